@@ -1,0 +1,49 @@
+"""What a tool is: typed arguments in, a named result out."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Any, Generic, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from tabletrace.workspace import QueryError, Result, Workspace
+
+from .chart_spec import Chart
+
+Source = Annotated[str, Field(description="Name of a table, or of an earlier result such as r1.")]
+
+
+class Arguments(BaseModel):
+    """Flat and never Optional, because Ollama strips anything else from a schema."""
+
+    model_config = ConfigDict(extra="forbid")
+
+
+A = TypeVar("A", bound=BaseModel)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    summary: str
+    result: Result | None = None
+    chart: Chart | None = None
+
+
+@dataclass(frozen=True)
+class Tool(Generic[A]):
+    name: str
+    description: str
+    arguments: type[A]
+    run: Callable[[Workspace, A], Outcome]
+
+    def parse(self, arguments: dict[str, Any]) -> A:
+        try:
+            return self.arguments.model_validate({key: value for key, value in arguments.items() if value is not None})
+        except ValidationError as error:
+            faults = "; ".join(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors()[:4])
+            known = ", ".join(self.arguments.model_fields)
+            raise QueryError(f"Bad arguments for {self.name}. {faults}. It takes: {known}.") from error
+
+    def call(self, workspace: Workspace, arguments: dict[str, Any]) -> Outcome:
+        """Raises QueryError, worded so that the caller can correct the call."""
+        return self.run(workspace, self.parse(arguments))

@@ -1,0 +1,115 @@
+"""Describe the output columns of any query: their labels, units and the file's headers behind them."""
+
+from sqlglot import exp
+
+from tabletrace.workspace import Column, Workspace
+
+from .aggregate import group_of
+from .measures import measured_column
+from .periods import MONTHS_IN
+
+Scope = dict[str, list[Column]]
+AGGREGATES: dict[type[exp.Expr], str] = {
+    exp.Sum: "sum",
+    exp.Avg: "mean",
+    exp.Median: "median",
+    exp.Min: "min",
+    exp.Max: "max",
+    exp.Count: "count",
+    exp.Stddev: "std",
+    exp.StddevSamp: "std",
+}
+KEEPS_MEANING = (exp.Alias, exp.Paren, exp.Round, exp.Cast, exp.Coalesce, exp.Filter)
+
+
+def sources_of(query: exp.Select) -> list[exp.Expr]:
+    start = query.args.get("from_")
+    return [*([start.this] if start else []), *(join.this for join in query.args.get("joins") or [])]
+
+
+def scope_of(workspace: Workspace, query: exp.Select) -> Scope:
+    """The columns of each table that the query reads, by alias."""
+    scope = {}
+    for source in sources_of(query):
+        inner = source.this if isinstance(source, exp.Subquery) else _cte_for(source)
+        if inner is not None:
+            scope[source.alias_or_name.lower()] = output_columns(workspace, inner)
+        elif source.name.lower() in workspace.names:
+            scope[source.alias_or_name.lower()] = workspace.relation(source.name.lower()).columns
+    return scope
+
+
+def _cte_for(source: exp.Expr) -> exp.Expr | None:
+    node, inside = source.parent, None
+    while node is not None:
+        inside = node if isinstance(node, exp.CTE) else inside
+        for cte in node.ctes if isinstance(node, exp.Query) else []:
+            if cte is inside:
+                break
+            if cte.alias.lower() == source.name.lower():
+                return cte.this  # type: ignore[no-any-return]
+        node = node.parent
+    return None
+
+
+def resolve(reference: exp.Column, scope: Scope) -> tuple[str, Column] | None:
+    for alias, columns in scope.items():
+        if reference.table.lower() in ("", alias):
+            for column in columns:
+                if column.name == reference.name.lower():
+                    return alias, column
+    return None
+
+
+def output_columns(workspace: Workspace, query: exp.Expr) -> list[Column]:
+    while isinstance(query, exp.SetOperation | exp.Subquery):
+        query = query.this
+    if not isinstance(query, exp.Select):
+        return []
+    scope, columns = scope_of(workspace, query), []
+    for output in query.expressions:
+        if output.is_star:
+            table = output.table.lower() if isinstance(output, exp.Column) else ""
+            columns += [column for alias, found in scope.items() if table in ("", alias) for column in found]
+        else:
+            column = _describe(workspace, output, scope)
+            columns.append(column.but(name=(output.alias_or_name or column.name).lower(), row_key=""))
+    grouped = bool(query.args.get("group"))
+    return [c.but(role="category") if grouped and c.role == "measure" and c.origin else c for c in columns]
+
+
+def _describe(workspace: Workspace, output: exp.Expr, scope: Scope) -> Column:
+    node = output
+    while isinstance(node, KEEPS_MEANING):
+        node = node.this
+    if isinstance(node, exp.Column) and (found := resolve(node, scope)):
+        return found[1] if node is output.unalias() else found[1].but(origin=None)
+    if isinstance(node, exp.Subquery) and (inner := output_columns(workspace, node)):
+        return inner[0]
+    used = [found[1] for reference in node.find_all(exp.Column) if (found := resolve(reference, scope))]
+    for nested in node.find_all(exp.Select):
+        used += output_columns(workspace, nested)
+    function, argument = AGGREGATES.get(type(node), ""), node.this
+    if function == "count" and isinstance(argument, exp.Distinct):
+        function, argument = "count_distinct", argument.expressions[0]
+    if function == "count" and not used:
+        return measured_column("count", None)
+    if function and isinstance(argument, exp.Column | exp.Cast) and len(used) == 1:
+        return measured_column(function, used[0])
+    grain = node.text("unit").lower() if isinstance(node, exp.DateTrunc | exp.TimestampTrunc) else ""
+    if grain in (*MONTHS_IN, "week", "day") and len(used) == 1:
+        return group_of(used[0], grain)[1]
+    aggregated = node.find(exp.AggFunc) is not None
+    label = output.alias.replace("_", " ").capitalize() or node.sql("duckdb")
+    same_unit = len({column.unit for column in used}) == 1 and not node.find(exp.Div, exp.Mul, exp.Count, exp.Corr)
+    is_percent = bool(node.find(exp.Div, exp.Avg)) and any(
+        number.name in ("100", "100.0") and isinstance(number.parent, exp.Mul) for number in node.find_all(exp.Literal)
+    )
+    return Column(
+        name="value",
+        label=label,
+        role="time" if not aggregated and used and used[0].temporal and len(used) == 1 else "text",
+        unit="%" if is_percent else used[0].unit if same_unit else "",
+        sources=tuple(dict.fromkeys(header for column in used for header in column.sources)),
+        function=function or ("formula" if aggregated else ""),
+    )

@@ -1,0 +1,152 @@
+"""One locked-down DuckDB file, read only through the guard and within limits."""
+
+import json
+import re
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from dataclasses import dataclass
+from pathlib import Path
+
+import duckdb
+import pyarrow as pa
+
+from .errors import QueryError, StorageError
+from .guard import tables_read
+
+Cursor = duckdb.DuckDBPyConnection
+STORAGE_VERSION = "v1.4.0"
+BATCH_ROWS = 122_880
+
+
+@dataclass(frozen=True)
+class Limits:
+    seconds: float = 30
+    memory_mb: int = 1000
+    spill_mb: int = 8000
+
+
+class Cancellation:
+    """Stops the queries of one run, and no others, from any thread."""
+
+    def __init__(self) -> None:
+        self.cancelled = False
+        self.cursors: set[Cursor] = set()
+
+    def cancel(self) -> None:
+        self.cancelled = True
+        for cursor in list(self.cursors):
+            with suppress(duckdb.ConnectionException):
+                cursor.interrupt()
+
+
+current_cancellation: ContextVar[Cancellation | None] = ContextVar("current_cancellation", default=None)
+
+
+class Database:
+    def __init__(self, path: Path, limits: Limits) -> None:
+        self.limits = limits
+        try:
+            self._connection = duckdb.connect(
+                path,
+                config={
+                    "autoinstall_known_extensions": False,
+                    "autoload_known_extensions": False,
+                    "allow_community_extensions": False,
+                    "allow_persistent_secrets": False,
+                    "memory_limit": f"{limits.memory_mb}MB",
+                    "max_temp_directory_size": f"{limits.spill_mb}MB",
+                    "storage_compatibility_version": STORAGE_VERSION,
+                },
+            )
+            # A second connection from this process gets the instance that is already locked.
+            if self._connection.execute("SELECT current_setting('lock_configuration')").fetchall()[0][0]:
+                self._connection.close()
+                raise StorageError("This conversation is in use: it is already open. Close it first.")
+            self._connection.execute(
+                "SET GLOBAL TimeZone = 'UTC'; SET allowed_configs = ['max_execution_time'];"
+                "SET enable_external_access = false; SET lock_configuration = true"
+            )
+        except duckdb.Error as error:
+            if "lock" in str(error).lower().replace("block", ""):
+                raise StorageError("This conversation is in use by another process. Close it there first.") from error
+            raise StorageError(f"This conversation's data file cannot be opened: {_message(error)}") from error
+
+    def close(self) -> None:
+        self._connection.close()
+
+    @contextmanager
+    def _cursor(self) -> Iterator[Cursor]:
+        """A cursor of its own for each use: sharing one between threads mixes up their rows."""
+        cancellation = current_cancellation.get() or Cancellation()
+        if cancellation.cancelled:
+            raise QueryError("The query was stopped.")
+        try:
+            with self._connection.cursor() as cursor:
+                cancellation.cursors.add(cursor)
+                try:
+                    yield cursor
+                finally:
+                    cancellation.cursors.discard(cursor)
+        except duckdb.ConnectionException as error:
+            raise StorageError("This conversation is closed.") from error
+        except duckdb.IOException as error:
+            raise StorageError(f"The data could not be read or written: {_message(error)}") from error
+        except duckdb.Error as error:
+            raise QueryError(self._explain(error, cancellation)) from error
+
+    def _explain(self, error: Exception, cancellation: Cancellation) -> str:
+        if cancellation.cancelled:
+            return "The query was stopped."
+        if isinstance(error, duckdb.InterruptException) or "INTERRUPT Error" in str(error):
+            return f"The query ran past the limit of {self.limits.seconds:g} s. Narrow it, or raise QUERY_SECONDS."
+        if isinstance(error, duckdb.OutOfMemoryException) or "Out of Memory Error" in str(error):
+            return f"The query needs over {self.limits.memory_mb:,} MB of memory. Narrow it, or raise QUERY_MEMORY_MB."
+        return _message(error)
+
+    def check(self, sql: str, known: Collection[str]) -> list[str]:
+        """The tables that `sql` reads. Raises QueryError unless it is a plain query of known tables."""
+        with self._cursor() as cursor:
+            tree = cursor.execute("SELECT json_serialize_sql(?, skip_null := true)", [sql]).fetchall()[0][0]
+        try:
+            return tables_read(json.loads(tree), known)
+        except RecursionError as error:
+            raise QueryError("The query is nested too deeply.") from error
+
+    @contextmanager
+    def stream(
+        self, sql: str, known: Collection[str], batch_rows: int = BATCH_ROWS, timed: bool = True
+    ) -> Iterator[pa.RecordBatchReader]:
+        """Run a query under the guard: the locked instance, the parse-tree check and a read-only transaction."""
+        self.check(sql, known)
+        with self._cursor() as cursor:
+            if timed:
+                cursor.execute(f"SET SESSION max_execution_time = {max(1, round(self.limits.seconds * 1000))}")
+            cursor.execute("BEGIN TRANSACTION READ ONLY")
+            try:
+                yield cursor.sql(sql).to_arrow_reader(batch_rows)
+            except (OSError, pa.ArrowException) as error:
+                # An error in mid-stream arrives wrapped by Arrow.
+                raise duckdb.Error(str(error)) from error
+
+    def read(self, sql: str, known: Collection[str], max_rows: int | None = None) -> pa.Table:
+        with self.stream(sql, known, min(max_rows or BATCH_ROWS, BATCH_ROWS), timed=True) as reader:
+            batches, rows = [], 0
+            for batch in reader:
+                batches.append(batch)
+                rows += batch.num_rows
+                if max_rows is not None and rows >= max_rows:
+                    break
+            return pa.Table.from_batches(batches, reader.schema).slice(0, max_rows)
+
+    @contextmanager
+    def transaction(self) -> Iterator[Cursor]:
+        """For the workspace's own statements. All of them take effect, or none."""
+        with self._cursor() as cursor:
+            cursor.execute("BEGIN TRANSACTION")
+            yield cursor
+            cursor.execute("COMMIT")
+
+
+def _message(error: Exception) -> str:
+    return " ".join(re.split(r"\n+LINE \d+:", str(error))[0].split())[:500]

@@ -1,0 +1,229 @@
+"""Every change to the loaded tables: loading, reading again, cleaning, describing, linking and removing."""
+
+import re
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path, PurePath
+from typing import IO
+from uuid import uuid4
+
+from .catalog import Change, Workspace
+from .cleaner import WorkingCopy
+from .errors import IntakeError, QueryError
+from .intake import Incoming, Progress, limits, read_file
+from .names import quoted, safe_name
+from .profile import profile_columns, role_of
+from .receipt import ReadOptions
+from .relationships import infer_links, measure_link
+from .schema import Column, Relation
+from .tables import Cleaning, CleaningStep, Relationship, Table
+
+
+def _silent(fraction: float, doing: str) -> None:
+    pass
+
+
+def load(
+    workspace: Workspace, source: Path | IO[bytes], file: str, options: ReadOptions, progress: Progress | None = None
+) -> list[Table]:
+    """Add the file's tables: all of them, or none."""
+    upload = workspace.folder / "uploads" / uuid4().hex
+    try:
+        with _naming(file):
+            _copy(source, upload)
+            with _scratch(workspace) as scratch, workspace.change() as change:
+                found = read_file(upload, options, scratch, change.cursor, progress or _silent)
+                tables = []
+                for incoming in found:
+                    name = _table_name(incoming.receipt.part if len(found) > 1 else file, change)
+                    tables.append(_store(change, incoming, name, file, upload.name, options))
+                return tables
+    except BaseException:
+        upload.unlink(missing_ok=True)
+        raise
+
+
+def read_again(workspace: Workspace, name: str, options: ReadOptions, progress: Progress | None = None) -> Table:
+    """Read a table's file with other choices. Its cleaning steps must be undone first."""
+    old = workspace.table(name)
+    if old.steps:
+        raise QueryError(f"Undo the cleaning steps of {old.name} first: they were made for the present reading.")
+    upload = workspace.folder / "uploads" / old.upload
+    with _naming(old.receipt.file), _scratch(workspace) as scratch, workspace.change() as change:
+        incoming = read_file(upload, options, scratch, change.cursor, progress or _silent, old.receipt.part)[0]
+        _drop_readable(change, old)
+        change.cursor.execute(f"DROP TABLE uploaded.{quoted(old.name)}")
+        return _store(change, incoming, old.name, old.receipt.file, old.upload, options)
+
+
+@contextmanager
+def _naming(file: str) -> Iterator[None]:
+    try:
+        yield
+    except (IntakeError, QueryError) as error:
+        raise IntakeError(f"{file} cannot be read: {error}") from error
+    except OSError as error:
+        raise IntakeError(f"{file} cannot be read: {(error.strerror or str(error)).lower()}.") from error
+
+
+@contextmanager
+def _scratch(workspace: Workspace) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="scratch-", dir=workspace.folder, ignore_cleanup_errors=True) as folder:
+        yield Path(folder)
+
+
+def _copy(source: Path | IO[bytes], upload: Path) -> None:
+    size = source.stat().st_size if isinstance(source, Path) else source.seek(0, 2)
+    if size > limits.FILE_BYTES:
+        raise IntakeError(f"it is larger than the limit of {limits.FILE_BYTES // limits.MB:,} MB.")
+    upload.parent.mkdir(exist_ok=True)
+    if isinstance(source, Path):
+        shutil.copyfile(source, upload)
+    else:
+        source.seek(0)
+        with upload.open("wb") as target:
+            shutil.copyfileobj(source, target)
+
+
+def _table_name(file: str, change: Change) -> str:
+    stem = re.sub(r"(?i)(\.(csv|tsv|txt|dat|json\w?|ndjson|parquet|xls\w?|ods|gz|zip))+$", "", PurePath(file).name)
+    # r1, r2 and so on are the names of results.
+    return safe_name(f"table {stem}" if re.fullmatch(r"(?i)\W*r\d+\W*", stem) else stem, change.tables, "table")
+
+
+def _store(change: Change, incoming: Incoming, name: str, file: str, upload: str, options: ReadOptions) -> Table:
+    columns = incoming.store(change.cursor, f"uploaded.{quoted(name)}")
+    change.cursor.execute(f"CREATE VIEW {quoted(name)} AS FROM uploaded.{quoted(name)}")
+    table = Table(
+        name=name,
+        columns=[],
+        rows=0,
+        profiles={},
+        receipt=incoming.receipt.model_copy(update={"table": name, "file": file}),
+        upload=upload,
+        options=options,
+        # These get their roles below, being the same objects.
+        uploaded_columns=columns,
+        description=change.tables[name].description if name in change.tables else "",
+    )
+    return _publish(change, table, columns)
+
+
+def _publish(change: Change, table: Table, columns: list[Column]) -> Table:
+    """Profile the table's new rows, give it a new version, and bring its links up to date."""
+    rows, profiles = profile_columns(change.cursor, quoted(table.name), columns)
+    old = change.tables.get(table.name)
+    descriptions = {column.name: column.description for column in old.columns} if old else {}
+    for column in columns:
+        column.role = role_of(column, profiles[column.name], rows)
+        column.origin, column.description = (table.name, column.name), descriptions.get(column.name, "")
+    version = change.knowledge.last_version + 1
+    table = table.model_copy(update={"columns": columns, "rows": rows, "profiles": profiles, "version": version})
+    change.put_table(table)
+    links = []
+    for link in change.knowledge.relationships:
+        if table.name not in (link.table, link.parent):
+            links.append(link)
+        elif all(change.tables[name].find(column) for name, column in link.ends):
+            links.append(_measured(change, link.table, link.column, link.parent, link.key))
+    if old is None or not any(table.name in (link.table, link.parent) for link in change.knowledge.relationships):
+        links += infer_links(change.cursor, table, [other for other in change.tables.values() if other is not table])
+    change.learn(relationships=links, last_version=version)
+    return table
+
+
+def _drop_readable(change: Change, table: Table) -> None:
+    change.freeze_results_of(table.name)
+    change.cursor.execute(f"DROP {'TABLE' if table.steps else 'VIEW'} {quoted(table.name)}")
+
+
+def remove(workspace: Workspace, name: str) -> None:
+    table = workspace.table(name)
+    with workspace.change() as change:
+        _drop_readable(change, table)
+        change.cursor.execute(f"DROP TABLE uploaded.{quoted(table.name)}")
+        change.forget_table(table.name)
+        change.learn(
+            relationships=[link for link in workspace.relationships if table.name not in (link.table, link.parent)],
+            definitions=[found for found in workspace.definitions if found.table != table.name],
+        )
+    if all(other.upload != table.upload for other in workspace.tables.values()):
+        (workspace.folder / "uploads" / table.upload).unlink(missing_ok=True)
+
+
+def preview_cleaning(workspace: Workspace, name: str, cleaning: Cleaning) -> CleaningStep:
+    table = workspace.table(name)
+    with closing(WorkingCopy(workspace.database, quoted(table.name), table)) as copy:
+        return copy.apply(cleaning)
+
+
+def clean(workspace: Workspace, name: str, cleaning: Cleaning) -> CleaningStep:
+    table = workspace.table(name)
+    with closing(WorkingCopy(workspace.database, quoted(table.name), table)) as copy:
+        step = copy.apply(cleaning)
+        _adopt(workspace, table, copy, [*table.steps, step])
+    return step
+
+
+def undo(workspace: Workspace, name: str, index: int) -> None:
+    """Take out one step, and run the others again from the uploaded table."""
+    table = workspace.table(name)
+    if not 0 <= index < len(table.steps):
+        raise QueryError(f"{table.name} has no cleaning step {index + 1}.")
+    uploaded = Relation(name=table.name, columns=table.uploaded_columns, rows=table.receipt.rows)
+    with closing(WorkingCopy(workspace.database, f"uploaded.{quoted(table.name)}", uploaded)) as copy:
+        steps = []
+        for step in table.steps[:index] + table.steps[index + 1 :]:
+            try:
+                steps.append(copy.apply(step.cleaning))
+            except QueryError as error:
+                raise QueryError(f"A later step needs this one. Undo “{step.description}” first. {error}") from error
+        _adopt(workspace, table, copy, steps)
+
+
+def _adopt(workspace: Workspace, table: Table, copy: WorkingCopy, steps: list[CleaningStep]) -> None:
+    with workspace.change() as change:
+        if change.tables.get(table.name) is not table:
+            raise QueryError(f"{table.name} was changed meanwhile. Try again.")
+        _drop_readable(change, table)
+        if steps:
+            copy.adopt(change.cursor, table.name)
+        else:
+            change.cursor.execute(f"CREATE VIEW {quoted(table.name)} AS FROM uploaded.{quoted(table.name)}")
+        _publish(change, table.model_copy(update={"steps": steps}), [column.but() for column in copy.relation.columns])
+
+
+def describe(workspace: Workspace, name: str, text: str, column: str | None = None) -> None:
+    table = workspace.table(name)
+    if column is None:
+        table = table.model_copy(update={"description": text})
+    else:
+        target = table.column(column)
+        columns = [other.but(description=text) if other is target else other for other in table.columns]
+        table = table.model_copy(update={"columns": columns})
+    with workspace.change() as change:
+        change.put_table(table)
+
+
+def _measured(change: Change, table: str, column: str, parent: str, key: str) -> Relationship:
+    child_table, parent_table = change.tables[table], change.tables[parent]
+    return measure_link(change.cursor, child_table, child_table.column(column), parent_table, parent_table.column(key))
+
+
+def link(workspace: Workspace, table: str, column: str, parent: str, key: str) -> Relationship:
+    table, parent = workspace.table(table).name, workspace.table(parent).name
+    if table == parent:
+        raise QueryError("A relationship needs two different tables.")
+    with workspace.change() as change:
+        added = _measured(change, table, column, parent, key)
+        if not added.matched:
+            raise QueryError(f"No value of {table}.{added.column} is in {parent}.{added.key}, so they cannot join.")
+        change.learn(relationships=[added, *(other for other in workspace.relationships if other.ends != added.ends)])
+    return added
+
+
+def unlink(workspace: Workspace, relationship: Relationship) -> None:
+    with workspace.change() as change:
+        change.learn(relationships=[other for other in workspace.relationships if other.ends != relationship.ends])

@@ -1,0 +1,70 @@
+"""Tables and results as DataFrames and CSV, under the file's own headers."""
+
+import csv
+import io
+from decimal import Decimal
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+
+from .catalog import Workspace
+from .names import distinct_labels
+from .schema import Column, Relation, Row, decode_rows, rows_of
+from .sql import render, select
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def labels_of(columns: list[Column]) -> list[str]:
+    return distinct_labels(column.label for column in columns)
+
+
+def to_frame(workspace: Workspace, relation: Relation, limit: int | None = None) -> "pd.DataFrame":
+    return _frame(workspace.read(select(relation.name), limit), relation.columns)
+
+
+def rows_to_frame(rows: list[Row], columns: list[Column]) -> "pd.DataFrame":
+    cells = {str(at): pa.array([_plain(row[at]) for row in rows]) for at in range(len(columns))}
+    return _frame(pa.table(cells), columns)
+
+
+def _plain(cell: Any) -> Any:
+    return float(cell) if isinstance(cell, int) and abs(cell) >= 2**63 else cell
+
+
+def _frame(data: pa.Table, columns: list[Column]) -> "pd.DataFrame":
+    """Decimals become floats and dates become timestamps, as pandas users expect."""
+    import pandas as pd
+
+    series: dict[str, pd.Series] = {}
+    for label, cells in zip(labels_of(columns), data.columns, strict=True):
+        if pa.types.is_decimal(cells.type):
+            # Through text: a direct cast can miss the nearest float.
+            cells = cells.cast(pa.string())
+            whole = not data.schema.field(len(series)).type.scale and not cells.null_count
+            try:
+                cells = cells.cast(pa.int64() if whole else pa.float64())
+            except pa.ArrowInvalid:
+                cells = cells.cast(pa.float64())
+        nullable = {pa.int64(): pd.Int64Dtype(), pa.bool_(): pd.BooleanDtype()} if cells.null_count else {}
+        series[label] = cells.to_pandas(date_as_object=False, types_mapper=nullable.get)
+    return pd.DataFrame(series)
+
+
+def to_csv(workspace: Workspace, relation: Relation, for_spreadsheets: bool = True) -> str:
+    """All rows, with exact decimals. For spreadsheets, text that would run as a formula gets an apostrophe."""
+
+    def inert(cell: Any) -> Any:
+        risky = for_spreadsheets and isinstance(cell, str) and cell.startswith(FORMULA_STARTS)
+        return f"'{cell}" if risky else format(cell, "f") if isinstance(cell, Decimal) else cell
+
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(map(inert, labels_of(relation.columns)))
+    with workspace.database.stream(render(select(relation.name)), workspace.names, timed=False) as reader:
+        for batch in reader:
+            writer.writerows(map(inert, row) for row in decode_rows(rows_of(batch), relation.columns))
+    return text.getvalue()

@@ -1,0 +1,188 @@
+"""Decide each column's type from the shapes of all its cells."""
+
+from collections import Counter
+from collections.abc import Callable, Collection
+from dataclasses import replace
+from functools import partial
+from typing import TypeVar
+
+import duckdb
+import pyarrow as pa
+
+from ..formatting import counted, listed
+from ..names import text_literal
+from ..receipt import ColumnType, DecimalMark, ReadOptions
+from ..schema import Row
+from .cells import is_missing
+from .conversion import Conversion, Habits, TextColumn
+from .date_columns import compact_dates, date_conversion
+from .dates import date_shape
+from .numbers import NumberShape, number_shape, number_sql, number_type, possible_marks, unit_in_header
+from .shapes import shape_of, shape_sql
+
+MOSTLY = 0.7
+T = TypeVar("T")
+
+
+def decide_types(columns: list[TextColumn], options: ReadOptions, separator: str | None) -> list[Conversion]:
+    """Columns that cannot tell on their own follow the habits that the others prove."""
+    # Workbooks and JSON hold real numbers, which arrive here with a point.
+    habits = Habits(options.decimal_mark or (None if separator else "."), options.date_order, separator == ";")
+    conversions = [_convert(column, habits, options.types.get(column.label)) for column in columns]
+    if not any(conversion.guessed for conversion in conversions):
+        return conversions
+    proven = [conversion for conversion in conversions if not conversion.guessed]
+    marks = {conversion.decimal_mark for conversion in proven if conversion.decimal_mark}
+    orders = {conversion.date_order for conversion in proven if conversion.date_order}
+    habits = Habits(
+        habits.decimal_mark or _only(marks),
+        habits.date_order or _only(orders),
+        habits.continental or "," in marks or any(conversion.unit in ("€", "£") for conversion in conversions),
+    )
+    return [
+        _convert(column, habits, options.types.get(column.label)) if conversion.guessed else conversion
+        for column, conversion in zip(columns, conversions, strict=True)
+    ]
+
+
+def _only(found: set[T]) -> T | None:
+    return next(iter(found)) if len(found) == 1 else None
+
+
+def conversion_for(values: list[str], wanted: ColumnType, label: str) -> Conversion:
+    """The conversion of these values to a type that the user chose. What does not fit becomes blank."""
+
+    def query(sql: str) -> list[Row]:
+        with duckdb.connect(config={"TimeZone": "UTC"}) as connection:
+            connection.register(
+                "cells", pa.table({"value": pa.array(values, pa.string()), "copies": [1] * len(values)})
+            )
+            return [list(row) for row in connection.execute(sql).fetchall()]
+
+    return _convert(TextColumn(label, Counter(map(shape_of, values)), query), Habits(), wanted)
+
+
+def _convert(column: TextColumn, habits: Habits, wanted: ColumnType | None) -> Conversion:
+    if wanted == "text":
+        return Conversion()
+    if column.shapes is None:
+        return Conversion(notices=[f"{column.label} is free text, so it cannot be a {wanted}."] if wanted else [])
+    shapes = Counter({shape: count for shape, count in column.shapes.items() if not is_missing(shape)})
+    if wanted == "boolean" or (not wanted and shapes and {shape.lower() for shape in shapes} <= {"true", "false"}):
+        return _guarded(Conversion("boolean", lambda cell: f"TRY_CAST({cell} AS BOOLEAN)"), column, shapes)
+    if set(shapes) == {"99999999"} and wanted != "number" and (compact := compact_dates(column, bool(wanted))):
+        return _guarded(compact, column, shapes)
+    numbers = {shape: found for shape in shapes if (found := number_shape(shape))}
+    dates = {shape: date for shape in shapes if (date := date_shape(shape))}
+    is_dates = wanted == "date" or (not wanted and _count(shapes, dates) > _count(shapes, numbers))
+    mark, guessed = _decimal_mark(numbers.values(), shapes, habits)
+    numbers = {shape: number for shape, number in numbers.items() if mark in number.sizes}
+    fitting = dates if is_dates else numbers
+    if not fitting:
+        return Conversion(notices=[f"{column.label} holds no {wanted}, so it stays text."] if wanted else [])
+    if not wanted:
+        if not is_dates and _are_codes(numbers.values()):
+            return Conversion()
+        if misfits := [shape for shape in shapes if shape not in fitting]:
+            mostly = _count(shapes, fitting) >= MOSTLY * shapes.total()
+            return Conversion(notices=[_misfit_notice(column, misfits, "date" if is_dates else "number")] * mostly)
+    if is_dates:
+        conversion = date_conversion(column, list(dates.values()), habits, bool(wanted))
+    else:
+        conversion = _number_conversion(column, numbers, mark, guessed, bool(wanted))
+    return conversion if conversion.type == "text" else _guarded(conversion, column, fitting)
+
+
+def _count(shapes: Counter[str], among: Collection[str]) -> int:
+    return sum(shapes[shape] for shape in among)
+
+
+def _among(cell: str, shapes: Collection[str]) -> str:
+    return f"{shape_sql(cell)} IN ({', '.join(text_literal(shape.replace('0', '9')) for shape in shapes)})"
+
+
+def _examples(column: TextColumn, shapes: Collection[str]) -> str:
+    rows = column.query(f"SELECT value FROM cells WHERE {_among('value', shapes)} ORDER BY copies DESC, 1 LIMIT 3")
+    return listed([repr(value[:40]) for (value,) in rows])
+
+
+def _misfit_notice(column: TextColumn, misfits: list[str], kind: str) -> str:
+    assert column.shapes is not None
+    return (
+        f"{column.label} was kept as text: {counted(_count(column.shapes, misfits), 'cell')} cannot be read as a"
+        f" {kind}, such as {_examples(column, misfits)}. Set its type to {kind} to leave those blank."
+    )
+
+
+def _guarded(conversion: Conversion, column: TextColumn, fitting: Collection[str]) -> Conversion:
+    """Blank the cells that do not fit, which a lenient cast could otherwise turn into something."""
+    assert column.shapes is not None
+    conversion.expected = _count(column.shapes, fitting)
+    others = [shape for shape in column.shapes if shape not in fitting]
+    if not others:
+        return conversion
+    what = counted(_count(column.shapes, others), "cell")
+    notice = f"{column.label}: {what} marked {_examples(column, others)} read as blank."
+    convert: Callable[[str], str] = conversion.sql
+    return replace(
+        conversion,
+        sql=lambda cell: f"CASE WHEN NOT {_among(cell, others)} THEN {convert(cell)} END",
+        notices=[*conversion.notices, notice],
+    )
+
+
+def _are_codes(numbers: Collection[NumberShape]) -> bool:
+    """12E3 is a part number, unless other cells show that the column is scientific."""
+    exponents = [number for number in numbers if number.exponent]
+    scientific = any(set(number.shape) & set(".,+-") for number in numbers)
+    return any(number.is_code for number in numbers) or (bool(exponents) and not scientific)
+
+
+def _decimal_mark(numbers: Collection[NumberShape], shapes: Counter[str], habits: Habits) -> tuple[DecimalMark, bool]:
+    """The mark, and whether it is a guess: 1.234 and 1,234 are numbers under either."""
+    possible = possible_marks(numbers)
+    if len(possible) == 1:
+        return possible.pop(), False
+    if not possible:
+        commas, points = (sum(shapes[n.shape] for n in numbers if mark in n.sizes) for mark in (",", "."))
+        return habits.decimal_mark or ("," if commas > points else "."), False
+    if habits.decimal_mark or all(number.sizes["."] == number.sizes[","] for number in numbers):
+        return habits.decimal_mark or ".", False
+    units = {number.unit for number in numbers}
+    if units & {"$", "£", "¥", "円", "₹"}:
+        return ".", False
+    # Money does not have three decimals.
+    euro_thousands = "€" in units and any("." in number.shape for number in numbers)
+    return "," if euro_thousands or (habits.continental and "€" not in units) else ".", True
+
+
+def _number_conversion(
+    column: TextColumn, numbers: dict[str, NumberShape], mark: DecimalMark, guessed: bool, forced: bool
+) -> Conversion:
+    found = list(numbers.values())
+    units = sorted({number.unit for number in found} - {""})
+    if len({unit.rstrip("s.") for unit in units}) > 1 and not forced:
+        notice = f"{column.label} was kept as text: it mixes {listed(units)}, which cannot be added together."
+        return Conversion(notices=[notice])
+    sql_type, places = number_type(found, mark)
+    conversion = Conversion(
+        "number",
+        partial(number_sql, numbers=found, mark=mark, sql_type=sql_type),
+        unit=units[0] if len(units) == 1 else "" if units else unit_in_header(column.label),
+        places=places,
+        decimal_mark=mark if guessed or len(possible_marks(found)) == 1 else None,
+        guessed=guessed,
+    )
+    unclear = [shape for shape, number in numbers.items() if len(set(number.sizes.values())) > 1]
+    # A point with three digits after it, in a file with no sign of decimal commas, is an ordinary decimal.
+    if guessed and (mark == "," or any("," in shape for shape in unclear)):
+        conversion.notices.append(
+            f"{column.label}: in numbers such as {_examples(column, unclear)}, the decimal mark was taken to be"
+            f" {'a comma' if mark == ',' else 'a point'}. Switch it if that is wrong."
+        )
+    if units == ["%"] and (bare := [shape for shape, number in numbers.items() if not number.unit and shape != "0"]):
+        conversion.notices.append(
+            f"{column.label} mixes percentages with plain numbers such as {_examples(column, bare)}."
+            " Those were not multiplied by 100."
+        )
+    return conversion

@@ -1,0 +1,57 @@
+"""How a file was read, and what became of each of its lines."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, NonNegativeInt
+
+ColumnType = Literal["text", "number", "date", "boolean"]
+DateOrder = Literal["day_first", "month_first"]
+DecimalMark = Literal[".", ","]
+
+
+class ReadOptions(BaseModel):
+    """Choices that override what intake would detect. None means detect."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    encoding: str | None = None
+    separator: str | None = None
+    header_row: NonNegativeInt | None = None
+    """The header's line number, from 1; 0 for a file with no header."""
+    date_order: DateOrder | None = None
+    decimal_mark: DecimalMark | None = None
+    types: dict[str, ColumnType] = {}
+    """By the file's header."""
+    restore: list[int] = []
+    """Line numbers to keep as data although they would be set aside."""
+
+
+class Line(BaseModel):
+    """A record of the file that is not data."""
+
+    number: int
+    reason: str
+    text: str
+    restorable: bool = False
+
+
+class Receipt(BaseModel):
+    """`lines` always equals the data, header, set-aside and rejected lines together."""
+
+    table: str = ""
+    file: str = ""
+    part: str = ""
+    """The sheet of a workbook, or the member of an archive."""
+    rows: int
+    notices: list[str]
+    lines: int
+    data_lines: int
+    header_lines: int = 0
+    set_aside_lines: int = 0
+    rejected_lines: int = 0
+    set_aside: list[Line] = []
+    rejected: list[Line] = []
+    adds_up: bool | None = None
+    """Whether the rows add up to the file's own totals; None where it has none."""
+    reading: ReadOptions
+    """The choices that were used, whether detected or given."""

@@ -1,0 +1,110 @@
+"""Find how tables join: names propose a key, and the values decide."""
+
+from collections import deque
+from collections.abc import Iterable
+
+from .database import Cursor
+from .names import name_words, quoted, singular
+from .profile import ID_WORDS
+from .schema import Column
+from .tables import Cardinality, Relationship, Table
+
+MIN_MATCHED = 0.5
+MIN_MATCHED_WITHOUT_NAME = 0.95
+MIN_KEY_UNIQUENESS = 0.75
+
+
+def measure_link(cursor: Cursor, child: Table, column: Column, parent: Table, key: Column) -> Relationship:
+    cast = "" if column.kind == key.kind else "::VARCHAR"
+    sides = [
+        f"SELECT {quoted(name)}{cast} AS value, count(*) AS copies FROM {quoted(table)}"
+        f" WHERE {quoted(name)} IS NOT NULL GROUP BY 1"
+        for table, name in ((child.name, column.name), (parent.name, key.name))
+    ]
+    matched, child_copies, parent_copies = cursor.execute(
+        f"WITH child AS ({sides[0]}), parent AS ({sides[1]})"
+        " SELECT count(parent.value) / greatest(count(*), 1), max(child.copies), (SELECT max(copies) FROM parent)"
+        " FROM child LEFT JOIN parent USING (value)"
+    ).fetchall()[0]
+    cardinality: Cardinality = "many-to-one" if (child_copies or 0) > 1 else "one-to-one"
+    return Relationship(
+        table=child.name,
+        column=column.name,
+        parent=parent.name,
+        key=key.name,
+        cardinality="many-to-many" if (parent_copies or 0) > 1 else cardinality,
+        matched=matched,
+    )
+
+
+def infer_links(cursor: Cursor, table: Table, others: Iterable[Table]) -> list[Relationship]:
+    """The likely keys between `table` and each of the others."""
+    links = []
+    for other in others:
+        found = []
+        for child, parent in ((table, other), (other, table)):
+            keys = [key for key in parent.columns if _could_be_key(parent, key)]
+            for column in child.columns:
+                for key in keys:
+                    if evidence := _name_evidence(child, column, parent, key):
+                        link = measure_link(cursor, child, column, parent, key)
+                        if link.matched >= (MIN_MATCHED if evidence > 1 else MIN_MATCHED_WITHOUT_NAME):
+                            found.append(((evidence, link.cardinality != "many-to-many", link.matched), link))
+        found.sort(key=lambda pair: pair[0], reverse=True)
+        used: set[tuple[str, str]] = set()
+        for score, link in found:
+            if score[0] == found[0][0][0] and (link.table, link.column) not in used:
+                links.append(link)
+                used |= link.ends
+    return links
+
+
+def _could_be_key(table: Table, column: Column) -> bool:
+    if column.kind not in ("integer", "text") or (column.role == "measure" and column is not table.columns[0]):
+        return False
+    return table.profiles[column.name].distinct >= MIN_KEY_UNIQUENESS * table.rows > 0
+
+
+def _stems(name: str) -> list[str]:
+    return [singular(word) for word in name_words(name) if word not in ID_WORDS]
+
+
+def _name_evidence(child: Table, column: Column, parent: Table, key: Column) -> int:
+    """3: the column names the parent. 2: the same id in both. 1: only the values could tell. 0: not a key."""
+    if column.kind not in ("integer", "text"):
+        return 0
+    stems, key_stems, parent_stems = _stems(column.name), _stems(key.name), _stems(parent.name)
+
+    def names_parent(words: list[str]) -> bool:
+        last = words[-1] if words else ""
+        return len(last) > 2 and (parent_stems[-1:] or [""])[0].startswith(last)
+
+    identifies = key.role == "id" or key is parent.columns[0]
+    own_key = not key_stems or names_parent(key_stems)
+    if names_parent(stems) and identifies and own_key:
+        return 3
+    own_id = not stems or (stems == _stems(child.name) and child.is_unique(column))
+    if column.name == key.name and (stems or key.kind == "text") and not own_id:
+        # Two tables that both refer to a third are not each other's parent.
+        return 2 if identifies and (key is parent.columns[0] or parent.is_unique(key)) else int(key.kind == "text")
+    if own_id or not parent.is_unique(key):
+        return 0
+    if column.kind == key.kind == "text":
+        theirs, ours = set(parent.profiles[key.name].values), child.profiles[column.name].values
+        return int(len(ours) > 2 and ours[0] in theirs)
+    return int(column.role == "id" and key.role == "id" and bool(set(stems) & set(key_stems + parent_stems)))
+
+
+def join_path(links: Iterable[Relationship], joined: Iterable[str], goal: str) -> list[Relationship] | None:
+    """The fewest links that lead from any of the joined tables to `goal`, in order."""
+    links = list(links)
+    paths: dict[str, list[Relationship]] = {name: [] for name in joined}
+    queue = deque(paths)
+    while queue and goal not in paths:
+        here = queue.popleft()
+        for link in links:
+            for start, end in ((link.table, link.parent), (link.parent, link.table)):
+                if start == here and end not in paths:
+                    paths[end] = [*paths[here], link]
+                    queue.append(end)
+    return paths.get(goal)

@@ -1,0 +1,159 @@
+"""What the catalog knows about columns, tables and results."""
+
+import datetime as dt
+from collections.abc import Callable
+from decimal import Decimal
+from typing import Any, Literal, Self
+
+import pyarrow as pa
+from pydantic import BaseModel, model_validator
+
+from .errors import QueryError
+from .names import fold, name_words, nearest
+
+Kind = Literal["integer", "decimal", "float", "text", "date", "timestamp", "boolean"]
+Role = Literal["measure", "category", "time", "id", "text"]
+Row = list[Any]
+
+_DECODERS: dict[Kind, Callable[[str], Any]] = {
+    "integer": int,
+    "decimal": Decimal,
+    "date": dt.date.fromisoformat,
+    "timestamp": dt.datetime.fromisoformat,
+}
+
+
+def decode(cell: Any, kind: Kind) -> Any:
+    """A cell's Python value, whether it came from DuckDB or back from JSON."""
+    if isinstance(cell, str) and kind in _DECODERS:
+        return _DECODERS[kind](cell)
+    if kind == "integer" and isinstance(cell, Decimal):
+        return int(cell)
+    return cell if kind != "text" or cell is None else str(cell)
+
+
+def kind_of(arrow_type: pa.DataType) -> Kind:
+    if pa.types.is_integer(arrow_type):
+        return "integer"
+    if pa.types.is_decimal(arrow_type):
+        return "decimal" if arrow_type.scale else "integer"
+    if pa.types.is_floating(arrow_type):
+        return "float"
+    if pa.types.is_date(arrow_type):
+        return "date"
+    if pa.types.is_timestamp(arrow_type):
+        return "timestamp"
+    return "boolean" if pa.types.is_boolean(arrow_type) else "text"
+
+
+class Column(BaseModel):
+    name: str
+    label: str
+    """The file's own header, or a phrase built from it such as "Total Revenue"."""
+    kind: Kind = "text"
+    role: Role = "text"
+    unit: str = ""
+    places: int | None = None
+    description: str = ""
+    sources: tuple[str, ...] = ()
+    """The file's headers that this column draws on."""
+    origin: tuple[str, str] | None = None
+    """The loaded table and column whose values these still are."""
+    function: str = ""
+    """The aggregate or calculation that made the column."""
+    period: str = ""
+    """The grain, where dates were cut to months, years and so on."""
+    row_key: str = ""
+    """After a join that repeats this column's rows: the column that tells those rows apart."""
+
+    @property
+    def numeric(self) -> bool:
+        return self.kind in ("integer", "decimal", "float")
+
+    @property
+    def temporal(self) -> bool:
+        return self.kind in ("date", "timestamp")
+
+    def but(self, **changes: Any) -> "Column":
+        return self.model_copy(update=changes)
+
+
+class Relation(BaseModel):
+    """Anything that a tool can read by name."""
+
+    name: str
+    columns: list[Column]
+    rows: int
+
+    def find(self, name: str) -> Column | None:
+        for column in self.columns:
+            if name == column.name:
+                return column
+        wanted = name_words(name)
+        for column in self.columns:
+            if fold(name) == fold(column.label) or (wanted and wanted == name_words(column.name)):
+                return column
+        return None
+
+    def column(self, name: str) -> Column:
+        if found := self.find(name):
+            return found
+        close = nearest(name, [column.name for column in self.columns], 8)
+        raise QueryError(f"{self.name} has no column {name!r}. Its nearest columns are: {', '.join(close)}.")
+
+    @property
+    def measures(self) -> list[Column]:
+        return [column for column in self.columns if column.role == "measure"]
+
+
+class Facts(BaseModel):
+    """What a tool says about the rows it made."""
+
+    title: str
+    scope: list[str] = []
+    """In words, each filter that the rows went through, those of earlier results included."""
+    rows_used: int | None = None
+    ranked_by: str = ""
+    descending: bool = False
+    notes: list[str] = []
+    warnings: list[str] = []
+    computed: bool = False
+    """The SQL gives the inputs of a calculation, such as a test, rather than these rows."""
+
+
+class Result(Relation, Facts):
+    """A named query result. Its rows stay in DuckDB and never change."""
+
+    sql: str
+    preview: list[Row]
+    inputs: list[str]
+    versions: dict[str, int]
+    """The version of each loaded table that the result was computed from."""
+    stored: bool = True
+    """False for a large result, which is kept as a view."""
+
+    @model_validator(mode="after")
+    def _decode_preview(self) -> Self:
+        self.preview = decode_rows(self.preview, self.columns)
+        return self
+
+
+def decode_rows(rows: list[Row], columns: list[Column]) -> list[Row]:
+    return [[decode(cell, column.kind) for cell, column in zip(row, columns, strict=True)] for row in rows]
+
+
+def rows_of(data: pa.Table) -> list[Row]:
+    return [list(row) for row in zip(*(column.to_pylist() for column in data.columns), strict=True)]
+
+
+def typed_columns(columns: list[Column], schema: pa.Schema) -> list[Column]:
+    """The columns with the kinds that a query really gave them."""
+    typed = []
+    for column, field in zip(columns, schema, strict=True):
+        column = column.but(kind=kind_of(field.type))
+        if column.numeric and column.role == "text":
+            column.role = "measure"
+        elif column.role == "measure" and not column.numeric:
+            column.role = "time" if column.temporal else "text"
+        typed.append(column)
+    return typed
