@@ -15,6 +15,7 @@ from .measures import is_additive
 from .periods import Period, add_months, as_day
 from .picture import obvious_chart
 from .predicates import predicate_for
+from .source_rows import source_rows
 from .sql import SQL, parse_sql
 from .statistics import STATISTICS_TOOL
 from .top import TOP
@@ -23,23 +24,4 @@ TOOLS: dict[str, Tool[Any]] = {
     tool.name: tool for tool in (FILTER, AGGREGATE, STATISTICS_TOOL, TOP, CHART, JOIN, LOOKUP, SQL, CLEAN)
 }
 
-__all__ = [
-    "AGGREGATES",
-    "TOOLS",
-    "Chart",
-    "ChartKind",
-    "Outcome",
-    "Period",
-    "Tool",
-    "add_months",
-    "as_day",
-    "contents",
-    "effect_of",
-    "is_additive",
-    "obvious_chart",
-    "parse_sql",
-    "predicate_for",
-    "resolve",
-    "scope_of",
-    "sources_of",
-]
+__all__ = ['AGGREGATE', 'AGGREGATES', 'Any', 'CHART', 'CLEAN', 'Chart', 'ChartKind', 'FILTER', 'JOIN', 'LOOKUP', 'Outcome', 'Period', 'SQL', 'STATISTICS_TOOL', 'TOP', 'Tool', 'add_months', 'as_day', 'contents', 'effect_of', 'is_additive', 'obvious_chart', 'parse_sql', 'predicate_for', 'resolve', 'scope_of', 'source_rows', 'sources_of']

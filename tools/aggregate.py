@@ -103,7 +103,7 @@ class Aggregation:
         if column and column.row_key and measure.function not in ("min", "max", "count_distinct"):
             self._notes += [repeat_note(column)] * (measure.function != "count")
             partition = [*(sql for sql, _ in self._groups), exp.column(column.row_key), *filter(None, [only])]
-            flag = f"first_{column.row_key}{'_matching' * bool(only)}"
+            flag = f"_first_{column.row_key}{'_matching' * bool(only)}"
             self._flags[flag] = exp.Window(this=exp.RowNumber(), partition_by=[*map(term, partition)]).eq(1)
             only = exp.and_(only, exp.column(flag))
         sql = measure_sql(measure, column)

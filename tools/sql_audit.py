@@ -11,7 +11,7 @@ from .lineage import resolve, scope_of, sources_of
 INFLATED_BY_REPEATS = (exp.Sum, exp.Avg, exp.Median, exp.Stddev, exp.StddevSamp, exp.PercentileCont)
 
 
-def _counting(query: exp.Select, *outputs: exp.Expr) -> exp.Select:
+def over_same_rows(query: exp.Select, *outputs: exp.Expr) -> exp.Select:
     """The outputs over the rows that `query` works on, before it groups them."""
     rows = exp.Select(expressions=list(outputs))
     for part in ("from_", "joins", "where"):
@@ -27,7 +27,7 @@ def _counting(query: exp.Select, *outputs: exp.Expr) -> exp.Select:
 def rows_used(workspace: Workspace, query: exp.Expr) -> int | None:
     if isinstance(query, exp.Select) and sources_of(query):
         with suppress(QueryError):
-            return int(workspace.fetch(_counting(query, build("COUNT(*)")))[0][0])
+            return int(workspace.fetch(over_same_rows(query, build("COUNT(*)")))[0][0])
     return None
 
 
@@ -54,7 +54,7 @@ def join_faults(workspace: Workspace, tree: exp.Expr) -> tuple[list[str], list[s
 def _is_repeated(workspace: Workspace, query: exp.Select, alias: str) -> bool:
     if not query.args.get("joins"):
         return False
-    rows = _counting(query, build("COUNT(_row) > COUNT(DISTINCT _row)"))
+    rows = over_same_rows(query, build("COUNT(_row) > COUNT(DISTINCT _row)"))
     for source in sources_of(rows):
         if source.alias_or_name.lower() == alias:
             numbered = exp.select("*", named(build("ROW_NUMBER() OVER ()"), "_row")).from_(source.copy())

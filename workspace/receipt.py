@@ -1,8 +1,10 @@
 """How a file was read, and what became of each of its lines."""
 
-from typing import Literal
+from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, NonNegativeInt
+from pydantic import BaseModel, ConfigDict, NonNegativeInt, ValidationError
+
+from .errors import IntakeError
 
 ColumnType = Literal["text", "number", "date", "boolean"]
 DateOrder = Literal["day_first", "month_first"]
@@ -24,6 +26,14 @@ class ReadOptions(BaseModel):
     """By the file's header."""
     restore: list[int] = []
     """Line numbers to keep as data although they would be set aside."""
+
+    @classmethod
+    def checked(cls, **options: Any) -> Self:
+        try:
+            return cls(**options)
+        except ValidationError as error:
+            fault = error.errors()[0]
+            raise IntakeError(f"The option {fault['loc'][0]} is not valid: {fault['msg']}.") from error
 
 
 class Line(BaseModel):

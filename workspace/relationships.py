@@ -83,7 +83,7 @@ def _name_evidence(child: Table, column: Column, parent: Table, key: Column) -> 
     own_key = not key_stems or names_parent(key_stems)
     if names_parent(stems) and identifies and own_key:
         return 3
-    own_id = not stems or (stems == _stems(child.name) and child.is_unique(column))
+    own_id = column.name == "id" or (stems == _stems(child.name) and child.is_unique(column))
     if column.name == key.name and (stems or key.kind == "text") and not own_id:
         # Two tables that both refer to a third are not each other's parent.
         return 2 if identifies and (key is parent.columns[0] or parent.is_unique(key)) else int(key.kind == "text")

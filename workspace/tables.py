@@ -117,6 +117,7 @@ class Definition(BaseModel):
     name: str
     table: str
     meaning: str
-    """In the analyst's words."""
+    """How it was read, in words."""
     column: str = ""
-    conditions: list[Condition] = []
+    conditions: list[tuple[str, Condition]] = []
+    """Each with the table of its column."""

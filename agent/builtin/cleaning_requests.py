@@ -1,0 +1,49 @@
+"""Plain requests to clean a table. Only whole, unmistakable commands count."""
+
+import re
+from typing import Any
+
+from tabletrace.workspace import Workspace
+
+from ..linker import link, table_of
+from ..query import Unanswerable
+
+_DROP, _BLANKS = r"(?:remove|drop|delete)(?: all| the| any)*", r"(?:blanks?|missing|empty|nulls?)(?: values| cells)?"
+_WHERE = r"(?: (?:in|from|of|on|by|for) (?P<where>.+?))?"
+COMMANDS = {
+    "remove_duplicates": rf"(?:{_DROP} duplicate[sd]?(?: rows)?|de-?dup\w*){_WHERE}",
+    "drop_blanks": rf"{_DROP} (?:rows with (?:an? )?)?{_BLANKS}(?: rows)?(?: (?:in |from )?(?P<where>.+))?",
+    "fill_blanks": rf"(?:fill|replace)(?: in)?(?: the)? {_BLANKS}(?: (?:in |of )?(?P<where>.+?))? with (?:the )?(?P<value>.+)",
+    "drop_outliers": rf"{_DROP} outliers{_WHERE}",
+    "cap_outliers": rf"cap(?: the)? outliers{_WHERE}",
+    "merge_labels": rf"(?:merge|unify|standardi[sz]e)(?: the)?(?: similar)? (?:labels|spellings){_WHERE}",
+    "change_type": r"(?:change|convert) (?P<where>.+?) (?:to|into) (?:an? )?(?P<value>text|number|date|boolean)s?",
+}
+
+
+def cleaning_request(workspace: Workspace, question: str) -> dict[str, Any] | None:
+    """Arguments for the clean tool."""
+    text = re.sub(r"(?i)^please |[.!]$", "", question.strip())
+    for operation, pattern in COMMANDS.items():
+        if match := re.fullmatch(pattern, text, re.IGNORECASE):
+            linked = link(workspace, match["where"] or "")
+            columns = [column for token in linked.tokens if token.tag == "column" and (column := token.column())]
+            tables = [token.table for token in linked.tokens if token.tag == "table"] or list(map(table_of, columns))
+            if any(
+                token.tag not in ("column", "table", "filler", "and", "pause", "in", "of", "from", "by")
+                for token in linked.tokens
+            ):
+                raise Unanswerable(
+                    f"I could not match “{match['where']}” to a table or column, so nothing was changed."
+                )
+            if not tables and len(workspace.tables) > 1:
+                options = [f"{text} in {name}" for name in list(workspace.tables)[:3]]
+                raise Unanswerable("In which table?", options, ask=True)
+            value = (match.groupdict().get("value") or "").strip("\"'")
+            arguments = {
+                "table": (tables or [linked.table])[0],
+                "operation": operation,
+                "columns": [c.name for c in columns],
+            }
+            return arguments | ({"value": "mean" if value == "average" else value} if value else {})
+    return None

@@ -1,0 +1,266 @@
+"""Understand a whole question: its parts, what it follows on from, and what could not be placed."""
+
+from dataclasses import dataclass, field, replace
+
+from tabletrace.workspace import Workspace, listed, nearest
+
+from ..linker import Stream, Token, link
+from ..query import Query, Unanswerable
+from .clause import ClauseReader
+from .completion import Completion
+from .phrases import Phrases
+
+MAX_HISTORY = 8
+DATA_TAGS = ("column", "value", "table", "definition", "period")
+FILE_WORDS = {"file", "data", "dataset", "table", "csv", "sheet", "spreadsheet", "here", "database"}
+
+
+@dataclass
+class Understanding:
+    queries: list[Query]
+    phrases: Phrases | None = None
+    """The last clause, for a follow-up to build on."""
+    matches: list[str] = field(default_factory=list)
+    """In words, what each stretch of the question was matched to."""
+
+
+def understand(workspace: Workspace, question: str, history: list[str], lenient: bool = False) -> Understanding:
+    """Raises Unanswerable rather than drop a word that could change the answer.
+
+    `lenient` passes over words that match nothing. That is only for a draft, which a model then has to judge.
+    """
+    history = history[-MAX_HISTORY:]
+    linked = link(workspace, question)
+    tokens = linked.tokens
+    if wants_overview(tokens):
+        return Understanding([Query(name, describe=True) for name in list(workspace.tables)[:5]])
+    earlier = None
+    if history and may_follow(workspace, question, linked.table):
+        earlier = _earlier(workspace, history)
+        if earlier:
+            linked = link(workspace, question, near=earlier.table)
+            tokens = linked.tokens
+    if earlier is None:
+        refuse_empty(tokens)
+    for token in tokens if lenient else []:
+        token.soft = token.soft or token.tag == "unknown"
+    understanding = Understanding([])
+    for index, clause in enumerate(split_clauses(tokens)):
+        table = linked.table if not index else link(workspace, question[clause[0].start :], near=linked.table).table
+        phrases = _read(workspace, Stream(question, clause), table, earlier)
+        if index and earlier:
+            understanding.queries += _second_part(workspace, phrases, earlier, understanding.queries[-1], clause)
+            continue
+        if earlier:
+            phrases = _followed(workspace, phrases, earlier, clause, understanding)
+        elif _points_at_nothing(clause):
+            raise Unanswerable("Which rows do you mean? There is no earlier answer to refer to.", ask=True)
+        understanding.queries = understanding.queries or [Completion(workspace, phrases).query()]
+        understanding.phrases = earlier = phrases
+    understanding.matches = [words for token in tokens if token.used and (words := _match_in_words(token))]
+    return understanding
+
+
+def _points_at_nothing(clause: list[Token]) -> bool:
+    first = next((token for token in clause if token.tag in ("them", "table", "column", "rows", "chart")), None)
+    return first is not None and first.tag == "them"
+
+
+def _read(workspace: Workspace, stream: Stream, table: str, earlier: Phrases | None) -> Phrases:
+    reader = ClauseReader(workspace, stream, table, earlier)
+    why = stream.first("why")
+    if why and not stream.has("chart"):
+        raise Unanswerable(
+            f"The data cannot answer “{why.text}”: it records what happened, not the reasons or what comes next."
+        )
+    unknown = [token for token in stream.each("unknown")]
+    try:
+        phrases = reader.read()
+    except Unanswerable:
+        # A word that means nothing here matters more than which Sam was meant.
+        if not any(token.tag == "unknown" and not token.used for token in unknown):
+            raise
+        raise _unplaced(workspace, [token for token in unknown if token.tag == "unknown"]) from None
+    if unplaced := reader.unplaced():
+        raise _unplaced(workspace, unplaced)
+    return phrases
+
+
+def _unplaced(workspace: Workspace, tokens: list[Token]) -> Unanswerable:
+    absent = [token for token in tokens if token.tag in ("unknown", "quoted")]
+    words = listed([f"“{token.text}”" for token in (absent or tokens)[:4]])
+    if not absent:
+        return Unanswerable(f"I did not understand how {words} fits into the question, so I have not guessed.")
+    labels = [column.label for table in workspace.tables.values() for column in table.columns]
+    columns = listed(labels if len(labels) <= 6 else nearest(absent[0].text, labels, 4))
+    return Unanswerable(
+        f"I found nothing in the data for {words}, so I cannot answer that. Its columns include {columns}."
+    )
+
+
+def wants_overview(tokens: list[Token]) -> bool:
+    if any(token.tag in (*DATA_TAGS, "unknown", "extreme", "chart", "why") for token in tokens):
+        return False
+    tags = {token.tag for token in tokens}
+    about_file = any(token.text.lower() in FILE_WORDS for token in tokens)
+    return "describe" in tags or (about_file and not tags & {"count", "function", "rows", "blank"})
+
+
+def refuse_empty(tokens: list[Token]) -> None:
+    """Ask back where a question names nothing in the data, and only points."""
+    tags = {token.tag for token in tokens}
+    if not tags.isdisjoint(DATA_TAGS) or ("rows" in tags and "them" not in tags):
+        return
+    if tags & {"compare", "versus", "them", "it", "again", "difference"} and "why" not in tags:
+        raise Unanswerable("What does that refer to? Name the column, and the values or limit that you mean.", ask=True)
+    if not tags - {"filler", "pause", "stop", "ask", "be"}:
+        raise Unanswerable("What would you like to know about the data?", ask=True)
+
+
+def split_clauses(tokens: list[Token]) -> list[list[Token]]:
+    """Split before a second question word that follows "and" or the end of a sentence."""
+    clauses: list[list[Token]] = [[]]
+    for previous, token in zip([None, *tokens], tokens, strict=False):
+        asks = token.tag in ("ask", "much") or token.text.lower().startswith("how many")
+        relative = (
+            token.meaning in ("which", "who", "where", "when")
+            and previous
+            and previous.tag == "pause"
+            and previous.text == ","
+        )
+        has_content = any(earlier.tag in (*DATA_TAGS, "count") for earlier in clauses[-1])
+        is_question = any(t.tag not in (*DATA_TAGS, "in", "by", "filler", "pause", "among", "of") for t in clauses[-1])
+        if asks and previous and previous.tag in ("and", "stop", "pause") and has_content and not relative:
+            if previous.tag != "pause" or (previous.text == "." and is_question):
+                clauses.append([])
+        clauses[-1].append(token)
+    return clauses
+
+
+def may_follow(workspace: Workspace, question: str, table: str) -> bool:
+    """Whether the question leans on the one before: it says so, or it asks for nothing by itself."""
+    tokens = link(workspace, question).tokens
+    words = [token for token in tokens if token.tag not in ("filler", "pause")]
+    if not words or words[0].tag in (
+        "and",
+        "only",
+        "again",
+        "by",
+        "not",
+        "sort",
+        "colour",
+        "axis",
+        "facet",
+        "direction",
+    ):
+        return not (words and words[0].tag == "by" and words[0].meaning == "each")
+    first = split_clauses(tokens)[0]
+    if any(
+        token.text.lower() in ("instead", "same", "them", "those", "these", "they", "add", "again") for token in first
+    ):
+        return True
+    try:
+        phrases = ClauseReader(workspace, Stream(question, first), table).read()
+    except Unanswerable:
+        return len(words) <= 3
+    named = [token for token in first if token.tag in ("column", "table") and not token.soft]
+    refers = any(token.tag in ("it", "them") and token.text.lower() not in ("there", "this") for token in first)
+    if (
+        refers
+        and not phrases.conditions.tests
+        and not phrases.subject
+        and not (phrases.extremes and phrases.labels)
+        and len(named) < 2
+    ):
+        return True
+    if phrases.chart and not phrases.amounts and (not phrases.subject or phrases.chart.color):
+        return len(named) < 2
+    return (
+        not named
+        and not (phrases.amounts and phrases.amounts[0].function == "count")
+        and not phrases.marks & {"much", "share", "who"}
+    )
+
+
+def _earlier(workspace: Workspace, history: list[str]) -> Phrases | None:
+    """The phrases of the question before. One that was only asked back about still counts."""
+    question, before = history[-1], history[:-1]
+    try:
+        return understand(workspace, question, before).phrases
+    except Unanswerable as error:
+        if not error.ask:
+            return _earlier(workspace, before) if before else None
+    linked = link(workspace, question)
+    earlier = _earlier(workspace, before) if before and may_follow(workspace, question, linked.table) else None
+    try:
+        phrases = _read(workspace, Stream(question, linked.tokens), linked.table, earlier)
+    except Unanswerable:
+        return earlier
+    return phrases.after(earlier) if earlier else phrases
+
+
+def _followed(
+    workspace: Workspace, phrases: Phrases, earlier: Phrases, clause: list[Token], into: Understanding
+) -> Phrases:
+    points_back = any(token.tag in ("it", "them") for token in clause) and not phrases.chart
+    if (
+        earlier.ranks
+        and points_back
+        and "instead" not in phrases.marks
+        and (phrases.amounts or "much" in phrases.marks)
+    ):
+        winner = Completion(workspace, earlier).query()
+        into.queries = _second_part(workspace, phrases, earlier, winner, clause) or [winner]
+        return earlier
+    return phrases.after(earlier)
+
+
+def _second_part(
+    workspace: Workspace, phrases: Phrases, first: Phrases, query: Query, clause: list[Token]
+) -> list[Query]:
+    points_back = any(token.tag in ("it", "them") for token in clause)
+    if first.ranks and (points_back or not phrases.asks_something) and not phrases.extremes:
+        asked = [(a.function, a.column) for a in phrases.amounts] or [("", None)]
+        given = [(a.function, a.column) for a in query.amounts] or [("", query.rank_by)]
+        same = all(any(c in (None, column) and f in ("", function) for function, column in given) for f, c in asked)
+        counts_same = asked == [("count", None)] and not phrases.amounts[0].table
+        if (
+            (same or counts_same)
+            and not phrases.conditions.tests
+            and not phrases.labels
+            and "share" not in phrases.marks
+        ):
+            return []
+        if "share" in phrases.marks and not phrases.share_tests and query.groups:
+            query.share = True
+            return []
+        merged = replace(phrases, marks=phrases.marks | {"refers"}).after(
+            replace(first, extremes=[], labels=[], limit=0)
+        )
+        return [replace(Completion(workspace, merged).query(), winner_of=query)]
+    if "each" in phrases.marks and first.labels and not (first.amounts or phrases.groups):
+        return [Completion(workspace, replace(phrases, groups=first.labels)).query()]
+    if not phrases.asks_something and "much" not in phrases.marks:
+        if "share" in phrases.marks and first.conditions.tests:
+            tests, whole = first.conditions.tests, replace(first.conditions, tests=[])
+            return [Completion(workspace, replace(first, share_tests=tests, conditions=whole)).query()]
+        return [Completion(workspace, phrases.after(first)).query()]
+    refers = replace(phrases, marks=phrases.marks | {"refers"})
+    if points_back or not phrases.asks_something:
+        return [
+            Completion(
+                workspace, replace(refers, conditions=refers.after(replace(first, chart=None)).conditions)
+            ).query()
+        ]
+    alone = Completion(workspace, phrases).query()
+    if phrases.conditions.tests or not first.conditions.tests or "together" in phrases.marks:
+        return [alone]
+    # Nothing says whether the first part's conditions still hold, so both are given.
+    return [Completion(workspace, refers.after(first)).query(), replace(alone, lead="whole")]
+
+
+def _match_in_words(token: Token) -> str:
+    if token.tag == "value":
+        return f"“{token.text}” is a value of {token.values[0].column.label}"
+    column = token.column() if token.tag == "column" else None
+    return f"“{token.text}” is {column.label}" if column and column.label.lower() != token.text.lower() else ""

@@ -1,0 +1,93 @@
+"""The seam between the graphs and whatever does the thinking."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from tabletrace.tools import Tool
+from tabletrace.workspace import Result, Workspace
+
+from .events import Event, Observation, Revision, Status
+
+SINGLE_AGENT = "agent"
+SUPERVISOR = "supervisor"
+
+
+@dataclass(frozen=True)
+class Call:
+    tool: str
+    arguments: dict[str, Any]
+    thought: str = ""
+    fault: str = ""
+    """Why the call cannot even be tried, such as arguments that are not JSON."""
+
+
+@dataclass(frozen=True)
+class Delegate:
+    specialist: str
+    task: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Finish:
+    text: str
+    status: Status = "answered"
+    results: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    options: list[str] = field(default_factory=list)
+    composed: bool = False
+    """The text was put together from the results by program, so sending it back would change nothing."""
+
+
+@dataclass(frozen=True)
+class Step:
+    call: Call
+    observation: Observation
+
+
+@dataclass(frozen=True)
+class Brief:
+    """What one ReAct agent is asked to do, and with which tools."""
+
+    agent: str
+    task: str
+    tools: dict[str, Tool[Any]]
+
+
+@dataclass(frozen=True)
+class Delegation:
+    order: Delegate
+    report: str
+
+
+@dataclass(frozen=True)
+class Exchange:
+    """An earlier turn, as far as a follow-up needs it."""
+
+    question: str
+    answer: str
+    status: Status
+    results: list[Result]
+
+
+@dataclass
+class Run:
+    """Everything that one question's agents share."""
+
+    workspace: Workspace
+    question: str
+    history: list[Exchange]
+    tools: dict[str, Tool[Any]]
+    max_steps: int
+    emit: Callable[[Event], None]
+    steps: list[Step] = field(default_factory=list)
+
+
+class Reasoner(Protocol):
+    """Made anew for each question."""
+
+    async def decide(self, brief: Brief, trail: list[Step | Revision]) -> Call | Finish: ...
+
+    async def route(self, trail: list[Delegation | Revision]) -> Delegate | Finish: ...

@@ -1,0 +1,230 @@
+"""What a table's names and values can be called. Built once for each version of a table."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import lru_cache
+from weakref import WeakKeyDictionary
+
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+from tabletrace.workspace import ID_WORDS, Column, Table, Workspace, name_words, singular
+
+from .tokens import ColumnMatch, ValueMatch
+from .vocabulary import OPTIONAL_WORDS, PLAIN_MODIFIERS, RELATED, RELATED_VALUES, canonical
+from .words import key_of, stem
+
+LINKING_WORDS = {"of", "the", "to", "in", "per", "at", "on", "'s"}
+MAX_VALUE_WORDS = 12
+COUNT_WORDS = {canonical("number"), canonical("count")}
+MIN_SCORE = 0.5
+
+
+def slips_allowed(word: str) -> int:
+    return 0 if len(word) < 5 or not word.isalpha() else 1 if len(word) < 9 else 2
+
+
+@lru_cache(maxsize=100_000)
+def likeness(said: str, named: str, loose: bool) -> float:
+    """How surely a word of the question means a word of a name. `loose` allows typos and unlisted abbreviations."""
+    ours, theirs = canonical(said), canonical(named)
+    if said == named or ours == theirs:
+        return 1.0 if said == named or said.rstrip("s") == named.rstrip("s") else 0.96
+    if theirs in RELATED.get(ours, {}):
+        return RELATED[ours][theirs]
+    if not loose:
+        return 0
+    slips = min(OSA.distance(said, named), OSA.distance(ours, theirs) + 1, OSA.distance(said.rstrip("s"), named))
+    if said[0] == named[0] and slips <= slips_allowed(said) and len(named) > 3:
+        return 0.84
+    return 0.78 if len(named) > 3 and len(said) > len(named) + 1 and said.startswith(named) else 0
+
+
+@dataclass(frozen=True)
+class _Name:
+    column: Column
+    words: list[str]
+    needed: list[int]
+    """Positions of the words that carry the meaning. The last is the head: "rep" in "sales rep"."""
+
+
+def _name_of(column: Column, label: str, table_words: set[str]) -> _Name:
+    words = name_words(label)
+    meaningful = [at for at, word in enumerate(words) if not word.isdigit() and canonical(word) not in OPTIONAL_WORDS]
+    if column.temporal:
+        meaningful = [at for at in meaningful if canonical(words[at]) not in ("dat", "tim", "timestamp")] or meaningful
+    passed_over = table_words | (PLAIN_MODIFIERS if column.role == "measure" else set())
+    needed = [at for at in meaningful if canonical(words[at]) not in passed_over]
+    if not needed and not column.temporal:
+        # In order_total, it is "total" that tells the column from the table.
+        needed = [at for at, word in enumerate(words) if canonical(word) not in passed_over][:1]
+    return _Name(column, words, needed or meaningful or list(range(min(1, len(words)))))
+
+
+class TableIndex:
+    def __init__(self, table: Table) -> None:
+        self.table = table
+        self.words = [word for word in name_words(table.name) if not word.isdigit()] or [table.name]
+        self._table_stems = set(map(stem, self.words))
+        self._names = [_name_of(column, column.label, self._table_stems) for column in table.columns]
+        self._names += [
+            _name_of(column, column.description, set())
+            for column in table.columns
+            if 0 < len(column.description.split()) < 5
+        ]
+        self.known_words = {word for name in self._names for word in name.words} | set(self.words)
+        self._by_word: dict[str, list[_Name]] = defaultdict(list)
+        for name in self._names:
+            for word in set(name.words):
+                self._by_word[word].append(name)
+        self._entities = {
+            stem(name.words[0]): name.column
+            for name in self._names
+            if name.column.role == "id" and len(name.words) == 2 and name.words[1] in ID_WORDS
+        }
+        self._exact: dict[tuple[str, ...], list[tuple[Column, str]]] = defaultdict(list)
+        self._stemmed: dict[str, list[tuple[Column, str]]] = defaultdict(list)
+        self._partial: dict[str, list[tuple[Column, str, tuple[str, ...]]]] = defaultdict(list)
+        for column in table.columns:
+            for value in table.profiles[column.name].values:
+                self._add_value(column, value)
+
+    def _add_value(self, column: Column, value: str) -> None:
+        key = key_of(value) if len(value) < 150 else ()
+        if not 0 < len(key) <= MAX_VALUE_WORDS:
+            return
+        self._exact[key].append((column, value))
+        if column.role != "id":
+            for form in {" ".join(map(stem, key)), "".join(key)}:
+                self._stemmed[form].append((column, value))
+            for word in set(key) if len(key) > 1 else ():
+                self._partial[singular(word)].append((column, value, key))
+
+    def has_word(self, word: str) -> bool:
+        return word in self.known_words or (word,) in self._exact or singular(word) in self._partial
+
+    def table_score(self, words: list[str], loose: bool) -> float:
+        ours = self.words[-len(words) :]
+        if len(ours) != len(words):
+            return 0
+        scores = [likeness(said, named, loose) for said, named in zip(words, ours, strict=True)]
+        if min(scores) >= 0.84:
+            return min(scores) * (1 if len(words) == len(self.words) else 0.9)
+        if len(words) == 1 and stem(words[0]) in self._table_stems:
+            return 0.6
+        return 0.95 if len(words) == 1 and stem(words[0]) == stem("".join(self.words)) else 0
+
+    def columns(self, words: list[str], loose: list[bool]) -> list[ColumnMatch]:
+        if words[0] in LINKING_WORDS or words[-1] in LINKING_WORDS - {"to", "at", "on"}:
+            return []
+        near = {
+            id(name): name
+            for named, names in self._by_word.items()
+            if named == "".join(words)
+            or any(likeness(said, named, free) for said, free in zip(words, loose, strict=True))
+            for name in names
+        }
+        if len(words) == 1:
+            near |= {id(name): name for name in self._names if stem("".join(name.words)) == stem(words[0])}
+        matches = (self._match(name, words, loose) for name in near.values())
+        return [match for match in matches if match and match.score >= MIN_SCORE]
+
+    def _match(self, name: _Name, words: list[str], loose: list[bool]) -> ColumnMatch | None:
+        if "".join(words) == "".join(name.words):
+            return ColumnMatch(1.05, name.column)
+        if stem("".join(words)) == stem("".join(name.words)):
+            return ColumnMatch(1.02, name.column)
+        places: list[int] = []
+        qualities: list[float] = []
+        per = None
+        for index, (said, free) in enumerate(zip(words, loose, strict=True)):
+            scores = [likeness(said, named, free) * (at not in places) for at, named in enumerate(name.words)]
+            if max(scores) > 0:
+                places.append(scores.index(max(scores)))
+                qualities.append(max(scores))
+            elif index == 0 and len(words) > 1 and (stem(said) in self._entities or self.table_score([said], False)):
+                per = self._entities.get(stem(said))
+            elif index == len(words) - 1 and places and _describes(said, name.column):
+                qualities.append(0.95)
+            elif said not in LINKING_WORDS:
+                return None
+        if not places or not self._in_order(name, words, places):
+            return None
+        covered = sum(at in places for at in name.needed) / len(name.needed)
+        score = sum(qualities) / len(qualities) * (0.7 + 0.3 * covered) * (0.97 + 0.03 * len(places) / len(name.words))
+        score *= 1 if name.needed[-1] in places else 0.8 if covered else 0.75
+        repeated = per if per and name.column.role == "measure" and not self.table.is_unique(per) else None
+        return ColumnMatch(score, name.column, repeated)
+
+    @staticmethod
+    def _in_order(name: _Name, words: list[str], places: list[int]) -> bool:
+        """ "Total orders" is not the order total, nor "number of orders" the order number."""
+        if words[0] in ("number", "count", "no") and "of" in words:
+            return name.column.role == "measure" and canonical(name.words[places[0]]) in COUNT_WORDS
+        return places == sorted(places) or words[0] not in ("total", "average", "count", "number", "max", "min")
+
+    def values(self, words: list[str], loose: bool) -> list[ValueMatch]:
+        def found(score: float, pairs: list[tuple[Column, str]]) -> list[ValueMatch]:
+            return [ValueMatch(score, column, value) for column, value in pairs]
+
+        stems = " ".join(map(stem, words))
+        if exact := self._exact.get(tuple(words)):
+            return found(1.0, exact)
+        if stemmed := self._stemmed.get(stems) or self._stemmed.get("".join(words)):
+            return found(0.93, stemmed)
+        related = [pair for other in RELATED_VALUES.get(stems, {}) for pair in self._stemmed.get(other, [])]
+        if related:
+            return found(0.88, [pair for pair in related if pair[0].role == "category"])
+        return self._partly(words) or (found(0.7, self._guessed(words)) if loose else [])
+
+    def _partly(self, words: list[str]) -> list[ValueMatch]:
+        """ "Priya" for Priya Shah."""
+        stems = list(map(singular, words))
+        return [
+            ValueMatch(0.72, column, value)
+            for column, value, key in (self._partial.get(stems[0], []) if len("".join(words)) > 2 else [])
+            if (len(key) <= 4 * len(words) or key[0] == words[0]) and any(list(map(singular, key[at : at + len(stems)])) == stems for at in range(len(key)))
+        ]
+
+    def _guessed(self, words: list[str]) -> list[tuple[Column, str]]:
+        """Typos, initials such as NYC, and adjectives such as Japanese."""
+        text = "".join(words)
+        labels = {
+            "".join(key): pairs
+            for key, pairs in self._exact.items()
+            if pairs[0][0].role != "id" and key[0][0] == text[0]
+        }
+        close = process.extract(text, list(labels), scorer=OSA.distance, score_cutoff=slips_allowed(text))
+        if close and len(text) > 4:
+            return [pair for label, slips, _ in close if slips == close[0][1] for pair in labels[label]]
+        guesses = []
+        for label, pairs in labels.items() if len(words) == 1 else ():
+            initials = "".join(word[0] for word in key_of(pairs[0][1]))
+            derived = len(label) > 3 and text.rstrip("s") in (label + "n", label + "an", label + "ian", label + "ese")
+            if pairs[0][0].role == "category" and (
+                derived or (len(initials) > 1 and text in (initials, initials + "c"))
+            ):
+                guesses += pairs
+        return guesses
+
+
+def _describes(word: str, column: Column) -> bool:
+    """A last word that only says what kind of thing the column is: "shipping time", "discount amount"."""
+    if column.temporal:
+        return word in ("date", "dates", "time")
+    if column.numeric:
+        timed = not {"minut", "hour", "day", "second"}.isdisjoint(map(canonical, name_words(column.label)))
+        return stem(word) in ("amount", "valu", "scor", "figur", "level") or (timed and word in ("time", "times"))
+    return stem(word) in ("nam", "typ", "level", "statu", "status")
+
+
+_INDEXES: WeakKeyDictionary[Workspace, dict[str, TableIndex]] = WeakKeyDictionary()
+
+
+def indexes_for(workspace: Workspace) -> list[TableIndex]:
+    old = _INDEXES.get(workspace, {})
+    _INDEXES[workspace] = current = {
+        name: old[name] if name in old and old[name].table is table else TableIndex(table)
+        for name, table in workspace.tables.items()
+    }
+    return list(current.values())

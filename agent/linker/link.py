@@ -1,0 +1,303 @@
+"""Cut a question into the stretches that best match the data and the words of asking."""
+
+import re
+from dataclasses import dataclass, replace
+
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+from tabletrace.workspace import Column, Workspace, build, join_path, select
+
+from .index import MAX_VALUE_WORDS, indexes_for, slips_allowed
+from .lexicon import CHART_WORDS, LEXICON, LIGHT_STEMS, SPELLINGS
+from .periods import period_at
+from .tokens import ColumnMatch, Token, ValueMatch, table_of
+from .vocabulary import RELATED, RELATED_VALUES, canonical, with_idioms
+from .words import SCALES, Word, key_of, read_number, split_words, stem
+
+MAX_WORDS = 150
+MAX_NAME_WORDS = 6
+QUOTED = re.compile(r"""(?<!\w)(?:"([^"]+)"|“([^”]+)”|'([^']+)'|‘([^’]+)’)(?!\w)""")
+# A lone word of these kinds may turn out to be a name or a value instead.
+YIELDING = {"filler", "rows", "grain", "rate", "chart", "why", "describe", "colour", "list", "share", "axis", "facet"}
+YIELDING |= {"sort", "spread", "growth", "analysis", "bins", "blank", "sign", "stacked", "difference", "distinct"}
+NAMING_FILLERS = {"level", "value", "company", "business", "kind", "result", "results", "details"}
+BEFORE_A_NUMBER = ("than", "least", "most", "between", "exactly", "over", "under")
+HOP_COST = 0.06
+FAN_OUT_COST = 0.1
+
+
+@dataclass
+class Linked:
+    question: str
+    tokens: list[Token]
+    table: str
+    """The table that the question is most likely about."""
+
+    def columns(self) -> list[Column]:
+        """The best column for each stretch that names a column or a value."""
+        found = [token.values[0].column if token.tag == "value" else token.column() for token in self.tokens]
+        return [column for column in found if column]
+
+
+def link(workspace: Workspace, question: str, near: str = "") -> Linked:
+    """`near` is the table of the question before, which settles ties."""
+    tokens = _Linker(workspace, question).tokens()
+    return Linked(question, tokens, _settle_table(workspace, tokens, near))
+
+
+class _Linker:
+    def __init__(self, workspace: Workspace, question: str) -> None:
+        self._workspace, self._question = workspace, question
+        self._indexes = indexes_for(workspace)
+        self._words = [self._respelt(word) for word in with_idioms(split_words(question)[:MAX_WORDS])]
+        self._texts = [word.text for word in self._words]
+        self._loose = [not self._is_known(text) for text in self._texts]
+
+    def _is_known(self, word: str) -> bool:
+        """A known word is never taken for a typo of another."""
+        common = (word,) in LEXICON or stem(word) in LIGHT_STEMS or stem(word) in CHART_WORDS or not word.isalpha()
+        listed = canonical(word) in RELATED or stem(word) in RELATED_VALUES
+        return common or listed or any(index.has_word(word) for index in self._indexes)
+
+    def _respelt(self, word: Word) -> Word:
+        if len(word.text) < 6 or self._is_known(word.text):
+            return word
+        if any(index.columns([word.text], [True]) or index.values([word.text], True) for index in self._indexes):
+            return word
+        choices = [*SPELLINGS, "revenue", "customer", "customers", "salary", "quantity", "country", "create"]
+        close = process.extractOne(
+            word.text, choices, scorer=OSA.distance, score_cutoff=min(1, slips_allowed(word.text))
+        )
+        return replace(word, text=close[0]) if close and close[0][0] == word.text[0] else word
+
+    def tokens(self) -> list[Token]:
+        """The best path through all readings, where one long match beats several short ones."""
+        count = len(self._words)
+        best: list[tuple[float, list[Token]]] = [(0, [])] * (count + 1)
+        for start in reversed(range(count)):
+            paths = []
+            for size, token in self._readings(start):
+                token.start, token.end = self._words[start].start, self._words[start + size - 1].end
+                token.text = self._question[token.start : token.end]
+                score, rest = best[start + size]
+                paths.append((score + token.score * size + 0.25 * (size - 1), [token, *rest]))
+            best[start] = max(paths, key=lambda path: path[0])
+        tokens = _merge_unknown(best[0][1], self._question)
+        if len(split_words(self._question)) > MAX_WORDS:
+            tokens.append(Token("unknown", text=f"everything after the first {MAX_WORDS} words"))
+        for token in tokens:
+            if token.tag in ("unknown", "quoted") and (values := self._search_rows(token.text)):
+                token.tag, token.values = "value", values
+        return tokens
+
+    def _readings(self, start: int) -> list[tuple[int, Token]]:
+        readings = [(1, Token("unknown", score=0))]
+        texts = self._texts[start:]
+        for size in range(1, min(MAX_VALUE_WORDS, len(texts)) + 1):
+            entry = LEXICON.get(tuple(texts[:size]))
+            data = self._data_token(start, size, entry)
+            if entry:
+                word = Token(*entry, score=0.6 if entry[0] == "filler" else 0.95)
+                word.columns = [match for match in data.columns if match.score > 0.9] if data else []
+                readings.append((size, word))
+            if data and (not entry or self._outranks(data, entry[0], start, size)):
+                data.score = max(data.score, 0.96) if entry else data.score
+                readings.append((size, data))
+        if stem(texts[0]) in LIGHT_STEMS and (texts[0],) not in LEXICON:
+            readings.append((1, Token("verb", score=0.45)))
+        if number := read_number(texts[0]):
+            scale = SCALES.get(texts[1], 0) if len(texts) > 1 and len(texts[1]) > 2 else 0
+            token = Token("number", number[1], 1.01 if texts[0] != "one" or self._texts[start - 1] in BEFORE_A_NUMBER else 0.9, number=number[0] * 10**scale)
+            readings.append((2 if scale else 1, token))
+        if (found := period_at(texts)) and (texts[0] != "may" or found[1] > 1 or texts[1:2] not in (["i"], ["we"], ["be"], ["have"])):
+            bare = read_number(texts[found[1] - 1]) if found[0].grain == "year" and found[0].year else None
+            readings.append((found[1], Token("period", score=1.02, period=found[0], number=bare[0] if bare else None)))
+        return readings + self._quoted(start) + self._defined(start)
+
+    def _outranks(self, data: Token, tag: str, start: int, size: int) -> bool:
+        """Whether a word of asking is here the data's own: a state called Open, or "US" in capitals."""
+        written = self._question[self._words[start].start : self._words[start + size - 1].end]
+        if data.tag == "value":
+            spelt = written == data.values[0].value and (start > 0 or len(written) > 4) and written != "I"
+            plain = tag in YIELDING and len(written) > 3 and data.values[0].column.role == "category"
+            return (
+                (spelt and not written.islower())
+                or (plain and data.score > 0.85)
+                or (written.isupper() and size == 1 and len(written) > 1 and tag == "filler")
+            )
+        if written.lower() in NAMING_FILLERS:
+            return data.score >= (0.7 if written.lower() == "value" else 0.8)
+        if tag in ("filler", "rows"):
+            return data.score >= (1 if tag == "filler" else 0.84) and len(written) > 2
+        return tag in YIELDING - {"grain", "axis"} and data.score > 1 and tag != "share"
+
+    def _data_token(self, start: int, size: int, entry: tuple[str, str] | None) -> Token | None:
+        span = self._words[start : start + size]
+        if span[0].is_mark or (span[-1].is_mark and span[-1].text not in "%#+)"):
+            return None
+        words = [{"&": "and"}.get(word.text, word.text) for word in span if not word.is_mark or word.text in "&+"]
+        common = [(word,) in LEXICON for word in words]
+        loose = any(self._loose[start : start + size])
+        token = Token("column")
+        for index in self._indexes:
+            values = index.values(words, loose and size <= 3 and not any(common))
+            token.values += [match for match in values if match.score > 0.8 or not (common[0] or common[-1])]
+        if read_number(words[0]) and size == 1:
+            token.values = [match for match in token.values if match.score == 1]
+        if size <= MAX_NAME_WORDS and not any(word.text in ",;:?" for word in span):
+            marked = [{"%": "pct", "#": "no"}.get(w.text, w.text) for w in span if not w.is_mark or w.text in "%#"]
+            free = [not self._is_known(word) for word in marked]
+            token.columns = [match for index in self._indexes for match in index.columns(marked, free)]
+            if size > 1 and any(
+                LEXICON.get((word,), ("filler",))[0] not in ("filler", "of", "in", "to", "rows") for word in words
+            ):
+                # A word of asking is part of a name only where the name really has it.
+                token.columns = [match for match in token.columns if _spells_out(match, words)]
+        tables = [(index.table_score(words, loose), index.table.name) for index in self._indexes]
+        return self._tagged(token, max(tables, default=(0, "")), words)
+
+    def _tagged(self, token: Token, table: tuple[float, str], words: list[str]) -> Token | None:
+        token.columns.sort(key=lambda match: -match.score)
+        token.values.sort(key=lambda match: -match.score)
+        token.values = [match for match in token.values if match.score == token.values[0].score]
+        scores = {
+            "table": table[0] + 0.06 * (table[0] > 0.95),
+            "column": token.columns[0].score if token.columns else 0,
+            "value": token.values[0].score if token.values else 0,
+        }
+        token.tag = max(scores, key=scores.__getitem__)
+        token.score, token.table = scores[token.tag], table[1] if table[0] > 0.8 or token.tag == "table" else ""
+        if len(words) == 1 and stem(words[0]) in LIGHT_STEMS:
+            inflected = words[0].endswith(("ed", "ing")) or stem(words[0]) != stem(words[0] + "s")
+            token.soft = token.score < 0.97 or (inflected and token.tag != "value")
+            if token.tag == "value" and token.score < 0.8:
+                return None
+        return token if token.score else None
+
+    def _quoted(self, start: int) -> list[tuple[int, Token]]:
+        match = QUOTED.match(self._question, max(0, self._words[start].start - 1))
+        size = sum(match.start() < word.start < match.end() for word in self._words[start:]) if match else 0
+        if not match or not size:
+            return []
+        data = self._data_token(start, size, None)
+        token = data if data and data.score > 0.9 else Token("quoted", values=data.values if data else [])
+        token.score = 1.2
+        return [(size, token)]
+
+    def _defined(self, start: int) -> list[tuple[int, Token]]:
+        readings = []
+        for definition in self._workspace.definitions:
+            key = [stem(word) for word in key_of(definition.name)]
+            if key and [stem(word) for word in self._texts[start : start + len(key)]] == key:
+                column = self._workspace.table(definition.table).column(definition.column) if definition.column else None
+                columns = [ColumnMatch(1.3, column)] if column else []
+                tag = "column" if column else "definition"
+                readings.append((len(key), Token(tag, score=1.3, columns=columns, definition=definition)))
+        return readings
+
+    def _search_rows(self, text: str) -> list[ValueMatch]:
+        """Columns with too many values to index are searched in place."""
+        for test in ("LOWER($x) = $text", "CONTAINS(' ' || LOWER($x) || ' ', ' ' || $text || ' ')"):
+            found = [
+                ValueMatch(1.0 if "=" in test else 0.72, column, value)
+                for table in self._workspace.tables.values()
+                for column in [c for c in table.columns if c.kind == "text" and not table.profiles[c.name].values][:8]
+                for (value,) in self._workspace.fetch(
+                    select(table.name, column).distinct().where(build(test, x=column, text=text.lower())).limit(6)
+                )
+            ]
+            if found:
+                return found
+        return []
+
+
+def _spells_out(match: ColumnMatch, words: list[str]) -> bool:
+    own = {
+        canonical(word) for word in key_of(match.column.label.replace("_", " ")) + tuple(match.column.name.split("_"))
+    }
+    asking = [
+        word for word in words if LEXICON.get((word,), ("filler",))[0] not in ("filler", "of", "in", "to", "rows")
+    ]
+    return all(canonical(word) in own for word in asking)
+
+
+def _merge_unknown(tokens: list[Token], question: str) -> list[Token]:
+    merged: list[Token] = []
+    for token in tokens:
+        if merged and token.tag == merged[-1].tag == "unknown":
+            merged[-1].end = token.end
+            merged[-1].text = question[merged[-1].start : token.end]
+        else:
+            merged.append(token)
+    return merged
+
+
+def reach_cost(workspace: Workspace, start: str, goal: str) -> float:
+    """What it takes to bring `goal` to the rows of `start`. A join that repeats those rows costs more."""
+    path, here, cost = join_path(workspace.relationships, [start], goal), start, 0.0
+    if path is None:
+        return 1
+    for step in path:
+        cost += HOP_COST + FAN_OUT_COST * (step.parent == here and step.cardinality != "one-to-one")
+        here = step.table if step.parent == here else step.parent
+    return cost
+
+
+def _settle_table(workspace: Workspace, tokens: list[Token], near: str) -> str:
+    """Choose the table that reaches the most matches most directly, and prefer the matches near it."""
+    names = list(workspace.tables)
+    if len(names) < 2:
+        return names[0] if names else ""
+    options: list[list[tuple[float, str]]] = []
+    for token in tokens:
+        if token.tag == "table":
+            options.append([(token.score * (0.5 if token.soft else 1), token.table)])
+        elif token.tag in ("column", "value"):
+            matches = token.columns if token.tag == "column" else token.values
+            options.append([(match.score, table_of(match.column)) for match in matches])
+    goals = {table for found in options for _, table in found}
+    costs = {name: {goal: reach_cost(workspace, name, goal) for goal in goals} for name in names}
+
+    def fit(name: str) -> tuple[float, bool, int]:
+        total = sum(max(score - costs[name][table] for score, table in found) for found in options)
+        return round(total, 3), name == near, names.index(name)
+
+    table = max(names, key=fit)
+    named = {token.table for token in tokens if token.tag == "table" and not token.soft}
+
+    def cost(column: Column) -> float:
+        owner = table_of(column)
+        return (costs[table].get(owner) or reach_cost(workspace, table, owner)) - 0.05 * (owner in named)
+
+    for token in tokens:
+        token.columns = sorted(
+            (replace(m, score=m.score - cost(m.column)) for m in token.columns), key=lambda m: -m.score
+        )
+        token.values.sort(key=lambda match: cost(match.column))
+    for at, token in enumerate(tokens):
+        _prefer_in_context(workspace, token, tokens[at + 1 :] + tokens[:at][::-1])
+    return table
+
+
+def _prefer_in_context(workspace: Workspace, token: Token, others: list[Token]) -> None:
+    """ "Name" belongs to the table named next, and "revenue" to the table that needs no repeating join."""
+    if token.tag != "column" or len({table_of(match.column) for match in token.columns}) < 2:
+        return
+    owner = next((other.table for other in others if other.tag == "table" and not other.soft), "")
+    splits = [o.values[0].column if o.tag == "value" else o.column() for o in others if o.tag in ("value", "column") and not o.soft]
+    goals = {table_of(column) for column in splits if column} | {other.table for other in others if other.tag == "table"}
+
+    def adjusted(match: ColumnMatch) -> ColumnMatch:
+        home = table_of(match.column)
+        if match.column.role != "measure":
+            return replace(match, score=match.score + 0.3 * (home == owner and len(token.text.split()) == 1))
+        repeats = any(_fans_out(workspace, home, goal) for goal in goals)
+        return replace(match, score=match.score - 0.3 * (repeats and match.score < 0.9))
+
+    token.columns = sorted(map(adjusted, token.columns), key=lambda match: -match.score)
+
+
+def _fans_out(workspace: Workspace, start: str, goal: str) -> bool:
+    path = join_path(workspace.relationships, [start], goal) or []
+    return reach_cost(workspace, start, goal) > HOP_COST * len(path) + 0.01

@@ -1,0 +1,102 @@
+"""What a table's columns are for: its main amount, its main date, the name of a row."""
+
+from tabletrace.tools import is_additive
+from tabletrace.workspace import Column, Table, Workspace, name_words
+
+from .index import indexes_for
+from .link import reach_cost
+from .tokens import table_of
+from .vocabulary import AMOUNT_WORDS, PERSON_WORDS, TIME_UNITS, canonical
+
+YES_NO = ({"y", "n"}, {"yes", "no"}, {"t", "f"}, {"true", "false"})
+
+
+def words_of(column: Column) -> list[str]:
+    return [canonical(word) for word in name_words(column.label)]
+
+
+def flag_values(workspace: Workspace, column: Column) -> tuple[str, str] | None:
+    """The values for yes and no, where the column holds only those."""
+    profile = workspace.profile(column)
+    if column.kind == "boolean":
+        return "true", "false"
+    if profile and column.kind == "integer" and (profile.low, profile.high) == (0, 1):
+        return "1", "0"
+    if profile and len(profile.values) == 2 and {value.lower() for value in profile.values} in YES_NO:
+        yes, no = sorted(profile.values, key=lambda value: value[0].lower() not in "yt")
+        return yes, no
+    return None
+
+
+def tables_near(workspace: Workspace, table: str) -> list[Table]:
+    costs = {name: reach_cost(workspace, table, name) for name in workspace.tables}
+    return [workspace.tables[name] for name in sorted(costs, key=costs.__getitem__) if costs[name] < 1]
+
+
+def main_amount(workspace: Workspace, table: str) -> Column | None:
+    """The sum of money that "how much" means."""
+    for near in tables_near(workspace, table):
+        for word in map(canonical, AMOUNT_WORDS):
+            found = [column for column in near.measures if word in words_of(column) and column.unit != "%"]
+            if found:
+                return found[0] if len(found) == 1 else _plainest(found)
+        money = [column for column in near.measures if column.unit not in ("", "%") and is_additive(column)]
+        if len(money) == 1:
+            return money[0]
+    return None
+
+
+def _plainest(columns: list[Column]) -> Column | None:
+    first, second = sorted(columns, key=lambda column: len(words_of(column)))[:2]
+    return first if len(words_of(first)) < len(words_of(second)) else None
+
+
+def main_date(workspace: Workspace, table: str) -> Column | None:
+    """The date on which a row happened: the fullest, and named like a beginning."""
+    for near in tables_near(workspace, table):
+        dates = [column for column in near.columns if column.role == "time"]
+        if dates:
+            return min(dates, key=lambda c: (not c.temporal, near.profiles[c.name].blanks > 0, "birth" in words_of(c)))
+    return None
+
+
+def row_label(table: Table) -> Column:
+    """The column that names a row, or else its id."""
+    distinct = [c for c in table.columns if table.profiles[c.name].distinct >= 0.8 * table.rows and not c.temporal]
+    texts = [column for column in distinct if column.kind == "text" and column.role != "id"]
+    named = [column for column in texts if {"nam", "titl"} & set(words_of(column))]
+    ids = [column for column in distinct if column.role == "id"]
+    return (named or (texts if table.rows > 30 else []) or ids or texts or table.columns)[0]
+
+
+def names_rows(workspace: Workspace, column: Column) -> bool:
+    table = workspace.tables[table_of(column)]
+    distinct = table.profiles[column.name].distinct
+    return distinct == table.rows or (
+        column is row_label(table) and column.role != "id" and distinct >= 0.8 * table.rows
+    )
+
+
+def people_columns(workspace: Workspace, table: str) -> list[Column]:
+    people = set(map(canonical, PERSON_WORDS))
+    for near in tables_near(workspace, table):
+        found = [c for c in near.columns if c.kind == "text" and c.role != "id" and people & set(words_of(c)[-2:])]
+        if found := [c for c in found if words_of(c)[-1] in people | {"to", "by"} and "product" not in words_of(c)]:
+            return found
+    return []
+
+
+def columns_about(workspace: Workspace, table: str, word: str) -> list[Column]:
+    """The number columns that best fit a notion such as price or age."""
+    indexes = {index.table.name: index for index in indexes_for(workspace)}
+    for near in tables_near(workspace, table):
+        matches = [match for match in indexes[near.name].columns([word], [False]) if match.column.role == "measure"]
+        if matches:
+            best = max(match.score for match in matches)
+            return [match.column for match in matches if match.score > best - (0.3 if word == "long" else 0.02)]
+    return []
+
+
+def seconds_in_unit(column: Column) -> int | None:
+    words = [*words_of(column), canonical(column.unit or "-"), *(["minut"] if words_of(column)[-1:] == ["min"] else [])]
+    return next((seconds for unit, seconds in TIME_UNITS.items() if canonical(unit) in words), None)

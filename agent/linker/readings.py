@@ -1,0 +1,87 @@
+"""Settle words with two readings by their neighbours: "total sales" against "staff in Sales"."""
+
+from tabletrace.workspace import Column, Workspace, singular
+
+from .lexicon import CHART_WORDS
+from .meanings import people_columns, row_label
+from .stream import GLUE, Stream
+from .tokens import ColumnMatch, Token, table_of
+from .words import key_of, stem
+
+PERSONAL_COLUMNS = {"age", "gender", "sex", "salary"}
+
+
+def is_measure(column: Column) -> bool:
+    return column.role == "measure"
+
+
+def settle_readings(workspace: Workspace, stream: Stream, table: str) -> None:
+    for token in stream.tokens:
+        if token.tag == "table" and _table_as_measure(stream, token):
+            token.tag, token.columns = "column", [match for match in token.columns if is_measure(match.column)]
+        elif token.tag == "rows" and token.meaning == "people" and not _rows_are_people(workspace, table):
+            token.tag = "unknown"
+        elif token.columns and _is_column(workspace, stream, token):
+            token.tag = "column"
+
+
+def settle_chart_words(workspace: Workspace, stream: Stream) -> None:
+    """In a chart request, "points" and "marks" describe the drawing, and listing every value asks for a series each."""
+    for token in stream.tokens:
+        weak = token.tag in ("unknown", "verb", "rows", "distinct") or (token.tag in ("column", "value") and token.score < 0.8)
+        if weak and all(stem(word) in CHART_WORDS for word in key_of(token.text) or ["-"]):
+            token.tag, token.columns = "filler", []
+    by_column: dict[str, list[Token]] = {}
+    for token in stream.each("value"):
+        by_column.setdefault(token.values[0].column.name, []).append(token)
+    for tokens in by_column.values():
+        column = tokens[0].values[0].column
+        profile = workspace.profile(column)
+        if profile and len({token.values[0].value for token in tokens}) == profile.distinct > 1:
+            stream.use(*tokens[1:])
+            tokens[0].tag, tokens[0].columns = "column", [ColumnMatch(1, column)]
+
+
+def _table_as_measure(stream: Stream, token: Token) -> bool:
+    """A table called sales holds sales, but "orders" is not the order total."""
+    measure = token.column(is_measure)
+    if not measure or token.soft or stream.before(token, "count", skipping=("filler", "value", "distinct", "period")):
+        return False
+    shares_word = not set(map(singular, token.table.split("_"))).isdisjoint(map(singular, measure.name.split("_")))
+    return token.columns[0].score > (0.95 if shares_word else 0.65)
+
+
+def _is_column(workspace: Workspace, stream: Stream, token: Token) -> bool:
+    best, measure = token.columns[0], token.column(is_measure)
+    if token.tag == "value":
+        if stream.before(token, "by", skipping=("filler",)) and best.score > 0.9:
+            return True
+        has_figure = stream.has("count") or any(
+            other.tag == "column" and other.column(is_measure) for other in stream.tokens
+        )
+        return (
+            bool(measure)
+            and best.score > 0.65
+            and not has_figure
+            and not stream.before(token, "in", skipping=("filler",))
+        )
+    if token.tag in ("function", "extreme", "count"):
+        between = (*GLUE, "and", "pause", "extreme")
+        return (
+            bool(measure)
+            and best.score > 1
+            and not stream.after(token, "column", "table", "count", "function", skipping=between)
+        )
+    if token.tag == "grain":
+        has_dates = any(column.temporal for column in workspace.tables[table_of(best.column)].columns)
+        measured = (
+            measure and token.text.endswith("s") and stream.before(token, "function", "count", skipping=("filler",))
+        )
+        return (best.score > 0.95 and not has_dates) or bool(measured)
+    return False
+
+
+def _rows_are_people(workspace: Workspace, name: str) -> bool:
+    table = workspace.tables[name]
+    named = row_label(table) in people_columns(workspace, name)
+    return named or any(column.name.split("_")[-1] in PERSONAL_COLUMNS for column in table.columns)

@@ -1,0 +1,86 @@
+"""A question as a typed query, whoever read it: the built-in grammar, or a model through its SQL."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from tabletrace.workspace import Column
+
+
+@dataclass(frozen=True)
+class Test:
+    column: Column
+    operator: str
+    values: tuple[str, ...] = ()
+    against_mean: bool = False
+    """Compare with the column's own mean, which has to be computed first."""
+    position: int = field(default=0, compare=False)
+    """Where in the question it was said."""
+
+
+@dataclass(frozen=True)
+class Amount:
+    function: str
+    column: Column | None = None
+    """None counts the rows of the query's table."""
+    percentile: float = 50
+
+
+@dataclass
+class Query:
+    table: str
+    tests: list[Test] = field(default_factory=list)
+    any_test: bool = False
+    absent: str = ""
+    """Keep only rows with no match in this table. Tests on that table then say which matches count."""
+    inner_joins: list[str] = field(default_factory=list)
+    """Tables that SQL joined, so that counts are of the joined rows."""
+    amounts: list[Amount] = field(default_factory=list)
+    groups: list[Column] = field(default_factory=list)
+    grain: str = "none"
+    per: list[Column] = field(default_factory=list)
+    """First add up within these, as in "average revenue per customer"."""
+    outer: str = ""
+    """What to then take of those sums or counts."""
+    having: tuple[str, tuple[str, ...]] | None = None
+    count_groups: bool = False
+    ratio: bool = False
+    """Divide the first amount by the second."""
+    share: bool = False
+    share_tests: list[Test] = field(default_factory=list)
+    change: bool = False
+    order: str = ""
+    """highest or lowest: by the first amount, or by `rank_by` for single rows."""
+    limit: int = 0
+    rank_by: Column | None = None
+    within: Column | None = None
+    shown: list[Column] = field(default_factory=list)
+    distinct: bool = False
+    analysis: str = ""
+    method: str = "pearson"
+    chart: dict[str, Any] | None = None
+    """The chart tool's arguments, with Columns in place of names."""
+    describe: bool = False
+    winner_of: "Query | None" = None
+    """Keep only the rows of whatever that ranking puts first."""
+    lead: str = ""
+    """What the answer's first sentence should give for two rows: difference or growth."""
+    noun: str = ""
+    notes: list[str] = field(default_factory=list)
+
+    def columns(self) -> list[Column]:
+        charted = [value for value in (self.chart or {}).values() if isinstance(value, Column)]
+        found = [
+            *(test.column for test in self.tests + self.share_tests),
+            *(amount.column for amount in self.amounts),
+            *(*self.groups, *self.per, *self.shown, self.rank_by, self.within, *charted),
+            *(self.winner_of.groups or self.winner_of.shown[:1] if self.winner_of else []),
+        ]
+        return [column for column in found if column]
+
+
+class Unanswerable(Exception):
+    """The question is declined, or needs one more word from the user."""
+
+    def __init__(self, text: str, options: list[str] | None = None, ask: bool = False) -> None:
+        super().__init__(text)
+        self.text, self.options, self.ask = text, options or [], ask

@@ -1,0 +1,44 @@
+"""Seeded sales files of any length, written by DuckDB."""
+
+from pathlib import Path
+
+import duckdb
+
+
+def _rows(count: int) -> str:
+    return f"""
+        SELECT range + 1 AS order_id,
+               DATE '2022-01-01' + (hash(range, 1) % 1095)::INTEGER AS order_date,
+               ['North', 'South', 'East', 'West'][1 + (hash(range, 2) % 4)::INTEGER] AS region,
+               ['Online', 'In store', 'Phone'][1 + (hash(range, 3) % 3)::INTEGER] AS channel,
+               'Product ' || hash(range, 4) % 400 AS product,
+               'Customer ' || chr(65 + (hash(range, 5) % 26)::INTEGER) || hash(range, 6) % 5000 AS customer,
+               1 + (hash(range, 7) % 20)::INTEGER AS quantity,
+               ((hash(range, 8) % 50000) / 100)::DECIMAL(9, 2) AS unit_price,
+               ((hash(range, 9) % 900000) / 100)::DECIMAL(9, 2) AS revenue,
+               (hash(range, 10) % 30)::INTEGER AS discount
+        FROM range({count})"""
+
+
+def write_clean(path: Path, rows: int) -> None:
+    duckdb.execute(f"COPY ({_rows(rows)}) TO '{path}' (HEADER)")
+
+
+def write_european(path: Path, rows: int) -> None:
+    """Windows-1252 with semicolons, decimal commas, day-first dates, two title lines and a total."""
+
+    def money(value: str) -> str:
+        return f"translate(format('{{:,.2f}}', {value}), ',.', '.,')"
+
+    body = path.with_suffix(".body")
+    changes = f"strftime(order_date, '%d.%m.%Y') AS order_date, {money('unit_price')} AS unit_price"
+    duckdb.execute(
+        f"COPY (SELECT * REPLACE ({changes}, {money('revenue')} AS revenue) FROM ({_rows(rows)}))"
+        f" TO '{body}' (HEADER, DELIMITER ';', NEW_LINE '\\r\\n')"
+    )
+    quantity, revenue = duckdb.sql(f"SELECT sum(quantity), {money('sum(revenue)')} FROM ({_rows(rows)})").fetchall()[0]
+    with path.open("wb") as file:
+        file.write("Umsatzübersicht in €\r\nAlle Filialen\r\n\r\n".encode("cp1252"))
+        file.write(body.read_bytes())
+        file.write(f"Summe;;;;;;{quantity};;{revenue};\r\n".encode())
+    body.unlink()

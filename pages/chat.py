@@ -1,0 +1,72 @@
+"""Upload, ask, and watch the trace."""
+
+import streamlit as st
+
+from tabletrace.ui.frame import enter_page, show_status
+from tabletrace.ui.session import Session
+from tabletrace.ui.text import literal
+from tabletrace.ui.turn_view import show_question, show_turn, turn_key
+from tabletrace.ui.uploads import show_short_receipts, show_welcome
+from tabletrace.workspace import clipped
+
+OPEN_TURNS = 2
+FOLDED_TURNS = 8
+
+
+@st.fragment(run_every=0.3)
+def follow(session: Session) -> None:
+    if not session.answering:
+        st.rerun()
+    st.button("Stop", icon=":material/stop_circle:", on_click=session.stop)
+    show_turn(session, session.turns[-1], live=True, latest=True)
+
+
+def submit(session: Session) -> None:
+    sent = st.session_state.question
+    if sent.files:
+        session.load_files(sent.files, then_ask=sent.text.strip())
+    elif sent.text.strip():
+        session.start(sent.text)
+
+
+def show_history(session: Session) -> None:
+    """Older turns are drawn only when opened, so that a long conversation stays quick."""
+    turns, live = list(session.turns), session.answering
+    earlier, recent = turns[:-OPEN_TURNS], turns[-OPEN_TURNS:]
+    if len(earlier) > FOLDED_TURNS and not st.toggle(f"Show all {len(turns)} questions", key="all-turns"):
+        earlier = earlier[-FOLDED_TURNS:]
+    for turn in earlier:
+        label = literal(clipped(turn.question, 110)) + " :orange-badge[Out of date]" * turn.out_of_date
+        with st.expander(label, key=f"turn-{turn_key(turn)}", icon=":material/chat_bubble:", on_change="rerun") as folded:
+            if folded.open:
+                show_turn(session, turn)
+    for turn in recent:
+        with st.container(key=f"turn-{len(turns)}-latest" if turn is turns[-1] else None):
+            show_question(turn)
+            if live and turn is turns[-1]:
+                follow(session)
+            else:
+                show_turn(session, turn, latest=turn is turns[-1])
+
+
+def show_chat(session: Session) -> None:
+    busy = session.busy
+    show_short_receipts(list(session.workspace.tables.values()), unfolded=not session.turns)
+    show_history(session)
+    show_status(session)
+    if not busy and len(session.turns) < 2:
+        st.caption("Try asking")
+        with st.container(horizontal=True):
+            for question in session.suggestions():
+                st.button(literal(question), on_click=session.start, args=(question,))
+    with st.bottom:
+        hint = "Ask about your data, or attach another file"
+        st.chat_input(hint, key="question", accept_file="multiple", disabled=busy, on_submit=submit, args=(session,))
+
+
+current = enter_page("chat")
+if current and (current.workspace.tables or current.turns):
+    show_chat(current)
+else:
+    show_status(current)
+    show_welcome()

@@ -1,0 +1,68 @@
+"""One question, two ways, side by side."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+import streamlit as st
+
+from tabletrace.agent import Answer, Mode, ModelChoice, ModelError, installed_models, steps_in
+from tabletrace.conversation import label_of
+from tabletrace.settings import load_settings
+from tabletrace.ui.frame import enter_page, needs_data, show_status
+from tabletrace.ui.session import Session
+from tabletrace.ui.trace import show_trace
+from tabletrace.ui.turn_view import show_ending, show_outcome, turn_key
+from tabletrace.wording import duration, model_name
+
+MODES: dict[Mode, str] = {"single": "Single agent", "supervisor": "Supervisor with specialists"}
+
+
+def models_on_offer(session: Session) -> dict[str, ModelChoice | None]:
+    settings = load_settings()
+    models = [session.model, None, settings.choice(None)]
+    if session.model and session.model.provider == "ollama":
+        with suppress(ModelError):
+            models += [replace(session.model, name=name) for name in installed_models(session.model.base_url)]
+    return {model_name(label_of(model)): model for model in models}
+
+
+def show_sides(session: Session) -> None:
+    for column, turn in zip(st.columns(2, gap="medium"), list(session.compared), strict=False):
+        live = not isinstance(turn.events[-1], Answer)
+        with column:
+            if not live:
+                with st.container(horizontal=True):
+                    st.metric("Steps", len(steps_in(turn.events)))
+                    st.metric("Model calls", turn.usage.calls)
+                    st.metric("Time", duration(turn.usage.seconds))
+                show_ending(session, turn, latest=False)
+            show_trace(session.workspace, list(turn.events), turn_key(turn), live, unfold=False, edit=None)
+            show_outcome(session, turn, editable=False)
+
+
+@st.fragment(run_every=0.3)
+def follow(session: Session) -> None:
+    if session.task is None:
+        st.rerun()
+    if session.comparing:
+        st.button("Stop", icon=":material/stop_circle:", on_click=session.comparing.stop)
+    show_sides(session)
+
+
+current = enter_page("compare")
+st.title("Compare", anchor=False)
+active = needs_data(current)
+offered = models_on_offer(active)
+with st.form("compare", border=False):
+    question = st.text_input("Question", active.turns[-1].question if active.turns else "")
+    sides = []
+    for index, side in enumerate(st.columns(2, gap="medium")):
+        mode = side.selectbox("Mode", list(MODES), index, MODES.__getitem__, key=f"mode-{index}")
+        sides.append((mode, offered[side.selectbox("Model", offered, key=f"model-{index}")]))
+    if st.form_submit_button("Run both", type="primary", icon=":material/play_arrow:", disabled=active.busy) and question.strip():
+        active.compare(question, sides)
+if active.task:
+    follow(active)
+else:
+    show_status(active)
+    show_sides(active)

@@ -1,0 +1,39 @@
+"""The loaded tables: preview, receipt, profile, cleaning, relationships and definitions."""
+
+import streamlit as st
+
+from tabletrace.ui.cleaning_view import show_cleaning
+from tabletrace.ui.frame import enter_page, needs_data, show_status
+from tabletrace.ui.grids import show_relation
+from tabletrace.ui.knowledge_view import show_definitions, show_relationships
+from tabletrace.ui.profile_view import show_profile
+from tabletrace.ui.receipt_view import show_receipt
+from tabletrace.ui.uploads import show_uploader
+from tabletrace.workspace import editing
+
+current = enter_page("data")
+st.title("Data", anchor=False)
+show_status(current)
+session = needs_data(current)
+workspace = session.workspace
+
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    table = workspace.tables[st.selectbox("Table", list(workspace.tables))]
+    with st.popover("Add files", icon=":material/upload:", disabled=session.busy):
+        show_uploader("CSV, Excel, Parquet or JSON")
+    with st.popover("Remove table", icon=":material/delete:", disabled=session.busy):
+        st.write("Its cleaning steps and definitions go with it. Earlier answers keep their results.")
+        st.button("Remove", type="primary", on_click=editing.remove, args=(workspace, table.name))
+
+views = {
+    "Preview": lambda: show_relation(workspace, table, "preview", visible=14),
+    "Receipt": lambda: show_receipt(session, table),
+    "Profile": lambda: show_profile(session, table),
+    "Quality and cleaning": lambda: show_cleaning(session, table),
+    "Relationships": lambda: show_relationships(session),
+    "Definitions": lambda: show_definitions(session),
+}
+for tab, show in zip(st.tabs(list(views), key="view", on_change="rerun"), views.values(), strict=True):
+    if tab.open:
+        with tab:
+            show()

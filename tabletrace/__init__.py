@@ -1,0 +1,20 @@
+"""Ask questions of your own tables, and see every step behind the answer."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from tabletrace.workspace import IntakeError, TabletraceError
+
+    from .conversation import Conversation
+    from .turn import Turn
+
+__all__ = ["Conversation", "IntakeError", "TabletraceError", "Turn"]
+_HOMES = {"Conversation": "conversation", "Turn": "turn", "IntakeError": "workspace", "TabletraceError": "workspace"}
+
+
+def __getattr__(name: str) -> Any:
+    """Imported on first use, so that `tabletrace --help` starts at once."""
+    if name not in _HOMES:
+        raise AttributeError(f"module 'tabletrace' has no attribute {name!r}")
+    return getattr(import_module(f"tabletrace.{_HOMES[name]}"), name)

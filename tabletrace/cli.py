@@ -1,0 +1,128 @@
+"""The command line. Heavy imports wait inside the commands, so that --help is instant."""
+
+import json
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+Files = Annotated[list[Path] | None, typer.Argument(help="CSV, Excel, Parquet or JSON files.", show_default=False)]
+UNFINISHED = ("failed", "step_limit", "stopped")
+
+
+class ModeName(StrEnum):
+    single = "single"
+    supervisor = "supervisor"
+
+
+@contextmanager
+def _clear_errors() -> Iterator[None]:
+    from rich.console import Console
+
+    from tabletrace.workspace import TabletraceError
+
+    from .terminal import plain
+
+    try:
+        yield
+    except TabletraceError as error:
+        Console(stderr=True).print(plain(f"Error: {error}"), soft_wrap=True)
+        raise typer.Exit(1) from error
+
+
+@app.callback(invoke_without_command=True)
+def main(context: typer.Context) -> None:
+    """Ask questions of your own tables, and see every step behind the answer. With no command, opens the web app."""
+    if context.invoked_subcommand is None:
+        ui()
+
+
+@app.command()
+def ui(
+    files: Files = None,
+    port: Annotated[int, typer.Option(help="Port to serve on.")] = 8501,
+    host: Annotated[str, typer.Option(help="Address to bind. There is no login, so keep it on loopback.")] = "127.0.0.1",
+    browser: Annotated[bool, typer.Option(help="Open a browser tab.")] = True,
+) -> None:
+    """Serve the web app, with these files loaded."""
+    from .launcher import serve
+
+    for file in files or []:
+        if not file.is_file():
+            raise typer.BadParameter(f"there is no file {file}.")
+    serve(files or [], host, port, browser)
+
+
+@app.command()
+def ask(
+    question: Annotated[str, typer.Option("--question", "-q", help="The question, in plain words.")],
+    files: Files = None,
+    mode: Annotated[ModeName, typer.Option(help="One agent, or a supervisor with specialists.")] = ModeName.single,
+    model: Annotated[str | None, typer.Option(help="builtin, ollama:NAME or openai:NAME.")] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object instead.")] = False,
+) -> None:
+    """Print the trace and then the answer. With no file, uses DATA_PATH or else the sales sample."""
+    from rich.console import Console
+
+    from .conversation import Conversation
+    from .samples import SALES
+    from .settings import load_settings
+    from .terminal import plain, print_event
+
+    with _clear_errors(), Conversation(model) as chat:
+        data_path = load_settings().data_path
+        receipts = [receipt for file in files or ([data_path] if data_path else SALES.files) for receipt in chat.load(file)]
+        console, notices = Console(), [f"{receipt.file}: {notice}" for receipt in receipts for notice in receipt.notices]
+        for notice in [] if as_json else notices:
+            console.print(plain(f"Notice: {notice}", "yellow"), soft_wrap=True)
+        for event in chat.stream(question, "supervisor" if mode is ModeName.supervisor else "single"):
+            if not as_json:
+                print_event(console, event)
+        turn = chat.turns[-1]
+        if as_json:
+            table = turn.table.to_json(orient="split", index=False, date_format="iso", double_precision=15) if turn.table is not None else "null"
+            fields = {name: getattr(turn, name) for name in ("question", "status", "answer", "warnings", "notes", "options")}
+            events = [event.model_dump(mode="json") for event in turn.events]
+            print(json.dumps({**fields, "notices": notices, "table": json.loads(table), "events": events}))
+    raise typer.Exit(turn.status in UNFINISHED)
+
+
+@app.command()
+def inspect(
+    file: Annotated[Path, typer.Argument(help="A CSV, Excel, Parquet or JSON file.")],
+    as_csv: Annotated[bool, typer.Option("--csv", help="Print the first table as it was read, and notices to stderr.")] = False,
+    encoding: Annotated[str | None, typer.Option(help="Such as utf-8 or cp1252.")] = None,
+    separator: Annotated[str | None, typer.Option(help="The mark between cells; \\t for a tab.")] = None,
+    header_row: Annotated[int | None, typer.Option(help="The header's line number; 0 for none.")] = None,
+    date_order: Annotated[str | None, typer.Option(help="day_first or month_first.")] = None,
+    decimal_mark: Annotated[str | None, typer.Option(help="A point or a comma.")] = None,
+) -> None:
+    """Show how a file is read: its receipt and profile."""
+    import tempfile
+    from contextlib import closing
+
+    from rich.console import Console
+
+    from tabletrace.workspace import ReadOptions, Workspace, editing, to_csv
+
+    from .terminal import plain, print_table
+
+    with _clear_errors(), tempfile.TemporaryDirectory() as folder, closing(Workspace(Path(folder))) as workspace:
+        options = ReadOptions.checked(
+            encoding=encoding, separator=separator, header_row=header_row, date_order=date_order, decimal_mark=decimal_mark
+        )
+        tables = editing.load(workspace, file, file.name, options)
+        if not as_csv:
+            for table in tables:
+                print_table(Console(), table)
+            return
+        text = to_csv(workspace, tables[0], for_spreadsheets=False)
+        sys.stdout.buffer.write((plain(text).plain if sys.stdout.isatty() else text).encode())
+        others = [f"Only the first of {len(tables)} tables is printed."] * (len(tables) > 1)
+        for notice in tables[0].receipt.notices + others:
+            Console(stderr=True).print(plain(f"Notice: {notice}"), soft_wrap=True)

@@ -1,0 +1,66 @@
+"""Typed settings, from the environment or a .env file."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+from platformdirs import user_data_path
+from pydantic import Field, PositiveFloat, PositiveInt, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from tabletrace.agent import OPENAI_URL, ModelChoice
+from tabletrace.workspace import Limits, TabletraceError
+
+BUILTIN = "builtin"
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_file=".env", env_ignore_empty=True, extra="ignore", protected_namespaces=())
+
+    ollama_model: str = "llama3.2"
+    ollama_base_url: str = "http://127.0.0.1:11434"
+    ollama_context_tokens: int = Field(8192, ge=1024)
+    openai_api_key: SecretStr = SecretStr("")
+    openai_base_url: str = OPENAI_URL
+    openai_model: str = "gpt-5-mini"
+    model_protocol: Literal["auto", "native", "guided"] = "auto"
+    model_timeout: PositiveFloat = 180
+    max_agent_steps: int = Field(6, ge=1, le=100)
+    data_path: Path | None = None
+    query_seconds: PositiveFloat = 30
+    query_memory_mb: PositiveInt = 1000
+    tabletrace_home: Path = Field(default_factory=lambda: user_data_path("tabletrace", appauthor=False))
+
+    @property
+    def limits(self) -> Limits:
+        return Limits(self.query_seconds, self.query_memory_mb)
+
+    def choice(self, model: str | None) -> ModelChoice | None:
+        """The model that a name such as "ollama:llama3.2" stands for; None is the built-in reasoner."""
+        provider, _, name = (model or self._configured()).partition(":")
+        common: dict[str, Any] = {"protocol": self.model_protocol, "timeout": self.model_timeout}
+        if provider == "ollama":
+            context = self.ollama_context_tokens
+            return ModelChoice(
+                "ollama", name or self.ollama_model, self.ollama_base_url, context_tokens=context, **common
+            )
+        if provider == "openai":
+            key = self.openai_api_key.get_secret_value()
+            return ModelChoice("openai", name or self.openai_model, self.openai_base_url, key, **common)
+        if model not in (None, "", BUILTIN):
+            raise TabletraceError(f"{model!r} is not a model. Use builtin, ollama:NAME or openai:NAME.")
+        return None
+
+    def _configured(self) -> str:
+        """A default value configures nothing. A named model outranks a key that may be there for other programs."""
+        given = self.model_fields_set
+        order = ("openai_model", "ollama_model", "openai_api_key", "openai_base_url", "ollama_base_url")
+        usable = given if given & {"openai_api_key", "openai_base_url"} else given - {"openai_model"}
+        return next((name.partition("_")[0] for name in order if name in usable), BUILTIN)
+
+
+def load_settings() -> Settings:
+    try:
+        return Settings()
+    except ValidationError as error:
+        faults = "; ".join(f"{str(fault['loc'][0]).upper()}: {fault['msg']}" for fault in error.errors())
+        raise TabletraceError(f"A setting is not valid. {faults}.") from error

@@ -1,0 +1,1 @@
+from tools import *  # noqa: F403

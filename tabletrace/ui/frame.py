@@ -1,0 +1,86 @@
+"""What stands around every page: navigation, the sidebar, progress and problems."""
+
+import streamlit as st
+
+from tabletrace.workspace import TabletraceError, counted
+
+from ..conversation import label_of
+from ..samples import WEB_ROOT
+from ..wording import model_name
+from .model_choice import chosen_model
+from .session import Session, current_session, leave_session
+from .text import STYLE, literal, paragraph
+
+PAGES = {"chat": "forum", "data": "table", "compare": "compare", "models": "neurology"}
+ROUTED = "routed"
+
+
+def run_app() -> None:
+    st.set_page_config("Tabletrace", layout="wide", page_icon=WEB_ROOT / ".streamlit" / "icon.svg")
+    st.html(STYLE)
+    st.logo(WEB_ROOT / ".streamlit" / "logo.svg", icon_image=WEB_ROOT / ".streamlit" / "icon.svg", size="large")
+    st.session_state[ROUTED] = True
+    pages = {
+        name: st.Page(f"pages/{name}.py", title=name.capitalize(), icon=f":material/{icon}:", default=name == "chat")
+        for name, icon in PAGES.items()
+    }
+    page = st.navigation(list(pages.values()))
+    if wanted := st.session_state.pop("wanted_page", None):
+        st.switch_page(pages[wanted], query_params=st.query_params.to_dict())
+    try:
+        _sidebar(current_session())
+        page.run()
+    except TabletraceError as error:
+        st.error(literal(str(error)), icon=":material/error:")
+
+
+def enter_page(name: str) -> Session | None:
+    """A fresh server's first request can be a deep link, which Streamlit sends past app.py."""
+    if ROUTED not in st.session_state:
+        st.session_state.wanted_page = name
+        st.switch_page("app.py", query_params=st.query_params.to_dict())
+    return current_session()
+
+
+def _sidebar(session: Session | None) -> None:
+    with st.sidebar:
+        if session:
+            st.session_state.setdefault("supervisor", session.mode == "supervisor")
+        team = st.toggle("Supervisor with specialists", key="supervisor", help="Off: one agent with all the tools.")
+        if session:
+            session.mode, session.model = "supervisor" if team else "single", chosen_model()
+        st.caption("Model")
+        paragraph(model_name(label_of(chosen_model())))
+        if session and session.workspace.tables:
+            st.caption("Tables")
+            paragraph("\n".join(f"{t.name} · {counted(t.rows, 'row')}" for t in session.workspace.tables.values()))
+            st.button("New conversation", icon=":material/add:", on_click=leave_session, width="stretch")
+
+
+def show_status(session: Session | None) -> None:
+    """Each problem once, and the progress of any slow work."""
+    problems = [st.session_state.pop("problem")] if "problem" in st.session_state else []
+    if session:
+        problems, session.problems = problems + session.problems, []
+    for problem in problems:
+        st.error(literal(problem), icon=":material/error:")
+    if session and session.task:
+        _progress(session)
+    elif session and session.problems:
+        st.rerun()
+
+
+@st.fragment(run_every=0.4)
+def _progress(session: Session) -> None:
+    if task := session.task:
+        st.progress(min(task.fraction, 1.0), task.doing)
+    else:
+        st.rerun()
+
+
+def needs_data(session: Session | None) -> Session:
+    if session is None or not session.workspace.tables:
+        st.info("No data is loaded yet.", icon=":material/upload_file:")
+        st.page_link("pages/chat.py", label="Upload a file or pick a sample", icon=":material/arrow_forward:")
+        st.stop()
+    return session

@@ -1,0 +1,98 @@
+"""A turn's steps as a timeline of panels. The same code draws a live turn and a saved one."""
+
+import json
+from collections.abc import Callable
+
+import streamlit as st
+
+from tabletrace.agent import SINGLE_AGENT, Action, Event, Handoff, ModelCall, Observation, Report, Revision, Thought
+from tabletrace.workspace import Workspace, clipped, counted
+
+from ..wording import agent_name, duration
+from .grids import show_relation
+from .text import labelled, literal
+
+TOOL_ICONS = {
+    "filter": "filter_alt",
+    "aggregate": "functions",
+    "statistics": "query_stats",
+    "top": "leaderboard",
+    "chart": "bar_chart",
+    "join": "join_inner",
+    "lookup": "search",
+    "sql": "code",
+    "clean": "mop",
+}
+AGENT_COLOURS = {"segment_analyst": "blue", "statistics_analyst": "green", "chart_designer": "orange"}
+Edit = Callable[[int, Action, Observation], None]
+
+
+def _badge(agent: str) -> str:
+    return "" if agent == SINGLE_AGENT else f":{AGENT_COLOURS.get(agent, 'violet')}-badge[{agent_name(agent)}] "
+
+
+def show_trace(workspace: Workspace, events: list[Event], key: str, live: bool, unfold: bool, edit: Edit | None) -> None:
+    """`unfold` opens the step that matters most: the latest while live, otherwise the last that computed."""
+    actions = [at for at, event in enumerate(events) if isinstance(event, Action)]
+    computing = [at for at in actions if getattr(events[at], "tool", "") != "chart"]
+    opened = (actions if live or not computing else computing)[-1:] if unfold else []
+    for at, event in enumerate(events):
+        match event:
+            case Action():
+                before, after = events[at - 1], events[at + 1] if at + 1 < len(events) else None
+                step = _Step(actions.index(at) + 1, event, after if isinstance(after, Observation) else None, f"{key}-{at}")
+                step.show(workspace, before.text if isinstance(before, Thought) else "", live, at in opened, edit)
+            case Handoff():
+                label = f"{_badge('supervisor')}Hands off to the {agent_name(event.to).lower()}"
+                with st.expander(label, icon=":material/alt_route:", type="step"):
+                    labelled("Task", event.task)
+                    labelled("Reason", event.reason)
+            case Report():
+                with st.expander(f"{_badge(event.agent)}Reports back", icon=":material/reply:", type="step"):
+                    labelled("Report", event.text)
+            case Revision():
+                with st.expander(f"{_badge(event.agent)}Draft sent back by the checks", icon=":material/undo:", type="step"):
+                    labelled("Draft", event.draft)
+                    labelled("Faults", "\n".join(event.faults))
+            case ModelCall():
+                tokens = counted(event.input_tokens + event.output_tokens, "token")
+                with st.expander(f"Model call :gray[· {tokens} · {duration(event.seconds)}]", icon=":material/neurology:", type="step"):
+                    labelled("Reply", event.reply)
+                    labelled("Sent", "")
+                    st.code("\n\n".join(f"[{role}]\n{text}" for role, text in event.sent), None, wrap_lines=True, height=240)
+    if live and not isinstance(events[-1], Action):
+        st.status(":shimmer[Thinking]", type="step")
+
+
+class _Step:
+    def __init__(self, number: int, action: Action, observation: Observation | None, key: str) -> None:
+        self._number, self._action, self._observation, self._key = number, action, observation, key
+
+    def show(self, workspace: Workspace, thought: str, live: bool, opened: bool, edit: Edit | None) -> None:
+        action, observation = self._action, self._observation
+        name = "SQL" if action.tool == "sql" else literal(action.tool.capitalize())
+        label, icon = f"{_badge(action.agent)}**{self._number}. {name}**", TOOL_ICONS.get(action.tool, "help")
+        if observation:
+            label += f" · {literal(clipped(observation.summary.split('. ')[0].rstrip('.'), 70))} :gray[· {duration(observation.seconds)}]"
+            icon = "error" if observation.failed else icon
+        else:
+            label += " :shimmer[running]" if live else " · stopped"
+        with st.expander(label, opened, icon=f":material/{icon}:", type="step"):
+            if thought:
+                labelled("Thought", thought)
+            labelled("Action", "")
+            arguments = ",\n".join(f"  {name}={json.dumps(value, ensure_ascii=False)}" for name, value in action.arguments.items())
+            st.code(f"{action.tool}(\n{arguments}\n)", "python", wrap_lines=True)
+            if observation:
+                self._show_observation(workspace, observation, edit)
+
+    def _show_observation(self, workspace: Workspace, observation: Observation, edit: Edit | None) -> None:
+        result = observation.result
+        labelled(f"Observation · {result.name}" if result else "Observation", observation.summary)
+        if result and result.name != self._action.arguments.get("source"):
+            show_relation(workspace, result, self._key, len(result.preview), visible=5)
+            labelled("SQL that fed the calculation" if result.computed else "SQL", "")
+            st.code(result.sql, "sql", wrap_lines=True)
+        if edit and self._action.tool in TOOL_ICONS.keys() - {"clean"}:
+            if st.button("Edit and re-run", key=f"edit-{self._key}", icon=":material/edit:", type="tertiary"):
+                edit(self._number, self._action, observation)

@@ -1,0 +1,105 @@
+"""One turn: the answer first, then the trace next to the chart and the result."""
+
+from functools import partial
+
+import streamlit as st
+
+from tabletrace.agent import Answer, steps_in
+from tabletrace.workspace import TabletraceError, counted
+
+from ..turn import Turn
+from ..wording import duration, model_name
+from .answer_text import show_answer
+from .editors import chart_controls, edit_step
+from .grids import show_relation
+from .session import Session
+from .text import literal, paragraph
+from .trace import show_trace
+
+STATUS_BADGES = {
+    "declined": ":gray-badge[:material/block: Not answered]",
+    "needs_clarification": ":blue-badge[:material/help: One question first]",
+    "step_limit": ":orange-badge[:material/hourglass_bottom: Did not finish]",
+    "stopped": ":gray-badge[:material/stop_circle: Stopped]",
+    "failed": ":red-badge[:material/error: Failed]",
+}
+
+
+def turn_key(turn: Turn) -> str:
+    return f"{id(turn):x}"
+
+
+def show_question(turn: Turn) -> None:
+    with st.chat_message("user"):
+        paragraph(turn.question, "tt-question")
+
+
+def usage_line(turn: Turn) -> str:
+    usage, mode = turn.usage, "supervisor" if turn.asked.mode == "supervisor" else "single agent"
+    calls = [counted(usage.calls, "model call"), f"{usage.input_tokens:,} tokens in, {usage.output_tokens:,} out"]
+    return " · ".join([model_name(turn.asked.model), mode, *(calls if usage.calls else []), duration(usage.seconds)])
+
+
+def show_turn(session: Session, turn: Turn, live: bool = False, latest: bool = False) -> None:
+    if not live:
+        show_ending(session, turn, latest)
+    if len(turn.events) <= (0 if live else 2) and not steps_in(turn.events):
+        return
+    trace, outcome = st.columns([5, 6], gap="medium")
+    editable = not live and not session.busy
+    with trace:
+        st.caption("**Trace**")
+        edit = partial(edit_step, session, turn) if editable else None
+        show_trace(session.workspace, list(turn.events), turn_key(turn), live, latest, edit)
+    with outcome:
+        show_outcome(session, turn, editable)
+
+
+def show_ending(session: Session, turn: Turn, latest: bool) -> None:
+    answer, key = turn.ending, turn_key(turn)
+    with st.container(border=True, gap="xsmall"):
+        if answer.status != "answered":
+            st.markdown(STATUS_BADGES[answer.status])
+        if turn.out_of_date:
+            _out_of_date(session, turn)
+        show_answer(session.workspace, answer, key)
+        for warning in answer.warnings:
+            st.warning(literal(warning), icon=":material/warning:")
+        facts = [f"Read as: {answer.reading}"] * bool(answer.reading) + [f"Note: {note}" for note in answer.notes]
+        paragraph("\n".join([*facts, usage_line(turn)]), "tt-quiet")
+        if latest:
+            _next_questions(session, turn, answer)
+
+
+def _out_of_date(session: Session, turn: Turn) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(":orange-badge[:material/history: Out of date] The data has changed since this answer.")
+        if turn in session.turns and st.button("Refresh", key=f"refresh-{turn_key(turn)}", disabled=session.busy):
+            try:
+                session.rerun(turn)
+            except TabletraceError as error:
+                session.problems.append(str(error))
+            st.rerun()
+
+
+def _next_questions(session: Session, turn: Turn, answer: Answer) -> None:
+    with st.container(horizontal=True):
+        for at, option in enumerate(answer.options):
+            st.button(literal(option), f"option-{turn_key(turn)}-{at}", on_click=session.start, args=(option,))
+        if answer.status in ("failed", "stopped"):
+            st.button("Try again", f"retry-{turn_key(turn)}", icon=":material/refresh:", on_click=session.start, args=(turn.question,))
+        if answer.status == "failed" or (answer.status == "declined" and not turn.usage.calls):
+            st.page_link("pages/models.py", label="Models", icon=":material/neurology:")
+
+
+def show_outcome(session: Session, turn: Turn, editable: bool) -> None:
+    key = turn_key(turn)
+    for number, (action, observation) in enumerate(steps_in(turn.events), 1):
+        if observation.chart:
+            config = {"displaylogo": False, "modeBarButtonsToRemove": ["select2d", "lasso2d"]}
+            st.plotly_chart(observation.chart.figure(), key=f"chart-{key}-{number}", config=config, alt=observation.chart.title)
+            if editable and not turn.out_of_date:
+                chart_controls(session, turn, number, action, f"{key}-{number}")
+    for result in turn.results[-3:]:
+        st.caption(f"**Result** · {literal(result.title)}")
+        show_relation(session.workspace, result, f"{key}-{result.name}")

@@ -1,0 +1,48 @@
+"""Getting files in: the uploader, the samples, and a short receipt for each table."""
+
+import streamlit as st
+
+from tabletrace.workspace import Table
+
+from ..samples import SAMPLES, Sample
+from ..wording import line_account
+from .session import ensure_session
+from .text import literal, paragraph
+
+
+def show_uploader(label: str) -> None:
+    # A new key empties the widget, which frees the file's bytes.
+    key = f"upload-{st.session_state.setdefault('uploads', 0)}"
+
+    def load() -> None:
+        st.session_state.uploads += 1
+        ensure_session().load_files(st.session_state[key])
+
+    st.file_uploader(label, accept_multiple_files=True, key=key, on_change=load)
+
+
+def _try(sample: Sample) -> None:
+    ensure_session().load_files(sample.files, then_ask=sample.question)
+
+
+def show_welcome() -> None:
+    st.title("Ask your tables a question", anchor=False)
+    st.markdown("See every thought, query and result behind the answer. It works at once, with no key and no model.")
+    show_uploader("Upload CSV, Excel, Parquet or JSON files")
+    st.subheader("Or try a sample", anchor=False)
+    for column, sample in zip(st.columns(len(SAMPLES), border=True), SAMPLES, strict=True):
+        column.markdown(f"**{sample.title}**")
+        column.caption(sample.about)
+        column.button(sample.question, on_click=_try, args=(sample,), icon=":material/play_arrow:", wrap=True)
+
+
+def show_short_receipts(tables: list[Table], unfolded: bool) -> None:
+    notices = sum(len(table.receipt.notices) for table in tables)
+    names = literal(", ".join(table.name for table in tables[:6])) + ", …" * (len(tables) > 6)
+    badge = f" :orange-badge[{notices} to check]" if notices else ""
+    with st.expander(f"Loaded {names}{badge}", unfolded, icon=":material/table:"):
+        for table in tables:
+            paragraph(f"{table.receipt.file} {table.receipt.part}".strip() + f": {line_account(table.receipt)}")
+            if table.receipt.notices:
+                paragraph("\n".join(f"• {notice}" for notice in table.receipt.notices), "tt-quiet")
+        st.page_link("pages/data.py", label="Preview, change the reading or clean", icon=":material/arrow_forward:")
