@@ -72,7 +72,9 @@ def schema_for(workspace: Workspace, linked: Linked) -> str:
 def definitions_for(workspace: Workspace) -> str:
     lines = []
     for definition in workspace.definitions:
-        tests = " and ".join(f"{t}.{c.column} {c.operator} {', '.join(c.values)}".strip() for t, c in definition.conditions)
+        tests = " and ".join(
+            f"{t}.{c.column} {c.operator} {', '.join(c.values)}".strip() for t, c in definition.conditions
+        )
         what = f"{definition.table}.{definition.column}" if definition.column else f"rows of {definition.table}"
         lines.append(f"-- {definition.name!r} means {what}{f' where {tests}' * bool(tests)}")
     return "\n".join(lines)

@@ -47,12 +47,16 @@ def define(workspace: Workspace, name: str, meaning: str) -> str:
         raise QueryError("A definition's conditions must compare columns with plain values.")
     conditions, words = [], []
     for test in tests:
-        condition = Condition.model_validate({"column": test.column.name, "operator": test.operator, "values": test.values})
+        condition = Condition.model_validate(
+            {"column": test.column.name, "operator": test.operator, "values": test.values}
+        )
         words += predicate_for(workspace, workspace.tables[table_of(test.column)], [condition]).words
         conditions.append((table_of(test.column), condition))
     table = table_of(columns[0] if columns else tests[0].column)
     reading = (columns[0].label if columns else f"rows of {table}") + (f" where {listed(words)}" if words else "")
-    saved = Definition(name=name, table=table, meaning=reading, column=columns[0].name if columns else "", conditions=conditions)
+    saved = Definition(
+        name=name, table=table, meaning=reading, column=columns[0].name if columns else "", conditions=conditions
+    )
     with workspace.change() as change:
         change.learn(definitions=[*_others(workspace, name), saved])
     return reading

@@ -75,7 +75,7 @@ class _Narration:
     def _label(self, row: dict[str, Any]) -> str:
         named = [column for column in self._labels if not column.numeric or column.role == "time"] or self._labels[:1]
         head = ", ".join(
-            f"{c.label} " * (c.numeric and c.role != "time" or c.kind == "boolean") + self._cell(row, c)
+            f"{c.label} " * ((c.numeric and c.role != "time") or c.kind == "boolean") + self._cell(row, c)
             for c in named[:6]
         )
         rest = [f"{column.label} {self._cell(row, column)}" for column in self._labels if column not in named]

@@ -8,7 +8,6 @@ from tabletrace.workspace import (
     Column,
     QueryError,
     Relation,
-    Result,
     Workspace,
     build,
     join_path,

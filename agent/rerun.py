@@ -37,10 +37,20 @@ def rerun(workspace: Workspace, events: list[Event], edits: dict[int, Call]) -> 
             try:
                 observation = _observe(workspace, call, action.agent)
             except QueryError as error:
-                if action.tool == "chart" and index not in edits and result and isinstance(old, Answer) and old.results != [result.name]:
+                if (
+                    action.tool == "chart"
+                    and index not in edits
+                    and result
+                    and isinstance(old, Answer)
+                    and old.results != [result.name]
+                ):
                     continue
                 raise QueryError(f"Step {index + 1} ({call.tool}) does not run: {error}") from error
-            if result and observation.result and result.name not in (action.arguments.get("source"), observation.result.name):
+            if (
+                result
+                and observation.result
+                and result.name not in (action.arguments.get("source"), observation.result.name)
+            ):
                 renamed[result.name] = observation.result.name
         thought = "Edited by hand." if index in edits else _thought_before(events, action)
         fresh += [Thought(agent=action.agent, text=thought)] * bool(thought)
@@ -50,7 +60,9 @@ def rerun(workspace: Workspace, events: list[Event], edits: dict[int, Call]) -> 
         raise QueryError("This turn has no step to run again. Ask the question anew.")
     if isinstance(old, Answer) and old.results and renamed.keys().isdisjoint(old.results) and not _only_chart(run, old):
         return [*fresh, old]
-    answer = _rebuilt(run, [renamed.get(name, name) for name in old.results] if isinstance(old, Answer) else [], bool(edits))
+    answer = _rebuilt(
+        run, [renamed.get(name, name) for name in old.results] if isinstance(old, Answer) else [], bool(edits)
+    )
     answer.seconds = time.perf_counter() - started
     return [*fresh, answer]
 
@@ -69,11 +81,16 @@ def _observe(workspace: Workspace, call: Call, agent: str) -> Observation:
     started = time.perf_counter()
     outcome = TOOLS[call.tool].call(workspace, call.arguments)
     seconds = time.perf_counter() - started
-    return Observation(agent=agent, summary=outcome.summary, result=outcome.result, chart=outcome.chart, seconds=seconds)
+    return Observation(
+        agent=agent, summary=outcome.summary, result=outcome.result, chart=outcome.chart, seconds=seconds
+    )
 
 
 def _renaming(arguments: dict[str, Any], renamed: dict[str, str]) -> dict[str, Any]:
-    changed = {key: renamed.get(value, value) if key in ("source", "left", "right") and isinstance(value, str) else value for key, value in arguments.items()}
+    changed = {
+        key: renamed.get(value, value) if key in ("source", "left", "right") and isinstance(value, str) else value
+        for key, value in arguments.items()
+    }
     tree = parse_sql(arguments["query"]) if isinstance(arguments.get("query"), str) else None
     if tree and any(table.name in renamed for table in tree.find_all(exp.Table)):
         tree = tree.copy()
@@ -86,8 +103,14 @@ def _renaming(arguments: dict[str, Any], renamed: dict[str, str]) -> dict[str, A
 
 def _rebuilt(run: Run, wanted: list[str], edited: bool) -> Answer:
     """Old prose is never shown over new numbers: the text is put together from the new results."""
-    by_name = {step.observation.result.name: step.observation for step in reversed(run.steps) if step.observation.result}
+    by_name = {
+        step.observation.result.name: step.observation for step in reversed(run.steps) if step.observation.result
+    }
     names = [name for name in wanted if name in by_name] or list(by_name)[:1]
     text = " ".join(narrate_observation(run.workspace, by_name[name]) for name in names)
-    note = "A step was edited by hand, so this may no longer answer the question as worded." if edited else "Run again on the data as it is now."
+    note = (
+        "A step was edited by hand, so this may no longer answer the question as worded."
+        if edited
+        else "Run again on the data as it is now."
+    )
     return verdict(run, Finish(text, results=names, notes=[note], composed=True), check_fit=not edited)

@@ -21,7 +21,9 @@ def ask(case: dict[str, Any], options: argparse.Namespace) -> tuple[Reply, float
     files = [options.folder / table for table in case["tables"]]
     if options.mode == "plain-sql":
         started = time.perf_counter()
-        return ask_plainly(options.model, files, [*case.get("history", []), case["question"]]), time.perf_counter() - started
+        return ask_plainly(
+            options.model, files, [*case.get("history", []), case["question"]]
+        ), time.perf_counter() - started
     with Conversation(options.model) as chat:
         for file in files:
             chat.load(file)
@@ -57,8 +59,13 @@ def main() -> None:
         reply, seconds = ask(case, options)
         marks.append((outcome(reply, case["expect"]), reply.calls, seconds))
         if options.verbose and marks[-1][0] != "right":
-            print(f"{marks[-1][0]}: {case['id']}: {case['question']!r} -> {reply.answer[:200]!r} {reply.warnings}", flush=True)
-    apart = [mark for mark, case in zip(marks, cases, strict=True) if re.search(options.apart or "$^", case["tables"][0])]
+            print(
+                f"{marks[-1][0]}: {case['id']}: {case['question']!r} -> {reply.answer[:200]!r} {reply.warnings}",
+                flush=True,
+            )
+    apart = [
+        mark for mark, case in zip(marks, cases, strict=True) if re.search(options.apart or "$^", case["tables"][0])
+    ]
     if apart:
         print(summary("apart", apart))
     print(summary(options.folder.name, marks))

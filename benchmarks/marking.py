@@ -69,8 +69,7 @@ def is_right(turn: Reply, expect: dict[str, Any]) -> bool:
     if "chart" in expect:
         kind, columns = expect["chart"]["type"], {c.casefold() for c in expect["chart"]["columns"]}
         return any(
-            chart.kind == kind and columns <= {c.casefold() for c in chart.source_columns}
-            for chart in turn.charts
+            chart.kind == kind and columns <= {c.casefold() for c in chart.source_columns} for chart in turn.charts
         )
     return states_values(turn, expect["values"])
 

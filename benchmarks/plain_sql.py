@@ -22,7 +22,9 @@ def ask_plainly(model_name: str, files: list[Path], questions: list[str]) -> Rep
     with duckdb.connect() as database:
         for file in files:
             database.execute(f'CREATE TABLE "{file.stem}" AS FROM read_csv(?)', [str(file)])
-        database.execute("SET enable_external_access = false; SET max_execution_time = 30000; SET lock_configuration = true")
+        database.execute(
+            "SET enable_external_access = false; SET max_execution_time = 30000; SET lock_configuration = true"
+        )
         schema = "\n".join(sql for (sql,) in database.execute("SELECT sql FROM duckdb_tables()").fetchall())
         messages: list[AnyMessage] = [SystemMessage(f"{INSTRUCTIONS}\n\n{schema}"), HumanMessage("\n".join(questions))]
         for calls in (1, 2):

@@ -37,7 +37,9 @@ def show_history(session: Session) -> None:
         earlier = earlier[-FOLDED_TURNS:]
     for turn in earlier:
         label = literal(clipped(turn.question, 110)) + " :orange-badge[Out of date]" * turn.out_of_date
-        with st.expander(label, key=f"turn-{turn_key(turn)}", icon=":material/chat_bubble:", on_change="rerun") as folded:
+        with st.expander(
+            label, key=f"turn-{turn_key(turn)}", icon=":material/chat_bubble:", on_change="rerun"
+        ) as folded:
             if folded.open:
                 show_turn(session, turn)
     for turn in recent:

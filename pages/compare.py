@@ -59,7 +59,10 @@ with st.form("compare", border=False):
     for index, side in enumerate(st.columns(2, gap="medium")):
         mode = side.selectbox("Mode", list(MODES), index, MODES.__getitem__, key=f"mode-{index}")
         sides.append((mode, offered[side.selectbox("Model", offered, key=f"model-{index}")]))
-    if st.form_submit_button("Run both", type="primary", icon=":material/play_arrow:", disabled=active.busy) and question.strip():
+    if (
+        st.form_submit_button("Run both", type="primary", icon=":material/play_arrow:", disabled=active.busy)
+        and question.strip()
+    ):
         active.compare(question, sides)
 if active.task:
     follow(active)

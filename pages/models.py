@@ -22,7 +22,9 @@ PROTOCOLS = {
 
 def address_field(choice: ModelChoice) -> str:
     """A visitor from elsewhere must not point the server at another address."""
-    return st.text_input("Server address", choice.base_url, disabled=not is_local(), key=f"address-{choice.provider}").strip()
+    return st.text_input(
+        "Server address", choice.base_url, disabled=not is_local(), key=f"address-{choice.provider}"
+    ).strip()
 
 
 def pull_form(address: str, suggested: str) -> None:
@@ -77,11 +79,18 @@ with st.container(width=720):
     if news := st.session_state.pop("model_news", None):
         st.success(literal(news), icon=":material/check_circle:")
     provider = st.segmented_control(
-        "Provider", list(PROVIDERS), default=active.provider if active else "builtin", required=True, format_func=PROVIDERS.__getitem__, key="provider"
+        "Provider",
+        list(PROVIDERS),
+        default=active.provider if active else "builtin",
+        required=True,
+        format_func=PROVIDERS.__getitem__,
+        key="provider",
     )
     start = active if active and active.provider == provider else load_settings().choice(provider)
     if start is None:
-        st.write("A grammar, not an AI model. It needs no set-up, sends nothing anywhere, and says so when it does not understand.")
+        st.write(
+            "A grammar, not an AI model. It needs no set-up, sends nothing anywhere, and says so when it does not understand."
+        )
         if st.button("Use the built-in reasoner", type="primary", disabled=active is None):
             use(None)
     elif picked := (ollama_form if provider == "ollama" else openai_form)(start):

@@ -79,7 +79,12 @@ def messy_export(chance: random.Random) -> Rows:
         day = dt.date(2025, 1, 2) + dt.timedelta(number * 88 // 120)
         body += [(f"{number + 417:06}", f"{day:%d.%m.%Y}", branch, hours, written(amount))] * (2 if number == 57 else 1)
         total += amount * (2 if number == 57 else 1)
-    head: Rows = [("Invoice register",), ("Period: first quarter 2025",), (), ("Invoice No", "Date", "Branch", "Hours", "Amount")]
+    head: Rows = [
+        ("Invoice register",),
+        ("Period: first quarter 2025",),
+        (),
+        ("Invoice No", "Date", "Branch", "Hours", "Amount"),
+    ]
     return [*head, *body, ("Total", "", "", "", written(total)), (), ("Exported by the accounts office",)]
 
 

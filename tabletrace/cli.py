@@ -46,7 +46,9 @@ def main(context: typer.Context) -> None:
 def ui(
     files: Files = None,
     port: Annotated[int, typer.Option(help="Port to serve on.")] = 8501,
-    host: Annotated[str, typer.Option(help="Address to bind. There is no login, so keep it on loopback.")] = "127.0.0.1",
+    host: Annotated[
+        str, typer.Option(help="Address to bind. There is no login, so keep it on loopback.")
+    ] = "127.0.0.1",
     browser: Annotated[bool, typer.Option(help="Open a browser tab.")] = True,
 ) -> None:
     """Serve the web app, with these files loaded."""
@@ -76,8 +78,13 @@ def ask(
 
     with _clear_errors(), Conversation(model) as chat:
         data_path = load_settings().data_path
-        receipts = [receipt for file in files or ([data_path] if data_path else SALES.files) for receipt in chat.load(file)]
-        console, notices = Console(), [f"{receipt.file}: {notice}" for receipt in receipts for notice in receipt.notices]
+        receipts = [
+            receipt for file in files or ([data_path] if data_path else SALES.files) for receipt in chat.load(file)
+        ]
+        console, notices = (
+            Console(),
+            [f"{receipt.file}: {notice}" for receipt in receipts for notice in receipt.notices],
+        )
         for notice in [] if as_json else notices:
             console.print(plain(f"Notice: {notice}", "yellow"), soft_wrap=True)
         for event in chat.stream(question, "supervisor" if mode is ModeName.supervisor else "single"):
@@ -85,8 +92,14 @@ def ask(
                 print_event(console, event)
         turn = chat.turns[-1]
         if as_json:
-            table = turn.table.to_json(orient="split", index=False, date_format="iso", double_precision=15) if turn.table is not None else "null"
-            fields = {name: getattr(turn, name) for name in ("question", "status", "answer", "warnings", "notes", "options")}
+            table = (
+                turn.table.to_json(orient="split", index=False, date_format="iso", double_precision=15)
+                if turn.table is not None
+                else "null"
+            )
+            fields = {
+                name: getattr(turn, name) for name in ("question", "status", "answer", "warnings", "notes", "options")
+            }
             events = [event.model_dump(mode="json") for event in turn.events]
             print(json.dumps({**fields, "notices": notices, "table": json.loads(table), "events": events}))
     raise typer.Exit(turn.status in UNFINISHED)
@@ -95,7 +108,9 @@ def ask(
 @app.command()
 def inspect(
     file: Annotated[Path, typer.Argument(help="A CSV, Excel, Parquet or JSON file.")],
-    as_csv: Annotated[bool, typer.Option("--csv", help="Print the first table as it was read, and notices to stderr.")] = False,
+    as_csv: Annotated[
+        bool, typer.Option("--csv", help="Print the first table as it was read, and notices to stderr.")
+    ] = False,
     encoding: Annotated[str | None, typer.Option(help="Such as utf-8 or cp1252.")] = None,
     separator: Annotated[str | None, typer.Option(help="The mark between cells; \\t for a tab.")] = None,
     header_row: Annotated[int | None, typer.Option(help="The header's line number; 0 for none.")] = None,
@@ -114,7 +129,11 @@ def inspect(
 
     with _clear_errors(), tempfile.TemporaryDirectory() as folder, closing(Workspace(Path(folder))) as workspace:
         options = ReadOptions.checked(
-            encoding=encoding, separator=separator, header_row=header_row, date_order=date_order, decimal_mark=decimal_mark
+            encoding=encoding,
+            separator=separator,
+            header_row=header_row,
+            date_order=date_order,
+            decimal_mark=decimal_mark,
         )
         tables = editing.load(workspace, file, file.name, options)
         if not as_csv:

@@ -8,12 +8,24 @@ from os import PathLike
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, Self, get_args
 
-from pydantic import ValidationError
-
-from tabletrace.agent import Answer, Call, Event, Mode, Model, ModelChoice, Question, answer_question, connect, define, rerun, steps_in, suggest, wrap
+from tabletrace.agent import (
+    Answer,
+    Call,
+    Event,
+    Mode,
+    Model,
+    ModelChoice,
+    Question,
+    answer_question,
+    connect,
+    define,
+    rerun,
+    steps_in,
+    suggest,
+    wrap,
+)
 from tabletrace.workspace import (
     STORED_ROWS,
-    IntakeError,
     Progress,
     ReadOptions,
     Receipt,
@@ -157,7 +169,9 @@ class Conversation:
         asked = Question(text=self._chosen_option(question.strip()), mode=mode, model=label_of(self._model))
         return self._begin(asked, self._work(asked, self._model))
 
-    def _work(self, asked: Question, model: "ModelChoice | BaseChatModel | None") -> Callable[[Emit], Awaitable[Answer]]:
+    def _work(
+        self, asked: Question, model: "ModelChoice | BaseChatModel | None"
+    ) -> Callable[[Emit], Awaitable[Answer]]:
         history = [turn.exchange() for turn in self.turns[-10:] if turn.status not in ("failed", "stopped")]
 
         async def work(emit: Emit) -> Answer:

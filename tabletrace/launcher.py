@@ -41,7 +41,14 @@ def _flattened(table: dict[str, object], prefix: str = "") -> dict[str, object]:
 def serve(files: list[Path], host: str, port: int, browser: bool) -> None:
     os.environ[FILES_VARIABLE] = json.dumps([str(file.resolve()) for file in files])
     config = _flattened(tomllib.loads((WEB_ROOT / ".streamlit" / "config.toml").read_text(encoding="utf-8")))
-    config |= {"server.address": host, "server.port": port, "server.headless": not browser, "server.fileWatcherType": "none"}
+    config |= {
+        "server.address": host,
+        "server.port": port,
+        "server.headless": not browser,
+        "server.fileWatcherType": "none",
+    }
     if host not in LOOPBACK:
-        config["server.allowedHosts"] = os.environ.get("STREAMLIT_SERVER_ALLOWED_HOSTS", "").split() or config["server.allowedHosts"]
+        config["server.allowedHosts"] = (
+            os.environ.get("STREAMLIT_SERVER_ALLOWED_HOSTS", "").split() or config["server.allowedHosts"]
+        )
     st.App(WEB_ROOT / "app.py", middleware=[Middleware(ContentPolicy)]).run(config=config)

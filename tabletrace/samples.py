@@ -19,7 +19,9 @@ class Sample:
         return [WEB_ROOT / "sample_data" / f"{name}.csv" for name in self.names]
 
 
-SALES = Sample("Sales", "One tidy table: two years of revenue by region and category.", ("sales",), "Revenue by region in 2025")
+SALES = Sample(
+    "Sales", "One tidy table: two years of revenue by region and category.", ("sales",), "Revenue by region in 2025"
+)
 SAMPLES = (
     SALES,
     Sample(
@@ -28,5 +30,10 @@ SAMPLES = (
         ("customers", "products", "orders", "order_items"),
         "Top 5 products by amount for customers in Germany",
     ),
-    Sample("Messy export", "Titles, decimal commas, refunds in brackets and a total row.", ("messy_export",), "Total amount by month"),
+    Sample(
+        "Messy export",
+        "Titles, decimal commas, refunds in brackets and a total row.",
+        ("messy_export",),
+        "Total amount by month",
+    ),
 )

@@ -53,8 +53,12 @@ def print_event(console: Console, event: Event) -> None:
             _line(console, "Action", f"{event.tool} {json.dumps(event.arguments, ensure_ascii=False)}", "yellow")
         case Observation():
             _line(console, "Observation", event.summary, "red" if event.failed else "green")
-            if event.result and not (event.chart and event.result.name == event.chart.result and len(event.chart.rows) > SHOWN_ROWS):
-                console.print(Padding(plain(f"{event.result.name} = {' '.join(event.result.sql.split())}", "dim"), (0, 2)))
+            if event.result and not (
+                event.chart and event.result.name == event.chart.result and len(event.chart.rows) > SHOWN_ROWS
+            ):
+                console.print(
+                    Padding(plain(f"{event.result.name} = {' '.join(event.result.sql.split())}", "dim"), (0, 2))
+                )
                 console.print(Padding(_grid(event.result), (0, 1)))
         case Revision():
             _line(console, "\nSent back", " ".join(event.faults), "red")
@@ -63,7 +67,12 @@ def print_event(console: Console, event: Event) -> None:
             for heading, lines in (("Read as", [event.reading]), ("Note", event.notes), ("Warning", event.warnings)):
                 for text in filter(None, lines):
                     _line(console, heading, text, "bold red" if heading == "Warning" else "dim")
-            _line(console, "Answer" if event.status == "answered" else event.status.replace("_", " ").capitalize(), event.text, "bold")
+            _line(
+                console,
+                "Answer" if event.status == "answered" else event.status.replace("_", " ").capitalize(),
+                event.text,
+                "bold",
+            )
             for option in event.options:
                 _line(console, "  Try", option, "dim")
 

@@ -24,4 +24,33 @@ TOOLS: dict[str, Tool[Any]] = {
     tool.name: tool for tool in (FILTER, AGGREGATE, STATISTICS_TOOL, TOP, CHART, JOIN, LOOKUP, SQL, CLEAN)
 }
 
-__all__ = ['AGGREGATE', 'AGGREGATES', 'Any', 'CHART', 'CLEAN', 'Chart', 'ChartKind', 'FILTER', 'JOIN', 'LOOKUP', 'Outcome', 'Period', 'SQL', 'STATISTICS_TOOL', 'TOP', 'Tool', 'add_months', 'as_day', 'contents', 'effect_of', 'is_additive', 'obvious_chart', 'parse_sql', 'predicate_for', 'resolve', 'scope_of', 'source_rows', 'sources_of']
+__all__ = [
+    "AGGREGATE",
+    "AGGREGATES",
+    "CHART",
+    "CLEAN",
+    "FILTER",
+    "JOIN",
+    "LOOKUP",
+    "SQL",
+    "STATISTICS_TOOL",
+    "TOP",
+    "Any",
+    "Chart",
+    "ChartKind",
+    "Outcome",
+    "Period",
+    "Tool",
+    "add_months",
+    "as_day",
+    "contents",
+    "effect_of",
+    "is_additive",
+    "obvious_chart",
+    "parse_sql",
+    "predicate_for",
+    "resolve",
+    "scope_of",
+    "source_rows",
+    "sources_of",
+]

@@ -99,7 +99,7 @@ def _describe(workspace: Workspace, output: exp.Expr, scope: Scope) -> Column:
     grain = node.text("unit").lower() if isinstance(node, exp.DateTrunc | exp.TimestampTrunc) else ""
     if grain in (*MONTHS_IN, "week", "day") and len(used) == 1:
         return group_of(used[0], grain)[1]
-    aggregated = node.find(exp.AggFunc) is not None
+    aggregated = node.find(exp.AggFunc) is not None or any(column.function for column in used)
     label = output.alias.replace("_", " ").capitalize() or node.sql("duckdb")
     same_unit = len({column.unit for column in used}) == 1 and not node.find(exp.Div, exp.Mul, exp.Count, exp.Corr)
     is_percent = bool(node.find(exp.Div, exp.Avg)) and any(

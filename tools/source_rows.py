@@ -41,7 +41,12 @@ def source_rows(workspace: Workspace, result: Result, row: int | None) -> Source
             query = query.where(build("($x) IS NOT DISTINCT FROM $cell", x=output.unalias(), cell=cell))
     found = _fetch(workspace, query)
     earlier = workspace.results.get(result.inputs[0]) if len(result.inputs) == 1 else None
-    if earlier and found.count == 1 and not tree.find(exp.AggFunc) and any(column.function for column in earlier.columns):
+    if (
+        earlier
+        and found.count == 1
+        and not tree.find(exp.AggFunc)
+        and any(column.function for column in earlier.columns)
+    ):
         # A row picked from a summary stands for that summary's rows.
         rows = workspace.rows(earlier, earlier.rows)
         return source_rows(workspace, earlier, rows.index(found.rows[0])) if found.rows[0] in rows else found

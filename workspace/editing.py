@@ -147,7 +147,9 @@ def remove(workspace: Workspace, name: str) -> None:
         change.forget_table(table.name)
         change.learn(
             relationships=[link for link in workspace.relationships if table.name not in (link.table, link.parent)],
-            definitions=[found for found in workspace.definitions if table.name not in (found.table, *dict(found.conditions))],
+            definitions=[
+                found for found in workspace.definitions if table.name not in (found.table, *dict(found.conditions))
+            ],
         )
     if all(other.upload != table.upload for other in workspace.tables.values()):
         (workspace.folder / "uploads" / table.upload).unlink(missing_ok=True)

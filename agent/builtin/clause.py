@@ -69,7 +69,8 @@ class ClauseReader:
         read_share(stream, phrases)
         named = [amount.column for amount in phrases.amounts if amount.column]
         phrases.amounts = [
-            replace(a, column=named[0]) if named and not a.column and a.function != "count" else a for a in phrases.amounts
+            replace(a, column=named[0]) if named and not a.column and a.function != "count" else a
+            for a in phrases.amounts
         ]
         if any(amount.function.startswith("count") for amount in phrases.amounts):
             phrases.amounts = [amount for amount in phrases.amounts if amount.column or amount.function != "sum"]
@@ -85,8 +86,8 @@ class ClauseReader:
             phrases.marks.add(token.tag)
             if token.tag == "growth" and token.meaning:
                 phrases.grain = token.meaning
-            if token.meaning == "long":
-                phrases.marks.add("long")
+            if token.tag == "difference" and token.meaning:
+                phrases.marks.add(token.meaning)
             if token.tag == "versus" and token.text.lower() == "than":
                 phrases.marks.add("difference")
         for token in stream.take("analysis"):
@@ -94,7 +95,11 @@ class ClauseReader:
         if phrases.analysis or phrases.marks & {"difference", "versus", "growth"} or phrases.chart:
             stream.take("between", "or")
         # In "customers who ordered", "who" asks nothing.
-        asking = [t for t in stream.each("ask") if not stream.before(t, "table", "rows", "column", "used", skipping=()) or t.meaning in ("long", "age")]
+        asking = [
+            t
+            for t in stream.each("ask")
+            if not stream.before(t, "table", "rows", "column", "used", skipping=()) or t.meaning in ("long", "age")
+        ]
         phrases.marks |= {token.meaning for token in asking}
         phrases.marks |= {"refers" for _ in stream.each("them")} | {"together" for _ in stream.each("together")}
         words = {token.text.lower() for token in stream.tokens}
@@ -145,7 +150,9 @@ class ClauseReader:
             )
             counted = self._workspace.tables[noun.table or table]
             # A file called orders may have several rows for each order id.
-            own = [c for c in counted.columns if c.role == "id" and stem(c.name.split("_")[0]) == stem(noun.text.lower())]
+            own = [
+                c for c in counted.columns if c.role == "id" and stem(c.name.split("_")[0]) == stem(noun.text.lower())
+            ]
             if own and not any(map(counted.is_unique, own)):
                 return Measured("count_distinct", own[0], position=position)
             return Measured("count", None, counted.name, position)
@@ -274,11 +281,13 @@ class ClauseReader:
         )
         counts = token.text.lower() in ("most", "fewest", "least")
         column = (
-            target.column(lambda c: c.role == "measure" or (is_time(c) and word in ("high", "low") and not counts)) if target else None
+            target.column(lambda c: c.role == "measure" or (is_time(c) and word in ("high", "low") and not counts))
+            if target
+            else None
         )
         if target and target.tag == "column" and column and (column is target.column() or not counts):
             if not (notion and notion != "date" and notion != "long") and (
-                column is target.column() or target.soft or column.role == "measure" and target.column().role != "id"
+                column is target.column() or target.soft or (column.role == "measure" and target.column().role != "id")
             ):  # type: ignore[union-attr]
                 extreme.target = Measured("", self._pick(target, column))
                 target.used = not any(token.start < other.start < target.start for other in stream.each("extreme"))
@@ -367,7 +376,10 @@ class ClauseReader:
         if not _is_plural(noun) or not (previous.tag in ("verb", "have") or previous.soft):
             return False
         following = stream.next(noun)
-        return bool(stream.before(noun, "used", skipping=()) is not token or (following and following.tag in ("ask", "it", "in", "have", "from")))
+        return bool(
+            stream.before(noun, "used", skipping=()) is not token
+            or (following and following.tag in ("ask", "it", "in", "have", "from"))
+        )
 
     def _is_per(self, token: Token, column: Column) -> bool:
         """ "Average revenue per customer" is one figure; "average salary per department" is one for each."""
@@ -425,7 +437,8 @@ class ClauseReader:
         stream, phrases = self._stream, self._phrases
         counting = any(amount.function.startswith("count") for amount in phrases.amounts) or stream.has("share", "rate")
         tokens = sorted(
-            stream.each("column"), key=lambda t: (t.soft or singular(t.text.lower()) in MONEY_WORDS, -t.score * t.soft, t.start)
+            stream.each("column"),
+            key=lambda t: (t.soft or singular(t.text.lower()) in MONEY_WORDS, -t.score * t.soft, t.start),
         )
         # Verbs vote: in "charge for shipping", both fit the shipping fee.
         votes: Counter[tuple[str, str] | None] = Counter()
@@ -441,7 +454,7 @@ class ClauseReader:
             has_measure = any(a.column or a.function == "count" for a in phrases.amounts) or any(
                 e.target or e.notion for e in phrases.extremes
             )
-            if column is None or (token.soft and has_measure):
+            if column is None or (token.soft and has_measure and not (phrases.analysis and token.score > 0.7)):
                 continue
             if any(match.column in taken and match.score > token.columns[0].score - 0.1 for match in token.columns) or (
                 has_measure and singular(token.text.lower()) in MONEY_WORDS
@@ -450,10 +463,10 @@ class ClauseReader:
             elif (
                 (counting or phrases.amounts)
                 and stream.before(token, "have", skipping=("filler", "verb"))
-                and not phrases.analysis
-                and not phrases.chart
+                and not (phrases.analysis or phrases.chart)
+                and (self._conditions.state(token, column) or column.role != "id")
             ):
-                self._conditions.state(token, column)
+                continue
             elif self._only_names_rows(token, column):
                 token.used = True
             elif column.role == "measure":
@@ -466,10 +479,22 @@ class ClauseReader:
     def _only_names_rows(self, token: Token, column: Column) -> bool:
         """ "Online orders" and "revenue from customers" ask for no list or grouping of them."""
         stream = self._stream
-        figure = self._phrases.amounts or self._phrases.groups or any(t.column() and not t.column(is_label) for t in stream.each("column"))
-        described = stream.before(token, "used", "in", "from", "of", "among", skipping=("filler",))
-        is_noun = column.role in ("id", "text") and (_is_plural(token) or column.role == "id") and not token.columns[0].score > 1
-        ranked = self._phrases.extremes and not self._phrases.labels and not stream.before(token, "in", "from", "of", skipping=("filler", "used"))
+        figure = (
+            self._phrases.amounts
+            or self._phrases.groups
+            or any(t.column() and not t.column(is_label) for t in stream.each("column"))
+        )
+        described = stream.before(token, "used", "in", "from", "of", "among", "have", skipping=("filler",))
+        is_noun = (
+            column.role in ("id", "text")
+            and (_is_plural(token) or column.role == "id")
+            and not token.columns[0].score > 1
+        )
+        ranked = (
+            self._phrases.extremes
+            and not self._phrases.labels
+            and not stream.before(token, "in", "from", "of", skipping=("filler", "used"))
+        )
         return bool(is_noun and described and (figure or self._earlier) and not ranked and not self._phrases.chart)
 
     def _bare_measure(self, token: Token, column: Column) -> None:
@@ -487,7 +512,9 @@ class ClauseReader:
             token.used = True
             table = token.table if token.tag == "table" else phrases.table
             ranked = stream.before(token, "used", skipping=()) and not any(e.target for e in phrases.extremes)
-            leads = token.start < first_extreme or (ranked and not any(first_extreme < a.position < token.start for a in phrases.amounts))
+            leads = token.start < first_extreme or (
+                ranked and not any(first_extreme < a.position < token.start for a in phrases.amounts)
+            )
             leads = leads or (stream.before(token, "used", skipping=()) and "top" in phrases.marks)
             if token.tag == "table":
                 phrases.tables.append(table)
@@ -497,8 +524,6 @@ class ClauseReader:
                     phrases.marks.add("plural")
         for token in stream.tokens:
             column = token.column() if token.tag == "column" else None
-            if (
-                column in phrases.labels[:1] and _is_plural(token)
-            ):
+            if column in phrases.labels[:1] and _is_plural(token) and column is not phrases.date:
                 phrases.marks.add("plural")
                 phrases.noun = phrases.noun or token.text.lower()

@@ -62,9 +62,9 @@ class Completion:
             if (
                 side_by_side
                 or (phrases.extremes and not phrases.ranks)
-                or self._marks & {"which", "who"}
+                or (self._marks & {"which", "who"}
                 and not self._labels
-                and not phrases.subject
+                and not phrases.subject)
             ):
                 self._groups.append(compared)
         timed = any(map(is_time, self._groups))
@@ -94,7 +94,7 @@ class Completion:
     def _default_amount(self) -> Column:
         """The measure that is meant where the question names none."""
         table = self._phrases.table
-        notion = next((notion for notion in ("long", "age") if notion in self._marks), "")
+        notion = next((notion for notion in ("long", "age", "weight", "price") if notion in self._marks), "")
         return self._about(notion) if notion else self._chosen(main_amount(self._workspace, table))
 
     def _chosen(self, column: Column | None) -> Column:
@@ -212,7 +212,7 @@ class Completion:
                 {
                     (e.order, e.notion)
                     for e in phrases.extremes
-                    if e.notion or e.target or len(phrases.extremes) == 2 and "top" not in self._marks
+                    if e.notion or e.target or (len(phrases.extremes) == 2 and "top" not in self._marks)
                 }
             )
             > 1
@@ -253,8 +253,8 @@ class Completion:
             and (
                 are_rows
                 or (phrases.subject and not measured.function)
-                or extreme.notion not in ("", "amount", "count", "long")
-                and len(others)
+                or (extreme.notion not in ("", "amount", "count", "long")
+                and len(others))
                 or not column.numeric
             )
         ):
@@ -362,13 +362,16 @@ class Completion:
                 f"I could not tell what to do with {self._labels[0].label}. Try “by {self._labels[0].label}”."
             )
         if not amounts and (
-            self._marks & {"much", "long", "age"} or not (groups or query.tests or phrases.share_tests)
+            self._marks & {"much", "long", "age", "weight", "price"}
+            or not (groups or query.tests or phrases.share_tests)
         ):
             amounts = [Measured()]
         elif (
             not amounts
-            and not (phrases.subject or phrases.share_tests or self._marks & {"share"})
-            and query.tests and not groups and not any(is_time(test.column) and test.values for test in query.tests)
+            and not (phrases.subject or phrases.share_tests or self._marks & {"share", "plural"})
+            and all(test.column.kind == "text" and test.values for test in query.tests)
+            and query.tests
+            and not groups
         ):
             raise Unanswerable(
                 "What would you like to know about those rows: how many there are, or a total?", ask=True

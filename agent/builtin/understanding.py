@@ -63,7 +63,7 @@ def understand(workspace: Workspace, question: str, history: list[str], lenient:
 
 def _points_at_nothing(clause: list[Token]) -> bool:
     first = next((token for token in clause if token.tag in ("them", "table", "column", "rows", "chart")), None)
-    return first is not None and first.tag == "them"
+    return (first is not None and first.tag == "them") or clause[0].text.lower() in ("what about", "how about", "same")
 
 
 def _read(workspace: Workspace, stream: Stream, table: str, earlier: Phrases | None) -> Phrases:
@@ -109,7 +109,7 @@ def wants_overview(tokens: list[Token]) -> bool:
 def refuse_empty(tokens: list[Token]) -> None:
     """Ask back where a question names nothing in the data, and only points."""
     tags = {token.tag for token in tokens}
-    if not tags.isdisjoint(DATA_TAGS) or ("rows" in tags and "them" not in tags):
+    if not tags.isdisjoint(DATA_TAGS) or {"number", "count"} <= tags or ("rows" in tags and "them" not in tags):
         return
     if tags & {"compare", "versus", "them", "it", "again", "difference"} and "why" not in tags:
         raise Unanswerable("What does that refer to? Name the column, and the values or limit that you mean.", ask=True)
@@ -219,6 +219,10 @@ def _second_part(
     workspace: Workspace, phrases: Phrases, first: Phrases, query: Query, clause: list[Token]
 ) -> list[Query]:
     points_back = any(token.tag in ("it", "them") for token in clause)
+    # "How many had a claim, and what did they add up to" adds up the claims.
+    if tested := [test.column for test in first.conditions.tests if test.column.role == "measure"]:
+        bare = [replace(a, column=tested[0]) if not a.column and a.function != "count" else a for a in phrases.amounts]
+        phrases = replace(phrases, amounts=bare)
     if first.ranks and (points_back or not phrases.asks_something) and not phrases.extremes:
         asked = [(a.function, a.column) for a in phrases.amounts] or [("", None)]
         given = [(a.function, a.column) for a in query.amounts] or [("", query.rank_by)]

@@ -69,10 +69,21 @@ def trace_figures(text: str, evidence: Evidence, facts: dict[str, list[Numeral]]
     for numeral in numerals_in(text):
         if not any(start < numeral.end and numeral.start < end for start, end in masked):
             # "5 rows" is the result's size, even if some cell holds a 5.
-            sized = re.match(r" (rows?|points?|columns?)\b", text[numeral.end :]) or text[: numeral.start].endswith("has all ")
+            sized = re.match(r" (rows?|points?|columns?)\b", text[numeral.end :]) or text[: numeral.start].endswith(
+                "has all "
+            )
             cells = _cells_with(numeral, evidence.data)
             is_size = numeral.value in evidence.result_sizes
-            traced.append(Traced(numeral, [d for d in cells if not sized or (not is_size and (d.column.function in COUNTS or d.result.computed))]))
+            traced.append(
+                Traced(
+                    numeral,
+                    [
+                        d
+                        for d in cells
+                        if not sized or (not is_size and (d.column.function in COUNTS or d.result.computed))
+                    ],
+                )
+            )
     named = {label for *_, labels in mentions(text, evidence) for label in labels}
     for item in [item for item in traced if not item.data]:
         numeral = item.numeral

@@ -92,7 +92,9 @@ def fit_faults(trees: list[exp.Expr], hints: Hints, earlier: list[Hints], derive
         if not all(literal in derived for literal in found.literals)
     ]
     for meaning, (words, nodes) in FUNCTIONS.items():
-        if any(t.tag == "function" and t.meaning == meaning and not t.used for t in hints.linked.tokens) and not any(tree.find(*nodes) for tree in trees):
+        if any(t.tag == "function" and t.meaning == meaning and not t.used for t in hints.linked.tokens) and not any(
+            tree.find(*nodes) for tree in trees
+        ):
             faults.append(f"The question asks for {words}, but no step computed one.")
     return list(dict.fromkeys(faults))
 
@@ -132,12 +134,12 @@ def _is_used(test: Test, filters: list[Filter], grouped: set[str], trees: list[e
         if test.operator == "!=":
             return not said or any(found.negated for found in said)
         return (
-            len(said) > 0
+            (len(said) > 0
             and not all(found.negated for found in said)
-            and all(any(_same(lit, v) for lit in literals) for v in test.values)
-            or column.name in grouped
+            and all(any(_same(lit, v) for lit in literals) for v in test.values))
+            or (column.name in grouped
             and not said
-            and not literals
+            and not literals)
         )
     if test.operator[0] in "<>":
         return any(f.direction in (test.operator[0], "") or f.negated for f in on_column) and _number_used(

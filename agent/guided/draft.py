@@ -54,12 +54,18 @@ def draft_sql(workspace: Workspace, query: Query) -> str:
     select = exp.select(*groups, *values, *plain) if groups or values or plain else exp.select("*")
     select = select.distinct(distinct=query.distinct).from_("_source")
     if own:
-        select = select.where((exp.or_ if query.any_test else exp.and_)(*(condition_sql(workspace, test) for test in own)))
+        select = select.where(
+            (exp.or_ if query.any_test else exp.and_)(*(condition_sql(workspace, test) for test in own))
+        )
     if query.absent and (path := join_path(workspace.relationships, [query.table], query.absent)):
         (_, ours), (other, theirs) = sorted(path[0].ends, key=lambda end: end[0] != query.table)
         tests = [test for test in query.tests if test not in own]
-        inner = f"SELECT {other}.{theirs} FROM {joined_tables(workspace, [other, *(table_of(t.column) for t in tests)])}"
-        inner += f" WHERE {' AND '.join(condition_sql(workspace, test).sql('duckdb') for test in tests)}" if tests else ""
+        inner = (
+            f"SELECT {other}.{theirs} FROM {joined_tables(workspace, [other, *(table_of(t.column) for t in tests)])}"
+        )
+        inner += (
+            f" WHERE {' AND '.join(condition_sql(workspace, test).sql('duckdb') for test in tests)}" if tests else ""
+        )
         select = select.where(f"{ours} NOT IN ({inner})", dialect="duckdb")
     if groups and values:
         select = select.group_by(*groups)

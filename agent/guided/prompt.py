@@ -49,7 +49,10 @@ def _examples(workspace: Workspace, table: Table) -> list[tuple[str, str]]:
             hinted(f"which {_spoken(group)} has the most {figure}?", [group.name, *used], name),
             f"SELECT {group.name}, {total} FROM {name} GROUP BY {group.name} ORDER BY {total} DESC LIMIT 1",
         ),
-        (hinted(f"list the {_spoken(label)} of {value.lower() or 'all'}", [label.name], name, where), f"SELECT {label.name} {tail}"),
+        (
+            hinted(f"list the {_spoken(label)} of {value.lower() or 'all'}", [label.name], name, where),
+            f"SELECT {label.name} {tail}",
+        ),
     ]
     for question, sql in (
         (f"{value.lower()} {figure}".strip(), f"SELECT {total} {tail}"),
@@ -63,7 +66,9 @@ def _examples(workspace: Workspace, table: Table) -> list[tuple[str, str]]:
 def prefix(workspace: Workspace, hints: Hints) -> list[AnyMessage]:
     schema = schema_for(workspace, hints.linked)
     shown = [table for table in workspace.tables.values() if f"CREATE TABLE {table.name} (" in schema]
-    table = max(shown, key=lambda table: (bool(table.measures), any(c.role == "category" for c in table.columns), table.rows))
+    table = max(
+        shown, key=lambda table: (bool(table.measures), any(c.role == "category" for c in table.columns), table.rows)
+    )
     messages: list[AnyMessage] = [SystemMessage(f"{INSTRUCTIONS}\n\n{schema}")]
     for question, sql in _examples(workspace, table):
         messages += [HumanMessage(question), AIMessage(f"{sql};")]
@@ -73,7 +78,13 @@ def prefix(workspace: Workspace, hints: Hints) -> list[AnyMessage]:
 def with_hints(workspace: Workspace, question: str, hints: Hints) -> str:
     """For a question that the grammar cannot read: the linker's columns, keys and conditions."""
     columns = list({column.origin: column for _, column in hints.columns}.values())
-    tables = [hints.linked.table, *map(table_of, columns), *(table.name for table in relevant_tables(workspace, hints.linked))]
+    tables = [
+        hints.linked.table,
+        *map(table_of, columns),
+        *(table.name for table in relevant_tables(workspace, hints.linked)),
+    ]
     tests = [condition_sql(workspace, test).sql("duckdb") for test in hints.conditions.tests]
-    where = (" OR " if hints.conditions.any_test else " AND ").join(f"({test})" if " OR " in test else test for test in tests)
+    where = (" OR " if hints.conditions.any_test else " AND ").join(
+        f"({test})" if " OR " in test else test for test in tests
+    )
     return hinted(question, [column.name for column in columns], joined_tables(workspace, tables), where)

@@ -76,7 +76,9 @@ class GuidedReasoner(StepwiseReasoner):
         if hints.doubt:
             raise hints.doubt
         if hints.has("why") and not hints.has("chart"):
-            raise Unanswerable("The data cannot answer that: it records what happened, not the reasons or what comes next.")
+            raise Unanswerable(
+                "The data cannot answer that: it records what happened, not the reasons or what comes next."
+            )
         return question, hints
 
     def _readings(self, hints: Hints) -> list[Query]:
@@ -103,7 +105,9 @@ class GuidedReasoner(StepwiseReasoner):
                 raise Unanswerable(refusal[2].strip() or "The data cannot answer that.", ask=refusal[1] == "ASK")
             tree = None if was_cut_off(reply) else repaired(workspace, sql_in(reply.text))
             if tree and reading and self._is_same(tree, draft):
-                finish = yield from answer_queries(workspace, [reading], f"The model agreed with the drafted query: {draft}")
+                finish = yield from answer_queries(
+                    workspace, [reading], f"The model agreed with the drafted query: {draft}"
+                )
                 return replace(finish, warnings=_guesses(hints.unknown))
             faults = self._faults(tree, hints, alone, trusted=bool(draft) and not hints.unknown)
             if tree and (last_try or not faults):
@@ -127,7 +131,9 @@ class GuidedReasoner(StepwiseReasoner):
             return False
         bare = tree.transform(lambda node: node.this if isinstance(node, exp.Alias) else node)
         typed = as_query(workspace, tree)
-        return bare.sql(normalize=True) == expected.sql(normalize=True) or (typed is not None and typed == as_query(workspace, expected))
+        return bare.sql(normalize=True) == expected.sql(normalize=True) or (
+            typed is not None and typed == as_query(workspace, expected)
+        )
 
     @staticmethod
     def _faults(tree: exp.Expr | None, hints: Hints, alone: bool, trusted: bool) -> list[str]:
@@ -141,7 +147,11 @@ class GuidedReasoner(StepwiseReasoner):
         workspace.database.check(render(tree), workspace.names)
         if query := as_query(workspace, tree):
             query.lead = "difference" if hints.has("difference") else "growth" if hints.has("growth") else ""
-            return (yield from answer_queries(workspace, [with_chart(query, hints)], f"The model's query: {tree.sql('duckdb')}"))
+            return (
+                yield from answer_queries(
+                    workspace, [with_chart(query, hints)], f"The model's query: {tree.sql('duckdb')}"
+                )
+            )
         arguments = {"query": render(tree)}
         result = (yield Call("sql", arguments, "The model's query fits no typed tool, so it runs as SQL.")).result
         if (kind := chart_kind(hints)) and (picture := obvious_chart("sql", arguments, result)):
@@ -160,4 +170,6 @@ def _absent(unknown: list[str]) -> Unanswerable:
 
 def _guesses(unknown: list[str]) -> list[str]:
     """A small model rarely declines. It writes some query, whether or not the data has what was asked."""
-    return [f"Nothing in the data matches {_quoted(unknown)}. Check that the reading below is what you meant."] * bool(unknown)
+    return [f"Nothing in the data matches {_quoted(unknown)}. Check that the reading below is what you meant."] * bool(
+        unknown
+    )

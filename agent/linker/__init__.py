@@ -7,9 +7,9 @@ from .stream import GLUE, Stream
 from .tokens import Token, table_of
 
 __all__ = [
+    "GLUE",
     "ConditionReader",
     "Conditions",
-    "GLUE",
     "Linked",
     "Stream",
     "Token",

@@ -195,6 +195,10 @@ class ConditionReader:
             unit,
             named if named and not stream.before(named, "function", skipping=("filler", "of")) else None,
         )
+        if (rate := stream.after(last, "grain", skipping=("filler",))) and stream.question[
+            last.end : rate.start
+        ] == " a ":
+            rate.used = True
         start = min(first, named or first, key=lambda token: token.start)
         self._add(
             first if stream.before(first, "not") else start,
@@ -305,7 +309,7 @@ class ConditionReader:
             other for other in stream.tokens if other.tag in ("column", "value", "table") and other.column(is_time)
         ]
         # "Closed in March" is about the closing date, but "open tickets from March" is not about the opening one.
-        named = [other for other in named if other.tag != "value" or other.score < 1 or other.columns[0].score > 0.9]
+        named = [other for other in named if other.tag != "value" or other.score < 1 or other.text.endswith("ed")]
 
         def is_hint(other: Token) -> bool:
             return other.tag == "table" or not (

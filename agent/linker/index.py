@@ -33,7 +33,7 @@ def likeness(said: str, named: str, loose: bool) -> float:
     if theirs in RELATED.get(ours, {}):
         return RELATED[ours][theirs]
     if not loose:
-        return 0
+        return 0.78 if 3 < len(named) < len(said) - 2 and said.startswith(named) and ours in RELATED else 0
     slips = min(OSA.distance(said, named), OSA.distance(ours, theirs) + 1, OSA.distance(said.rstrip("s"), named))
     if said[0] == named[0] and slips <= slips_allowed(said) and len(named) > 3:
         return 0.84
@@ -146,7 +146,7 @@ class TableIndex:
                 per = self._entities.get(stem(said))
             elif index == len(words) - 1 and places and _describes(said, name.column):
                 qualities.append(0.95)
-            elif said not in LINKING_WORDS:
+            elif said not in LINKING_WORDS or index == len(words) - 1:
                 return None
         if not places or not self._in_order(name, words, places):
             return None
@@ -182,8 +182,9 @@ class TableIndex:
         stems = list(map(singular, words))
         return [
             ValueMatch(0.72, column, value)
-            for column, value, key in (self._partial.get(stems[0], []) if len("".join(words)) > 2 else [])
-            if (len(key) <= 4 * len(words) or key[0] == words[0]) and any(list(map(singular, key[at : at + len(stems)])) == stems for at in range(len(key)))
+            for column, value, key in (self._partial.get(stems[0], []) if len("".join(words)) > 1 else [])
+            if (len(key) <= 4 * len(words) or key[0] == words[0])
+            and any(list(map(singular, key[at : at + len(stems)])) == stems for at in range(len(key)))
         ]
 
     def _guessed(self, words: list[str]) -> list[tuple[Column, str]]:

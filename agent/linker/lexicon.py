@@ -98,6 +98,9 @@ among -: among, amongst, out of
 versus -: vs, v, v/s, versus, against, compare, compared, comparing, comparison, compared to, compared with, than
 difference -: difference, gap, differ, more, less, fewer, higher, lower, bigger, larger, smaller, greater, better, worse
 difference long: longer, shorter, faster, slower
+difference weight: heavier, lighter
+difference age: older, younger
+difference price: cheaper, pricier, more expensive
 analysis correlation: correlation, correlate, correlated, correlates, correlations, relationship, relation, related
 analysis correlation: relate, relates, corr, associated, association, linked, pearson, go with, move together
 analysis spearman: spearman
@@ -179,7 +182,7 @@ LIGHT_VERBS = """make take bring come go give generate earn sell buy purchase sp
     deliver work serve see treat produce consume close do account represent contribute achieve score cost last
     happen occur appear play offer stock own cover collect add register assign belong start attend visit issue
     order invoice travel drive teach write involve originate fall sit stand reach hit rate average look perform
-    employ operate incur rent lease borrow lend spend stay eat watch read print sign supply source import
+    employ operate incur arrive get rent lease borrow lend spend stay eat watch read print sign supply source import
     ring chalk notch haul dispatch schedule conduct administer prescribe visit publish release launch award grant pour post net land pull rack clock complete"""
 # Said of a chart's looks, or of what it draws anyway.
 CHART_FILLER = """create make build render generate produce put add use vertical horizontal clustered multiple series

@@ -108,9 +108,16 @@ class _Linker:
             readings.append((1, Token("verb", score=0.45)))
         if number := read_number(texts[0]):
             scale = SCALES.get(texts[1], 0) if len(texts) > 1 and len(texts[1]) > 2 else 0
-            token = Token("number", number[1], 1.01 if texts[0] != "one" or self._texts[start - 1] in BEFORE_A_NUMBER else 0.9, number=number[0] * 10**scale)
+            token = Token(
+                "number",
+                number[1],
+                1.01 if texts[0] != "one" or self._texts[start - 1] in BEFORE_A_NUMBER else 0.9,
+                number=number[0] * 10**scale,
+            )
             readings.append((2 if scale else 1, token))
-        if (found := period_at(texts)) and (texts[0] != "may" or found[1] > 1 or texts[1:2] not in (["i"], ["we"], ["be"], ["have"])):
+        if (found := period_at(texts)) and (
+            texts[0] != "may" or found[1] > 1 or texts[1:2] not in (["i"], ["we"], ["be"], ["have"])
+        ):
             bare = read_number(texts[found[1] - 1]) if found[0].grain == "year" and found[0].year else None
             readings.append((found[1], Token("period", score=1.02, period=found[0], number=bare[0] if bare else None)))
         return readings + self._quoted(start) + self._defined(start)
@@ -190,7 +197,9 @@ class _Linker:
         for definition in self._workspace.definitions:
             key = [stem(word) for word in key_of(definition.name)]
             if key and [stem(word) for word in self._texts[start : start + len(key)]] == key:
-                column = self._workspace.table(definition.table).column(definition.column) if definition.column else None
+                column = (
+                    self._workspace.table(definition.table).column(definition.column) if definition.column else None
+                )
                 columns = [ColumnMatch(1.3, column)] if column else []
                 tag = "column" if column else "definition"
                 readings.append((len(key), Token(tag, score=1.3, columns=columns, definition=definition)))
@@ -285,8 +294,14 @@ def _prefer_in_context(workspace: Workspace, token: Token, others: list[Token]) 
     if token.tag != "column" or len({table_of(match.column) for match in token.columns}) < 2:
         return
     owner = next((other.table for other in others if other.tag == "table" and not other.soft), "")
-    splits = [o.values[0].column if o.tag == "value" else o.column() for o in others if o.tag in ("value", "column") and not o.soft]
-    goals = {table_of(column) for column in splits if column} | {other.table for other in others if other.tag == "table"}
+    splits = [
+        o.values[0].column if o.tag == "value" else o.column()
+        for o in others
+        if o.tag in ("value", "column") and not o.soft
+    ]
+    goals = {table_of(column) for column in splits if column} | {
+        other.table for other in others if other.tag == "table"
+    }
 
     def adjusted(match: ColumnMatch) -> ColumnMatch:
         home = table_of(match.column)

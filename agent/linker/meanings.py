@@ -94,6 +94,8 @@ def columns_about(workspace: Workspace, table: str, word: str) -> list[Column]:
         if matches:
             best = max(match.score for match in matches)
             return [match.column for match in matches if match.score > best - (0.3 if word == "long" else 0.02)]
+        if word == "long" and (timed := [column for column in near.measures if seconds_in_unit(column)]):
+            return timed
     return []
 
 

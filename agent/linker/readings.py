@@ -17,6 +17,13 @@ def is_measure(column: Column) -> bool:
 
 def settle_readings(workspace: Workspace, stream: Stream, table: str) -> None:
     for token in stream.tokens:
+        previous = stream.tokens[stream.tokens.index(token) - 1] if token is not stream.tokens[0] else None
+        as_noun = (
+            not previous
+            or previous.tag in ("function", "extreme", "of", "by", "versus")
+            or previous.text in ("the", "our")
+        )
+        token.soft = token.soft and not (as_noun and token.score > 0.7 and not token.text.endswith("ed"))
         if token.tag == "table" and _table_as_measure(stream, token):
             token.tag, token.columns = "column", [match for match in token.columns if is_measure(match.column)]
         elif token.tag == "rows" and token.meaning == "people" and not _rows_are_people(workspace, table):
@@ -28,7 +35,9 @@ def settle_readings(workspace: Workspace, stream: Stream, table: str) -> None:
 def settle_chart_words(workspace: Workspace, stream: Stream) -> None:
     """In a chart request, "points" and "marks" describe the drawing, and listing every value asks for a series each."""
     for token in stream.tokens:
-        weak = token.tag in ("unknown", "verb", "rows", "distinct") or (token.tag in ("column", "value") and token.score < 0.8)
+        weak = token.tag in ("unknown", "verb", "rows", "distinct") or (
+            token.tag in ("column", "value") and token.score < 0.8
+        )
         if weak and all(stem(word) in CHART_WORDS for word in key_of(token.text) or ["-"]):
             token.tag, token.columns = "filler", []
     by_column: dict[str, list[Token]] = {}

@@ -8,7 +8,7 @@ def _pairs(text: str) -> dict[str, str]:
 
 
 ABBREVIATIONS = _pairs(
-    """amt:amount qty,qnty:quantity dept:department cust:customer dt:date ts:time yr,yrs:year mins:minute hr,hrs:hour
+    """amt:amount qty,qnty:quantity dept:department cust:customer dt:date ts:time yr,yrs:year mins:minute h,hr,hrs:hour
     sec,secs:second src:source loc:location no,nr,num,nbr,n:number cnt:count pct,perc,percentage:percent emp:employee
     org:organisation organization:organisation desc,descr:description cat:category prod:product acct:account
     addr:address mgr:manager rev:revenue exp:experience perf:performance resp:response txn,trx,tx:transaction
@@ -16,7 +16,8 @@ ABBREVIATIONS = _pairs(
     appt:appointment pmt,pymt:payment mo,mth,mos:month wk,wks:week qtr:quarter val:value vol:volume dur:duration
     dest:destination orig:origin conv:conversion impr,imps:impression sub,subs:subscription curr,ccy:currency
     rep,reps:representative lvl:level grp:group sqft:area dob:birth dr,doc:doctor hp:horsepower color:colour
-    center:centre promo:promotion comp:compensation attn:attendance stat:status ver:version mfr:manufacturer"""
+    center:centre promo:promotion comp:compensation attn:attendance stat:status ver:version
+    kilo,kilos,kilograms,kgs:kg kilometres,kilometers,kms:km mi:mile lbs:lb dist:distance mfr:manufacturer"""
 )
 
 # Each word on the left may stand for the others there, or, less surely, for those on the right, in that order.
@@ -74,6 +75,8 @@ satisfaction csat : rating score nps
 mark grade : score
 duration length : time minute hour day second
 time long : duration minute hour day second length
+kg lb : weight
+km mile : distance
 distance mileage : mile km kilometre kilometer
 usage consumption : kwh
 energy electricity : kwh usage consumption
@@ -86,7 +89,8 @@ tall : height
 transaction order purchase : expense payment sale
 ticket case request : issue
 shipment delivery parcel consignment : package
-booking reservation appointment : visit
+booking reservation appointment :
+appointment visit consultation :
 trip ride journey :
 deal opportunity :
 lead prospect :

@@ -54,7 +54,9 @@ def _pieces(answer: Answer) -> list[dict[str, Any]]:
 
 
 def show_answer(workspace: Workspace, answer: Answer, key: str) -> None:
-    component = st.components.v2.component("answer", html='<div class="tt-answer"></div>', js=SCRIPT, isolate_styles=False)
+    component = st.components.v2.component(
+        "answer", html='<div class="tt-answer"></div>', js=SCRIPT, isolate_styles=False
+    )
     data = {"pieces": _pieces(answer), "long": len(answer.text) > LONG_ANSWER}
     clicked = component(data=data, key=f"answer-{key}", on_figure_change=lambda: None).get("figure")
     if clicked is not None and int(clicked) < len(answer.figures):
@@ -67,7 +69,9 @@ def _explain(workspace: Workspace, figure: Figure) -> None:
     if figure.fault:
         st.warning(literal(figure.fault), icon=":material/warning:")
     else:
-        st.caption("Traced to a result. That shows where the figure comes from, not that the query asked the right thing.")
+        st.caption(
+            "Traced to a result. That shows where the figure comes from, not that the query asked the right thing."
+        )
     if figure.working:
         labelled("Arithmetic", figure.working)
     if figure.cells and figure.cells[0].result in workspace.tables:

@@ -56,15 +56,26 @@ def show_cleaning(session: Session, table: Table) -> None:
 def _fields(table: Table, operation: Operation) -> dict[str, Any]:
     labels = {column.name: column.label for column in table.columns}
     if operation == "add_column":
-        formula = st.text_input("Formula", placeholder="price * quantity", help=literal(f"Columns: {', '.join(labels)}"))
+        formula = st.text_input(
+            "Formula", placeholder="price * quantity", help=literal(f"Columns: {', '.join(labels)}")
+        )
         return {"value": formula, "name": st.text_input("Name of the new column")}
     if operation in ("remove_duplicates", "drop_blanks", "unpivot"):
         hint = "Choose at least two" if operation == "unpivot" else "All columns"
-        fields: dict[str, Any] = {"columns": st.multiselect("Columns", list(labels), format_func=labels.__getitem__, placeholder=hint)}
+        fields: dict[str, Any] = {
+            "columns": st.multiselect("Columns", list(labels), format_func=labels.__getitem__, placeholder=hint)
+        }
         if operation == "unpivot":
-            fields |= {"name": st.text_input("Column for the headers", "Name"), "value": st.text_input("Column for the values", "Value")}
+            fields |= {
+                "name": st.text_input("Column for the headers", "Name"),
+                "value": st.text_input("Column for the values", "Value"),
+            }
         return fields
-    fitting = [c.name for c in table.columns if (c.numeric if "outliers" in operation else operation != "merge_labels" or c.kind == "text")]
+    fitting = [
+        c.name
+        for c in table.columns
+        if (c.numeric if "outliers" in operation else operation != "merge_labels" or c.kind == "text")
+    ]
     name = st.selectbox("Column", fitting, format_func=labels.__getitem__)
     fields = {"columns": [name] if name else []}
     if operation == "fill_blanks":

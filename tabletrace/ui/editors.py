@@ -27,7 +27,9 @@ def _rerun(session: Session, turn: Turn, step: int, old: dict[str, Any], new: di
 def edit_step(session: Session, turn: Turn, step: int, action: Action, observation: Observation) -> None:
     st.caption("Later steps, the chart and the answer follow. No model is called.")
     result = observation.result
-    sql = action.arguments.get("query") if action.tool == "sql" else result.sql if result and not result.computed else ""
+    sql = (
+        action.arguments.get("query") if action.tool == "sql" else result.sql if result and not result.computed else ""
+    )
     ways = ["Arguments"] * (action.tool != "sql") + ["SQL"] * (bool(sql) and action.tool != "chart")
     way = st.segmented_control("Edit", ways, default=ways[0], required=True, label_visibility="collapsed")
     written = json.dumps(action.arguments, indent=2, ensure_ascii=False)
@@ -43,12 +45,20 @@ def edit_step(session: Session, turn: Turn, step: int, action: Action, observati
     except (ValueError, TypeError) as error:
         st.error(literal(f"The arguments must be one JSON object: {error}"), icon=":material/error:")
         return
-    _rerun(session, turn, step, action.arguments, {key: value for key, value in arguments.items() if key not in ("turn", "step", "sql")})
+    _rerun(
+        session,
+        turn,
+        step,
+        action.arguments,
+        {key: value for key, value in arguments.items() if key not in ("turn", "step", "sql")},
+    )
 
 
 def chart_controls(session: Session, turn: Turn, step: int, action: Action, key: str) -> None:
     arguments = action.arguments
-    with st.popover("Change chart", icon=":material/tune:", type="tertiary", key=f"tune-{key}", on_change="rerun") as popover:
+    with st.popover(
+        "Change chart", icon=":material/tune:", type="tertiary", key=f"tune-{key}", on_change="rerun"
+    ) as popover:
         if not popover.open:
             return
         source = session.workspace.relation(arguments.get("source", ""))
@@ -58,7 +68,15 @@ def chart_controls(session: Session, turn: Turn, step: int, action: Action, key:
             chosen: dict[str, Any] = {"kind": st.selectbox("Kind", kinds, kinds.index(arguments["kind"]))}
             for name, title in (("x", "X axis"), ("y", "Y axis"), ("color", "Colour"), ("facet", "Panels")):
                 column = source.find(arguments.get(name) or "")
-                chosen[name] = st.selectbox(title, names, names.index(column.name if column else ""), labels.__getitem__)
+                chosen[name] = st.selectbox(
+                    title, names, names.index(column.name if column else ""), labels.__getitem__
+                )
             chosen["log_y"] = st.toggle("Log scale", bool(arguments.get("log_y")))
             if st.form_submit_button("Apply", type="primary"):
-                _rerun(session, turn, step, arguments, {name: value for name, value in (arguments | chosen).items() if value})
+                _rerun(
+                    session,
+                    turn,
+                    step,
+                    arguments,
+                    {name: value for name, value in (arguments | chosen).items() if value},
+                )

@@ -23,7 +23,9 @@ def _config(column: Column, label: str) -> Any:
     digits = "%,d" if column.kind == "integer" else f"%,.{max(2, column.places or 0)}f"
     unit = column.unit.replace("%", "%%")
     after = column.unit == "%" or column.unit[-1:].isalpha()
-    return st.column_config.NumberColumn(label, format=f"{digits}{' ' * (column.unit != '%')}{unit}" if after else unit + digits)
+    return st.column_config.NumberColumn(
+        label, format=f"{digits}{' ' * (column.unit != '%')}{unit}" if after else unit + digits
+    )
 
 
 def show_rows(rows: list[Row], columns: list[Column], visible: int = 8, marked: tuple[int, int] | None = None) -> None:
@@ -37,7 +39,9 @@ def show_rows(rows: list[Row], columns: list[Column], visible: int = 8, marked: 
     st.dataframe(data, hide_index=True, column_config=config, height=height, placeholder="")
 
 
-def show_relation(workspace: Workspace, relation: Relation, key: str, limit: int = SHOWN_ROWS, visible: int = 8) -> None:
+def show_relation(
+    workspace: Workspace, relation: Relation, key: str, limit: int = SHOWN_ROWS, visible: int = 8
+) -> None:
     if relation.rows:
         show_rows(workspace.rows(relation, limit), relation.columns, visible)
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -52,4 +56,6 @@ def show_relation(workspace: Workspace, relation: Relation, key: str, limit: int
             type="tertiary",
             icon=":material/download:",
         )
-        st.caption(f"First {limit:,} of {relation.rows:,} rows" if relation.rows > limit else counted(relation.rows, "row"))
+        st.caption(
+            f"First {limit:,} of {relation.rows:,} rows" if relation.rows > limit else counted(relation.rows, "row")
+        )

@@ -20,7 +20,11 @@ def show_relationships(session: Session) -> None:
         with st.container(border=True, horizontal=True, vertical_alignment="center"):
             paragraph(f"{link}  ·  {link.cardinality}  ·  {int(100 * link.matched)}% of its values match")
             st.button("Remove", f"unlink-{index}", on_click=editing.unlink, args=(workspace, link))
-    ends = {f"{table.name}: {column.label}": (table.name, column.name) for table in workspace.tables.values() for column in table.columns}
+    ends = {
+        f"{table.name}: {column.label}": (table.name, column.name)
+        for table in workspace.tables.values()
+        for column in table.columns
+    }
     with st.form("link"), st.container(horizontal=True, vertical_alignment="bottom"):
         child, parent = st.selectbox("This column", ends, index=None), st.selectbox("refers to", ends, index=None)
         if st.form_submit_button("Add") and child and parent:

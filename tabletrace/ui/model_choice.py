@@ -29,7 +29,11 @@ def with_configured_key(choice: ModelChoice) -> ModelChoice:
     """The environment's key goes only to the address that was configured with it."""
     settings = load_settings()
     same_server = choice.provider == "openai" and choice.base_url.rstrip("/") == settings.openai_base_url.rstrip("/")
-    return replace(choice, api_key=settings.openai_api_key.get_secret_value()) if same_server and not choice.api_key else choice
+    return (
+        replace(choice, api_key=settings.openai_api_key.get_secret_value())
+        if same_server and not choice.api_key
+        else choice
+    )
 
 
 def chosen_model() -> ModelChoice | None:
@@ -50,7 +54,10 @@ def chosen_model() -> ModelChoice | None:
 def remember_model(choice: ModelChoice | None, lasting: bool = True) -> None:
     st.session_state.model = choice
     if lasting and is_local():
-        saved = {"choice": CHOICE.dump_python(choice and replace(choice, api_key="")), "instead_of": str(load_settings().choice(None))}
+        saved = {
+            "choice": CHOICE.dump_python(choice and replace(choice, api_key="")),
+            "instead_of": str(load_settings().choice(None)),
+        }
         with suppress(OSError):
             _file().parent.mkdir(parents=True, exist_ok=True)
             _file().write_text(json.dumps(saved), encoding="utf-8")

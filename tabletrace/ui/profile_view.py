@@ -23,7 +23,9 @@ def _row(session: Session, table: Table, column: Column) -> dict[str, Any]:
         "Distinct": f"{'' if profile.exact else 'about '}{profile.distinct:,}",
         "Range": contents(column, profile) if ranged else "",
         "Top values": ", ".join(f"{clipped(format_cell(value, column), 24)} ({count:,})" for value, count in top[:3]),
-        "Distribution": quality.distribution(session.workspace, table, column) if ranged else [count for _, count in top],
+        "Distribution": quality.distribution(session.workspace, table, column)
+        if ranged
+        else [count for _, count in top],
         "Description": column.description,
     }
 

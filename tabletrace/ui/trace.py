@@ -31,7 +31,9 @@ def _badge(agent: str) -> str:
     return "" if agent == SINGLE_AGENT else f":{AGENT_COLOURS.get(agent, 'violet')}-badge[{agent_name(agent)}] "
 
 
-def show_trace(workspace: Workspace, events: list[Event], key: str, live: bool, unfold: bool, edit: Edit | None) -> None:
+def show_trace(
+    workspace: Workspace, events: list[Event], key: str, live: bool, unfold: bool, edit: Edit | None
+) -> None:
     """`unfold` opens the step that matters most: the latest while live, otherwise the last that computed."""
     actions = [at for at, event in enumerate(events) if isinstance(event, Action)]
     computing = [at for at in actions if getattr(events[at], "tool", "") != "chart"]
@@ -40,7 +42,9 @@ def show_trace(workspace: Workspace, events: list[Event], key: str, live: bool, 
         match event:
             case Action():
                 before, after = events[at - 1], events[at + 1] if at + 1 < len(events) else None
-                step = _Step(actions.index(at) + 1, event, after if isinstance(after, Observation) else None, f"{key}-{at}")
+                step = _Step(
+                    actions.index(at) + 1, event, after if isinstance(after, Observation) else None, f"{key}-{at}"
+                )
                 step.show(workspace, before.text if isinstance(before, Thought) else "", live, at in opened, edit)
             case Handoff():
                 label = f"{_badge('supervisor')}Hands off to the {agent_name(event.to).lower()}"
@@ -51,15 +55,23 @@ def show_trace(workspace: Workspace, events: list[Event], key: str, live: bool, 
                 with st.expander(f"{_badge(event.agent)}Reports back", icon=":material/reply:", type="step"):
                     labelled("Report", event.text)
             case Revision():
-                with st.expander(f"{_badge(event.agent)}Draft sent back by the checks", icon=":material/undo:", type="step"):
+                with st.expander(
+                    f"{_badge(event.agent)}Draft sent back by the checks", icon=":material/undo:", type="step"
+                ):
                     labelled("Draft", event.draft)
                     labelled("Faults", "\n".join(event.faults))
             case ModelCall():
                 tokens = counted(event.input_tokens + event.output_tokens, "token")
-                with st.expander(f"Model call :gray[· {tokens} · {duration(event.seconds)}]", icon=":material/neurology:", type="step"):
+                with st.expander(
+                    f"Model call :gray[· {tokens} · {duration(event.seconds)}]",
+                    icon=":material/neurology:",
+                    type="step",
+                ):
                     labelled("Reply", event.reply)
                     labelled("Sent", "")
-                    st.code("\n\n".join(f"[{role}]\n{text}" for role, text in event.sent), None, wrap_lines=True, height=240)
+                    st.code(
+                        "\n\n".join(f"[{role}]\n{text}" for role, text in event.sent), None, wrap_lines=True, height=240
+                    )
     if live and not isinstance(events[-1], Action):
         st.status(":shimmer[Thinking]", type="step")
 
@@ -81,7 +93,9 @@ class _Step:
             if thought:
                 labelled("Thought", thought)
             labelled("Action", "")
-            arguments = ",\n".join(f"  {name}={json.dumps(value, ensure_ascii=False)}" for name, value in action.arguments.items())
+            arguments = ",\n".join(
+                f"  {name}={json.dumps(value, ensure_ascii=False)}" for name, value in action.arguments.items()
+            )
             st.code(f"{action.tool}(\n{arguments}\n)", "python", wrap_lines=True)
             if observation:
                 self._show_observation(workspace, observation, edit)

@@ -87,7 +87,13 @@ def _next_questions(session: Session, turn: Turn, answer: Answer) -> None:
         for at, option in enumerate(answer.options):
             st.button(literal(option), f"option-{turn_key(turn)}-{at}", on_click=session.start, args=(option,))
         if answer.status in ("failed", "stopped"):
-            st.button("Try again", f"retry-{turn_key(turn)}", icon=":material/refresh:", on_click=session.start, args=(turn.question,))
+            st.button(
+                "Try again",
+                f"retry-{turn_key(turn)}",
+                icon=":material/refresh:",
+                on_click=session.start,
+                args=(turn.question,),
+            )
         if answer.status == "failed" or (answer.status == "declined" and not turn.usage.calls):
             st.page_link("pages/models.py", label="Models", icon=":material/neurology:")
 
@@ -97,7 +103,9 @@ def show_outcome(session: Session, turn: Turn, editable: bool) -> None:
     for number, (action, observation) in enumerate(steps_in(turn.events), 1):
         if observation.chart:
             config = {"displaylogo": False, "modeBarButtonsToRemove": ["select2d", "lasso2d"]}
-            st.plotly_chart(observation.chart.figure(), key=f"chart-{key}-{number}", config=config, alt=observation.chart.title)
+            st.plotly_chart(
+                observation.chart.figure(), key=f"chart-{key}-{number}", config=config, alt=observation.chart.title
+            )
             if editable and not turn.out_of_date:
                 chart_controls(session, turn, number, action, f"{key}-{number}")
     for result in turn.results[-3:]:
