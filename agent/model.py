@@ -66,8 +66,7 @@ class Model:
             reply = await (self.chat.bind_tools(tools) if tools else self.chat).ainvoke(messages)
         except Exception as error:
             raise self.explain(error) from error
-        about = reply.response_metadata
-        if about.get("model_provider") == "ollama" and not about.get("done_reason"):
+        if type(self.chat).__name__ == "ChatOllama" and not reply.response_metadata.get("done_reason"):
             raise ModelError("Ollama's reply broke off before its end. Check the server's log and memory, then retry.")
         usage: Any = reply.usage_metadata or {}
         emit(

@@ -81,7 +81,11 @@ def _refuse_bad_call(brief: Brief, call: Call, trail: list[Step | Revision]) -> 
     if call.tool not in brief.tools:
         raise QueryError(f"There is no tool {call.tool!r} here. The tools are: {', '.join(brief.tools)}.")
     for step in trail:
-        if isinstance(step, Step) and (step.call.tool, step.call.arguments) == (call.tool, call.arguments):
+        if (
+            isinstance(step, Step)
+            and not step.call.fault
+            and (step.call.tool, step.call.arguments) == (call.tool, call.arguments)
+        ):
             result = step.observation.result
             outcome = f"Its result is {result.name}: use that, or answer now." if result else step.observation.summary
             raise QueryError(f"This exact call was made already. {outcome}")

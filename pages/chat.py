@@ -43,12 +43,18 @@ def show_history(session: Session) -> None:
             if folded.open:
                 show_turn(session, turn)
     for turn in recent:
-        with st.container(key=f"turn-{len(turns)}-latest" if turn is turns[-1] else None):
+        with st.container(key="latest-turn" if turn is turns[-1] else None):
             show_question(turn)
             if live and turn is turns[-1]:
                 follow(session)
             else:
                 show_turn(session, turn, latest=turn is turns[-1])
+    if len(turns) > 1:
+        # The script's text changes, and so runs, once when a question is asked and once when it is answered.
+        scroll = "document.querySelector('.st-key-latest-turn')?.scrollIntoView({behavior: 'smooth'})"
+        st.html(
+            f"<script>/* {len(turns)} {live} */ setTimeout(() => {scroll}, 300)</script>", unsafe_allow_javascript=True
+        )
 
 
 def show_chat(session: Session) -> None:

@@ -53,7 +53,7 @@ class Settings(BaseSettings):
     def _configured(self) -> str:
         """A default value configures nothing. A named model outranks a key that may be there for other programs."""
         given = self.model_fields_set
-        order = ("openai_model", "ollama_model", "openai_api_key", "openai_base_url", "ollama_base_url")
+        order = ("openai_model", "ollama_model", "openai_api_key", "openai_base_url")
         usable = given if given & {"openai_api_key", "openai_base_url"} else given - {"openai_model"}
         return next((name.partition("_")[0] for name in order if name in usable), BUILTIN)
 

@@ -62,9 +62,7 @@ class Completion:
             if (
                 side_by_side
                 or (phrases.extremes and not phrases.ranks)
-                or (self._marks & {"which", "who"}
-                and not self._labels
-                and not phrases.subject)
+                or (self._marks & {"which", "who"} and not self._labels and not phrases.subject)
             ):
                 self._groups.append(compared)
         timed = any(map(is_time, self._groups))
@@ -253,8 +251,7 @@ class Completion:
             and (
                 are_rows
                 or (phrases.subject and not measured.function)
-                or (extreme.notion not in ("", "amount", "count", "long")
-                and len(others))
+                or (extreme.notion not in ("", "amount", "count", "long") and len(others))
                 or not column.numeric
             )
         ):

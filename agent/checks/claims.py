@@ -67,6 +67,12 @@ class _Sentence:
             items = [
                 item for item in self._cells if all(any(k == kind for k, _ in datum.labels) for datum in item.data)
             ]
+            # A change lies between two periods, so it goes with either.
+            items = [
+                i
+                for i in items
+                if not (i.data[0].column.function.startswith("change") and any(_own(i, m, kind) for m in named))
+            ]
             if not items:
                 continue
 
@@ -82,9 +88,9 @@ class _Sentence:
                 return following if points else before(item) or following
 
             pairings: list[Callable[[Traced], Mention | None]] = [linked, before, after]
-            readings = [[pair(item) for item in items] for pair in pairings] + [list(named)] * (
-                len(named) == len(items)
-            )
+            readings = [[pair(item) for item in items] for pair in pairings]
+            in_order = [mention for mention in named if mention.start < items[0].numeral.start]
+            readings += [list(order) for order in (named, in_order) if len(order) == len(items) > 1]
             fitting = [
                 [_own(item, mention, kind) for item, mention in zip(items, reading, strict=True)]
                 for reading in readings
@@ -168,6 +174,13 @@ class _Sentence:
         ranked = [mention for mention in self._named if self._data_for(mention)]
         breaks = [found.start() for found in CLAUSE_BREAK.finditer(self._text, self._start, self._end)]
         listing = re.match(r"(?i) (first|to (lowest|highest)|\d+|two|three|four|five|ten)\b", self._text[word.end() :])
+        words = [found.start() for found in SUPERLATIVE.finditer(self._text, self._start, self._end)]
+        if "respectively" in self._text[word.end() : self._end] and len(words) == len(ranked):
+            return ranked[words.index(word.start())]
+        if listing and not ranked and self._text[: self._end].endswith(":"):
+            # The list follows on lines of its own.
+            following = [Mention(*found) for found in mentions(self._text, self._evidence) if found[0] > self._end]
+            return next(iter(following), None)
         if listing:
             return next((mention for mention in ranked if mention.start > word.start()), ranked[0] if ranked else None)
 

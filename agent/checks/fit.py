@@ -134,13 +134,10 @@ def _is_used(test: Test, filters: list[Filter], grouped: set[str], trees: list[e
         if test.operator == "!=":
             return not said or any(found.negated for found in said)
         return (
-            (len(said) > 0
+            len(said) > 0
             and not all(found.negated for found in said)
-            and all(any(_same(lit, v) for lit in literals) for v in test.values))
-            or (column.name in grouped
-            and not said
-            and not literals)
-        )
+            and all(any(_same(lit, v) for lit in literals) for v in test.values)
+        ) or (column.name in grouped and not said and not literals)
     if test.operator[0] in "<>":
         return any(f.direction in (test.operator[0], "") or f.negated for f in on_column) and _number_used(
             test, on_column

@@ -9,7 +9,7 @@ from ..samples import WEB_ROOT
 from ..wording import model_name
 from .model_choice import chosen_model
 from .session import Session, current_session, leave_session
-from .text import STYLE, literal, paragraph
+from .text import STYLE, labelled, literal
 
 PAGES = {"chat": "forum", "data": "table", "compare": "compare", "models": "neurology"}
 ROUTED = "routed"
@@ -49,11 +49,11 @@ def _sidebar(session: Session | None) -> None:
         team = st.toggle("Supervisor with specialists", key="supervisor", help="Off: one agent with all the tools.")
         if session:
             session.mode, session.model = "supervisor" if team else "single", chosen_model()
-        st.caption("Model")
-        paragraph(model_name(label_of(chosen_model())))
+        labelled("Model", model_name(label_of(chosen_model())))
         if session and session.workspace.tables:
-            st.caption("Tables")
-            paragraph("\n".join(f"{t.name} · {counted(t.rows, 'row')}" for t in session.workspace.tables.values()))
+            labelled(
+                "Tables", "\n".join(f"{t.name} · {counted(t.rows, 'row')}" for t in session.workspace.tables.values())
+            )
             st.button("New conversation", icon=":material/add:", on_click=leave_session, width="stretch")
 
 

@@ -89,7 +89,7 @@ class _Step:
             icon = "error" if observation.failed else icon
         else:
             label += " :shimmer[running]" if live else " · stopped"
-        with st.expander(label, opened, icon=f":material/{icon}:", type="step"):
+        with st.expander(label, opened, icon=f":material/{icon}:", type="step"), st.container(gap="xsmall"):
             if thought:
                 labelled("Thought", thought)
             labelled("Action", "")
@@ -107,6 +107,10 @@ class _Step:
             show_relation(workspace, result, self._key, len(result.preview), visible=5)
             labelled("SQL that fed the calculation" if result.computed else "SQL", "")
             st.code(result.sql, "sql", wrap_lines=True)
-        if edit and self._action.tool in TOOL_ICONS.keys() - {"clean"}:
-            if st.button("Edit and re-run", key=f"edit-{self._key}", icon=":material/edit:", type="tertiary"):
-                edit(self._number, self._action, observation)
+        editable = self._action.tool in TOOL_ICONS.keys() - {"clean"}
+        if (
+            edit
+            and editable
+            and st.button("Edit and re-run", f"edit-{self._key}", icon=":material/edit:", type="tertiary")
+        ):
+            edit(self._number, self._action, observation)

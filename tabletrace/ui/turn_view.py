@@ -30,7 +30,7 @@ def turn_key(turn: Turn) -> str:
 
 
 def show_question(turn: Turn) -> None:
-    with st.chat_message("user"):
+    with st.chat_message("user", avatar=":material/person:"):
         paragraph(turn.question, "tt-question")
 
 

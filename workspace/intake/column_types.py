@@ -53,7 +53,8 @@ def conversion_for(values: list[str], wanted: ColumnType, label: str) -> Convers
     """The conversion of these values to a type that the user chose. What does not fit becomes blank."""
 
     def query(sql: str) -> list[Row]:
-        with duckdb.connect(config={"TimeZone": "UTC"}) as connection:
+        with duckdb.connect() as connection:
+            connection.execute("SET TimeZone = 'UTC'")
             connection.register(
                 "cells", pa.table({"value": pa.array(values, pa.string()), "copies": [1] * len(values)})
             )

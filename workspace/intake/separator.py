@@ -7,6 +7,7 @@ from collections import Counter
 from .cells import looks_typed
 
 USUAL = (",", ";", "\t", "|")
+IN_PROSE = " :@&$€£%#*+="
 SAMPLE_LINES = 300
 
 
@@ -16,14 +17,15 @@ def detect_separator(text: str) -> str:
     if _is_one_column_of_numbers(lines):
         return ";" if any("," in line for line in lines) else ","
     best = max(USUAL, key=lambda separator: _score(lines, separator))
-    if _score(lines, best) >= 0.6 and _width(lines[0], best) > 1:
+    convincing = _score(lines, best) >= 0.6
+    if convincing and _width(lines[0], best) > 1:
         return _repeated(lines, best)
     # Any other mark must stand on nearly every line, the first included.
     marks = [mark for mark in dict.fromkeys(re.findall(r"[^\w\"'.\-/()]", lines[0] if lines else "")) if mark != " "]
     for mark in [*marks, " "]:
-        if mark not in USUAL and _splits_evenly(lines, mark):
+        if mark not in USUAL and not (convincing and mark in IN_PROSE) and _splits_evenly(lines, mark):
             return _repeated(lines, mark)
-    return best if _score(lines, best) > 0 else ","
+    return _repeated(lines, best) if _score(lines, best) > 0 else ","
 
 
 def _cells(line: str, separator: str) -> list[str]:
@@ -67,7 +69,7 @@ def _splits_evenly(lines: list[str], mark: str) -> bool:
     even = sum(len(row) == len(rows[0]) for row in rows) >= 0.9 * len(rows)
     if len(rows) < 2 or len(rows[0]) < 2 or not even or looks_typed(lines[1]):
         return False
-    return mark not in " :@&" or (any(map(looks_typed, rows[1])) and not any(map(looks_typed, rows[0])))
+    return mark not in IN_PROSE or (any(map(looks_typed, rows[1])) and not any(map(looks_typed, rows[0])))
 
 
 def _repeated(lines: list[str], mark: str) -> str:

@@ -1,0 +1,180 @@
+import re
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tabletrace.samples import SALES, SAMPLES
+
+from .browser import app_at, find_chromium
+from .conftest import skip_unless_ci
+from .model_server import HANG, PROBE_REPLY
+
+expect.set_options(timeout=40_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := find_chromium()):
+        skip_unless_ci("Chromium is not installed. Put it on PATH, or set CHROMIUM.")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(
+            executable_path=chromium, args=["--disable-background-networking", "--disable-component-update"]
+        )
+
+
+@pytest.fixture(scope="module")
+def app(browser, tmp_path_factory):
+    home = tmp_path_factory.mktemp("app")
+    with app_at(home) as url:
+        yield url, home
+
+
+@pytest.fixture
+def page(browser, app):
+    url, home = app
+    (home / "model.json").unlink(missing_ok=True)
+    page, requests = browser.new_page(viewport={"width": 1440, "height": 1000}), []
+    page.on("request", lambda request: requests.append(request.url))
+    page.goto(url)
+    yield page
+    page.close()
+    assert [address for address in requests if not address.startswith((url, "blob:", "data:"))] == []
+    assert "Traceback" not in (home / "server.log").read_text()
+
+
+def upload(page, file):
+    page.locator("input[type=file]").first.set_input_files(file)
+    expect(page.get_by_text("Try asking")).to_be_visible()
+
+
+def ask(page, question):
+    box = page.get_by_test_id("stChatInputTextArea")
+    expect(box).to_be_enabled()
+    box.fill(question)
+    box.press("Enter")
+
+
+def answer(page):
+    return page.locator(".tt-answer").last
+
+
+def click(page, name, role="button"):
+    page.get_by_role(role, name=re.compile(f"(^| ){re.escape(name)}$")).last.click()
+
+
+def test_upload_ask_trace_and_follow_up_in_both_modes(page, sales):
+    totals = sales.groupby("region").revenue.sum()
+    upload(page, SALES.files[0])
+    ask(page, "revenue by region")
+    expect(answer(page)).to_contain_text(f"West {totals['West']:,.2f}")
+    step, chart = page.get_by_text("1. Aggregate"), page.locator(".js-plotly-plot")
+    expect(chart.locator(".bars .point")).to_have_count(4)
+    expect(page.get_by_text("I need the total revenue for each region.")).to_be_visible()
+    assert step.bounding_box()["x"] + step.bounding_box()["width"] < chart.bounding_box()["x"]
+    with page.expect_download() as download:
+        click(page, "CSV")
+    assert f"West,{totals['West']:.2f}" in Path(download.value.path()).read_text(encoding="utf-8-sig")
+
+    page.get_by_text("Supervisor with specialists").click()
+    ask(page, "median revenue in the north")
+    expect(page.get_by_text("Hands off to the statistics analyst")).to_be_visible()
+    expect(answer(page)).to_contain_text("Median revenue")
+    expect(answer(page)).to_be_in_viewport()
+    page.reload()
+    ask(page, "and the south?")
+    expect(answer(page)).to_contain_text("region is South")
+
+
+def test_a_figure_opens_its_rows_and_steps_and_charts_can_be_changed(page, sales):
+    click(page, SALES.question)
+    page.locator(".tt-figure").first.click()
+    rows = len(sales.query("region == 'West' and date >= '2025'"))
+    expect(page.get_by_role("dialog")).to_contain_text(f"{rows} rows")
+    page.keyboard.press("Escape")
+    page.get_by_role("button", name="Change chart").click()
+    page.get_by_role("combobox", name="Kind").click()
+    click(page, "pie", "option")
+    click(page, "Apply")
+    expect(page.locator(".pielayer .slice")).to_have_count(4)
+    page.get_by_role("button", name="Edit and re-run").locator("visible=true").click()
+    editor = page.get_by_role("dialog").locator("textarea")
+    editor.fill(editor.input_value().replace('"sum"', '"max"'))
+    click(page, "Run")
+    expect(answer(page)).to_contain_text("Highest revenue")
+
+
+def test_the_data_page_accounts_cleans_and_dates_old_answers(page):
+    click(page, SAMPLES[2].question)
+    expect(answer(page)).to_contain_text("€")
+    before = answer(page).inner_text()
+    click(page, "Data", "link")
+    click(page, "Receipt", "tab")
+    expect(page.get_by_text("121 rows from 128 lines")).to_be_visible()
+    for tab, text in [
+        ("Profile", "Save descriptions"),
+        ("Relationships", "Load a second table"),
+        ("Definitions", "Meaning"),
+    ]:
+        click(page, tab, "tab")
+        expect(page.get_by_text(text).first).to_be_visible()
+    click(page, "Quality and cleaning", "tab")
+    click(page, "Remove duplicates")
+    expect(page.get_by_role("dialog")).to_contain_text("Rows: 121 to 120")
+    click(page, "Apply")
+    expect(page.get_by_role("button", name="Undo")).to_be_visible()
+    click(page, "Chat", "link")
+    click(page, "Refresh")
+    expect(page.get_by_text("Cleaning in force")).to_be_visible()
+    expect(answer(page)).not_to_have_text(before)
+
+
+def test_a_model_is_picked_and_its_run_survives_a_reload_until_stopped(page, server):
+    upload(page, SALES.files[0])
+    click(page, "Models", "link")
+    page.get_by_text("OpenAI or compatible").click()
+    page.get_by_label("Server address").fill(f"{server.url}/v1")
+    page.get_by_label("Server address").press("Enter")
+    server.replies += [PROBE_REPLY, "OK", ("lookup", {}), HANG]
+    click(page, "Test and use")
+    expect(page.get_by_text("native protocol")).to_be_visible()
+    click(page, "Chat", "link")
+    ask(page, "what have we got?")
+    expect(page.get_by_text("1. Lookup")).to_be_visible()
+    page.reload()
+    expect(page.get_by_text("1. Lookup")).to_be_visible()
+    click(page, "Stop")
+    expect(answer(page)).to_contain_text("Stopped")
+    assert server.hung_up.wait(10)
+
+
+def test_text_from_a_file_stays_text_and_a_bad_file_gets_its_cause(page):
+    page.locator("input[type=file]").set_input_files(
+        {"name": "__x__.csv", "mimeType": "text/csv", "buffer": b"%PDF-1.7"}
+    )
+    expect(page.get_by_text("__x__.csv cannot be read: it is a PDF")).to_be_visible()
+    label = "![a](/leak.png) <img src=/leak.png> **b** :red[c]"
+    upload(
+        page, {"name": "t.csv", "mimeType": "text/csv", "buffer": f"Item,Amount\n{label},5\nnut,1\nbolt,2\n".encode()}
+    )
+    ask(page, "amount by item")
+    expect(answer(page)).to_contain_text(label)
+    expect(page.locator("img[src*=leak]")).to_have_count(0)
+
+
+def test_two_modes_side_by_side(page):
+    click(page, SALES.question)
+    expect(answer(page)).to_be_visible()
+    click(page, "Compare", "link")
+    click(page, "Run both")
+    expect(page.get_by_text("Hands off to the segment analyst")).to_be_visible()
+    expect(page.locator(".tt-answer")).to_have_count(2)
+
+
+def test_streamlit_run_serves_a_deep_link_as_its_first_request(browser, tmp_path):
+    with app_at(tmp_path, str(Path(__file__).parent.parent / "app.py")) as url:
+        page = browser.new_page()
+        page.goto(f"{url}/data")
+        expect(page.get_by_text("No data is loaded yet.")).to_be_visible()
+        expect(page.get_by_text("Supervisor with specialists")).to_be_visible()
+        page.close()

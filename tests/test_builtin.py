@@ -1,0 +1,166 @@
+"""The linker and the built-in reasoner, against pandas."""
+
+import pytest
+
+from tabletrace import Conversation
+from tabletrace.agent.hints import hints_for
+from tabletrace.samples import SAMPLES
+from tabletrace.workspace import format_number
+
+from .conftest import actions, chat_over, sales_chat
+
+STAFF = "Name,Dept,base_pay,hire_dt,is_remote\nSam Ito,Ops,10,2023-03-01,Y\nSam Lund,Legal,30,2024-03-05,N\nAda Dube,Ops,50,2024-06-01,Y\n"
+
+
+def states(turn, *values):
+    assert (turn.status, turn.warnings) == ("answered", []), turn.answer
+    for value in values:
+        assert (value if isinstance(value, str) else format_number(round(float(value), 8))) in turn.answer
+
+
+def test_questions_on_one_table(sales):
+    north, recent, by_region = (
+        sales[sales.region == "North"],
+        sales[sales.date >= "2025"],
+        sales.groupby("region").revenue.sum(),
+    )
+    last_year = sales.revenue.sum() - recent.revenue.sum()
+    expected = {
+        "total sales?": [sales.revenue.sum()],
+        "how many units did we sell in the north": [north.units_sold.sum()],
+        "avg revnue for furniture, excluding the north": [
+            sales.query("product_category == 'Furniture' and region != 'North'").revenue.mean()
+        ],
+        "how many sales were over $1k": [(sales.revenue > 1000).sum()],
+        "revenue by region": [*by_region.index, *by_region],
+        "which region has the lowest revenue": [by_region.idxmin(), by_region.min()],
+        "best month for revenue in 2025": [recent.groupby(recent.date.dt.month_name()).revenue.sum().idxmax()],
+        "median and standard deviation of revenue": [sales.revenue.median(), sales.revenue.std()],
+        "90th percentile of units sold": [sales.units_sold.quantile(0.9)],
+        "how many different categories are there": [5],
+        "what share of 2025 revenue came from the north": [
+            100 * north[north.date >= "2025"].revenue.sum() / recent.revenue.sum()
+        ],
+        "revenue growth in 2025": [100 * (recent.revenue.sum() / last_year - 1)],
+        "how much more revenue did the west make than the south": [by_region["West"] - by_region["South"]],
+        "does revenue correlate with units sold": [sales.revenue.corr(sales.units_sold)],
+        "average monthly revenue": [sales.revenue.sum() / 24],
+        "revenue last month": [sales[sales.date >= "2025-12"].revenue.sum()],
+        "revenue per unit sold": [sales.revenue.sum() / sales.units_sold.sum()],
+        "what is in this file?": [2000, "product_category"],
+    }
+    with sales_chat() as chat:
+        for question, values in expected.items():
+            states(chat.ask(question), *values)
+
+
+def test_questions_across_tables(shop):
+    orders, customers = shop["orders"], shop["customers"]
+    lines = shop["order_items"].merge(orders).merge(customers).merge(shop["products"])
+    with_tea = orders[orders.order_id.isin(lines[lines.category == "Tea"].order_id)]
+    expected = {
+        "revenue by category": list(lines.groupby("category").amount.sum()),
+        "how much did German customers spend on tea": [
+            lines.query("country == 'Germany' and category == 'Tea'").amount.sum()
+        ],
+        "total shipping fees on orders that include tea": [with_tea.shipping_fee.sum()],
+        "how many orders had tea in them": [len(with_tea)],
+        "how many customers never placed an order": [len(customers) - orders.customer_id.nunique()],
+        "top 2 customers by revenue": list(lines.groupby("customer_name").amount.sum().nlargest(2).index),
+        "how many customers have more than 8 orders": [(orders.groupby("customer_id").size() > 8).sum()],
+    }
+    with Conversation("builtin") as chat:
+        for file in SAMPLES[1].files:
+            chat.load(file)
+        for question, values in expected.items():
+            states(chat.ask(question), *values)
+
+
+def test_follow_ups(sales):
+    south = sales.query("region == 'South' and date < '2025'")
+    with sales_chat() as chat:
+        chat.ask("revenue in the north in 2024")
+        states(chat.ask("and the south?"), south.revenue.sum())
+        states(chat.ask("median instead"), south.revenue.median())
+        states(chat.ask("by category"), *south.groupby("product_category").revenue.median())
+        assert [chart.kind for chart in chat.ask("as a line chart").charts] == ["line"]
+        states(chat.ask("total revenue"), sales.revenue.sum())
+
+
+def test_the_supervisor_sends_two_parts_to_two_specialists(sales):
+    with sales_chat() as chat:
+        turn = chat.ask("How much revenue came from the North region, and what is the median revenue?", "supervisor")
+    states(turn, sales[sales.region == "North"].revenue.sum(), sales.revenue.median())
+    assert [event.to for event in turn.events if event.type == "handoff"] == ["segment_analyst", "statistics_analyst"]
+    assert {(action.agent, action.tool) for action in actions(turn)} == {
+        ("segment_analyst", "filter"),
+        ("segment_analyst", "aggregate"),
+        ("statistics_analyst", "statistics"),
+    }
+
+
+@pytest.mark.parametrize(
+    ("question", "status", "said"),
+    [
+        ("revenue from wholesale customers", "declined", "wholesale"),
+        ("revenue on weekends", "declined", "weekends"),
+        ("second highest region by revenue", "declined", "second"),
+        ("revenue in 2019", "declined", "no data in 2019"),
+        ("why did revenue fall?", "declined", "not the reasons"),
+        ("revenue in March", "needs_clarification", "2 years"),
+        ("and what about them?", "needs_clarification", "refer to"),
+    ],
+)
+def test_what_cannot_be_placed_is_never_dropped(question, status, said):
+    with sales_chat() as chat:
+        turn = chat.ask(question)
+        assert (turn.status, turn.warnings) == (status, [])
+        assert said in turn.answer
+        assert chat.ask(turn.options[0]).status == "answered"
+
+
+def test_it_asks_once_and_carries_on_from_the_choice():
+    with chat_over("builtin", staff=STAFF) as chat:
+        assert sorted(chat.ask("what is Sam's salary").options) == [
+            "what is Sam Ito's salary",
+            "what is Sam Lund's salary",
+        ]
+        states(chat.ask("Lund"), 30)
+        states(chat.ask("how many remote staff were hired in 2024"), "is 1")
+
+
+@pytest.mark.parametrize("sample", SAMPLES, ids=lambda sample: sample.title)
+def test_every_suggestion_works(sample):
+    with Conversation("builtin") as chat:
+        for file in sample.files:
+            chat.load(file)
+        assert len(chat.suggestions()) == 4
+        for question in [sample.question, *chat.suggestions()]:
+            turn = chat.ask(question)
+            states(turn)
+            assert turn.charts
+
+
+@pytest.mark.parametrize(
+    ("words", "tests"),
+    [
+        ("first half of 2024", [("date", "=", ("2024-H1",))]),
+        ("from Jan to March 2025", [("date", "between", ("2025-01", "2025-03"))]),
+        ("the last 2 quarters", [("date", "between", ("2025-Q3", "2025-Q4"))]),
+        ("since 3 May 2025", [("date", ">=", ("2025-05-03",))]),
+        ("revenue of at least 1.5 million", [("revenue", ">=", ("1500000.0",))]),
+        ("not groceries or clothng", [("product_category", "!=", ("Groceries", "Clothing"))]),
+    ],
+)
+def test_the_linker_reads_conditions(samples, words, tests):
+    found = hints_for(samples, words, near="sales").conditions.tests
+    assert [(test.column.name, test.operator, test.values) for test in found] == tests
+
+
+def test_cleaning_on_request_is_reported_on_later_answers():
+    with chat_over("builtin", t="Item,Amount\nbolt,5\nbolt,5\nnut,1\n") as chat:
+        before = chat.ask("total amount")
+        states(chat.ask("remove duplicates"), "1 row changed", "11 to 6")
+        assert "Removed duplicate rows" in chat.ask("total amount").notes[0]
+        assert before.out_of_date
+        states(chat.rerun(before), 6)
