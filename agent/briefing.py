@@ -58,7 +58,8 @@ def schema_for(workspace: Workspace, linked: Linked) -> str:
     tables = relevant_tables(workspace, linked)[:NARROW_TABLES]
     whole = _schema([(table, table.columns) for table in tables], links)
     if len(whole) > FULL_SCHEMA_CHARACTERS:
-        wanted = {match.column.origin for token in linked.tokens for match in [*token.columns[:3], *token.values[:2]]}
+        wanted = {match.column.origin for token in linked.tokens for match in token.columns[:3]}
+        wanted |= {match.column.origin for token in linked.tokens for match in token.values[:2]}
         wanted |= {end for link in links for end in link.ends}
         chosen = []
         for table in tables:

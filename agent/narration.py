@@ -115,7 +115,8 @@ class _Narration:
     def _single(self, row: dict[str, Any]) -> str:
         first = self._values[0]
         if self._part:
-            return f"{self._figures(row)} is the {_lowered(first.label)}{self._where.replace(' where', ', among rows where')}."
+            among = self._where.replace(" where", ", among rows where", 1)
+            return f"{self._figures(row)} is the {_lowered(first.label)}{among}."
         if (
             len(self._values) == 1
             and first.function in ("count", "count_distinct")
@@ -140,7 +141,8 @@ class _Narration:
         if len(rows) == 1:
             return f"{self._label(rows[0])} has the {word} {name}{self._where}: {self._figures(rows[0])}."
         if len({row[value.name] for row in rows}) == 1:
-            return f"{self._join([self._label(row) for row in rows])} tie for the {word} {name}{self._where}: {self._figures(rows[0])}."
+            tied = self._join([self._label(row) for row in rows])
+            return f"{tied} tie for the {word} {name}{self._where}: {self._figures(rows[0])}."
         items = [f"{self._label(row)} with {self._figures(row)}" for row in rows]
         return f"By {name}{self._where}, {word} first: {self._join(items)}."
 
@@ -151,12 +153,16 @@ class _Narration:
         if timed and len(self._labels) == 1:
             moved = "rose" if b > a else "fell" if b < a else "changed"
             percent = f" {format_number(abs(100 * float(b - a) / float(a)), '%')}," if a and value.unit != "%" else ""
-            ends = f"from {self._cell(first, value)} in {self._label(first)} to {self._cell(second, value)} in {self._label(second)}"
+            ends = self._from_to(first, second, value)
             return f"{_capital(name)} {moved}{percent} by {gap}, {ends}{self._where.replace(' where', ', where')}."
         both = f"{self._figures(second)} for {self._label(second)} and {self._figures(first)} for {self._label(first)}"
         if self._lead in ("difference", "growth"):
             return f"The difference is {gap}: {name} is {both}{self._where.replace(' where', ', where')}."
         return f"{_capital(name)} is {both}{self._where.replace(' where', ', where')}. The difference is {gap}."
+
+    def _from_to(self, first: dict[str, Any], last: dict[str, Any], value: Column) -> str:
+        start, end = (f"{self._cell(row, value)} in {self._label(row)}" for row in (first, last))
+        return f"from {start} to {end}"
 
     def _overview(self, value: Column, timed: bool) -> str:
         rows = [row for row in self._rows if row[value.name] is not None]
@@ -170,7 +176,7 @@ class _Narration:
         dated = [row for row in rows if row[self._labels[0].name] is not None]
         if timed and len(self._labels) == 1 and dated:
             first, last = (pick(dated, key=lambda row: row[self._labels[0].name]) for pick in (min, max))
-            text += f" It went from {self._cell(first, value)} in {self._label(first)} to {self._cell(last, value)} in {self._label(last)}."
+            text += f" It went {self._from_to(first, last, value)}."
         return f"{text} The table has all {counted(self._result.rows, 'row')}."
 
     def _listing(self) -> str:
@@ -205,7 +211,8 @@ def _narrate_chart(chart: Chart, result: Result) -> str:
             len(chart.rows) == 1
         )
     x_at, x = columns[chart.x]
-    return f"The box chart shows the {opening}. The median is highest for {format_cell(top[x_at], x)} at {format_cell(top[y_at], y)}."
+    leader = f"{format_cell(top[x_at], x)} at {format_cell(top[y_at], y)}"
+    return f"The box chart shows the {opening}. The median is highest for {leader}."
 
 
 def narrate_overview(table: Table) -> str:

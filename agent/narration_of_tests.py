@@ -45,15 +45,18 @@ def narrate_test(result: Result, cells: list[Row]) -> str:
         )
     if "F" in first:
         means = [f"{row['Group']} {_number(row['Mean'])} ({counted(row['Rows'], 'row')})" for row in rows[:8]]
-        return f"The differences are {verdict} (F = {_number(first['F'])}, {_p(first)}){where}. {result.title}, means: {'; '.join(means)}."
+        figures = f"F = {_number(first['F'])}, {_p(first)}"
+        return f"The differences are {verdict} ({figures}){where}. {result.title}, means: {'; '.join(means)}."
     if "Chi-square" in first:
         figures = f"chi-square {_number(first['Chi-square'])}, {_p(first)}, {counted(first['Rows'], 'row')}"
         return f"The association is {verdict} ({figures}){where}. {result.title}."
     if "W" in first:
         finding = "are unlikely to be" if _significant(first) else "could be"
-        return f"The values {finding} normally distributed (W = {_number(first['W'])}, {_p(first)}){where}. {result.title}."
+        figures = f"W = {_number(first['W'])}, {_p(first)}"
+        return f"The values {finding} normally distributed ({figures}){where}. {result.title}."
     terms = [f"{row['Term']} {_number(row['Coefficient'])} ({_interval(row)}; {_p(row)})" for row in rows]
-    return f"{result.title}{where}: {'; '.join(terms)}. R squared is {_number(first['R squared'])}, over {counted(first['Rows'], 'row')}."
+    fit = f"R squared is {_number(first['R squared'])}, over {counted(first['Rows'], 'row')}"
+    return f"{result.title}{where}: {'; '.join(terms)}. {fit}."
 
 
 def _correlation(row: dict[str, Any], first_column: str, where: str) -> str:

@@ -13,14 +13,15 @@ If the data cannot answer the question, call decline. If it has readings that di
 
 AGENT = f"""\
 You are a careful data analyst. Answer the user's question about the tables below by calling tools, one at a time.
-Before each call, say in one sentence why. Each result has a name, such as r1, that the next tool can take as its source.
+Before each call, say in one sentence why. Each result has a name, such as r1, \
+that the next tool can take as its source.
 Prefer the typed tools to sql. You have at most {{steps}} tool calls.
 {GROUND_RULES}
 {ANSWER_STYLE}"""
 
 SPECIALIST = f"""\
-You are the {{name}} of a data team, and you handle {{skill}}. Do the task that you are given by calling tools, one at a \
-time, and before each call say in one sentence why. You have at most {{steps}} tool calls.
+You are the {{name}} of a data team, and you handle {{skill}}. Do the task that you are given by calling tools, \
+one at a time, and before each call say in one sentence why. You have at most {{steps}} tool calls.
 {GROUND_RULES}
 Then report in one or two sentences: the figures, and the name of the result that holds them. If you cannot, say why."""
 

@@ -160,7 +160,7 @@ def _explain(error: Exception, choice: ModelChoice) -> ModelError:
         return ModelError(f"{server} {cause}.")
     if re.search(r"context[ _](length|size|window)|too many tokens|prompt is too long", text):
         return ModelError(
-            "The prompt does not fit the model's context. Start a new conversation, or choose a model with a larger one."
+            "The prompt does not fit the model's context. Start a new conversation, or choose a larger model."
         )
     if (
         status in (400, 422, 500, 501)

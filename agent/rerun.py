@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlglot import exp
 
-from tabletrace.tools import TOOLS, parse_sql
+from tabletrace.tools import TOOLS, obvious_chart, parse_sql
 from tabletrace.workspace import QueryError, Workspace, render
 
 from .checks import verdict
@@ -37,15 +37,15 @@ def rerun(workspace: Workspace, events: list[Event], edits: dict[int, Call]) -> 
             try:
                 observation = _observe(workspace, call, action.agent)
             except QueryError as error:
-                if (
-                    action.tool == "chart"
-                    and index not in edits
-                    and result
-                    and isinstance(old, Answer)
-                    and old.results != [result.name]
-                ):
+                if action.tool != "chart" or index in edits or not run.steps:
+                    raise QueryError(f"Step {index + 1} ({call.tool}) does not run: {error}") from error
+                # The edit took away what the chart drew, so the new result gets the picture that suits it.
+                last = run.steps[-1]
+                made = last.observation.result
+                if not (picture := obvious_chart(last.call.tool, last.call.arguments, made) if made else None):
                     continue
-                raise QueryError(f"Step {index + 1} ({call.tool}) does not run: {error}") from error
+                call = Call("chart", picture)
+                observation = _observe(workspace, call, action.agent)
             if (
                 result
                 and observation.result

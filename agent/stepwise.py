@@ -48,9 +48,9 @@ class StepwiseReasoner(ABC):
             if value is None and isinstance(item, Call):
                 break
             item = await asyncio.to_thread(self._resume, value)
-        self._next = item
-        assert self._next is not None
-        return self._next
+        upcoming: Call | Finish = item
+        self._next = upcoming
+        return upcoming
 
     async def decide(self, brief: Brief, trail: list[Step | Revision]) -> Call | Finish:
         upcoming = await self._upcoming()
@@ -63,7 +63,8 @@ class StepwiseReasoner(ABC):
         if isinstance(upcoming, Finish):
             return upcoming
         specialist = owner_of(upcoming.tool)
-        reason = f"The next step needs the {upcoming.tool} tool, and this specialist handles {SPECIALISTS[specialist].skill}."
+        skill = SPECIALISTS[specialist].skill
+        reason = f"The next step needs the {upcoming.tool} tool, and this specialist handles {skill}."
         return Delegate(specialist, upcoming.thought.rpartition("\n")[2], reason)
 
 

@@ -36,7 +36,9 @@ def write_european(path: Path, rows: int) -> None:
         f"COPY (SELECT * REPLACE ({changes}, {money('revenue')} AS revenue) FROM ({_rows(rows)}))"
         f" TO '{body}' (HEADER, DELIMITER ';', NEW_LINE '\\r\\n')"
     )
-    quantity, revenue = duckdb.sql(f"SELECT sum(quantity), {money('sum(revenue)')} FROM ({_rows(rows)})").fetchall()[0]
+    quantity, revenue = duckdb.execute(
+        f"SELECT sum(quantity), {money('sum(revenue)')} FROM ({_rows(rows)})"
+    ).fetchall()[0]
     with path.open("wb") as file:
         file.write("Umsatzübersicht in €\r\nAlle Filialen\r\n\r\n".encode("cp1252"))
         file.write(body.read_bytes())

@@ -16,7 +16,7 @@ import duckdb
 
 from tabletrace import Conversation
 from tabletrace.samples import SALES
-from tabletrace.workspace.database import STORAGE_VERSION
+from tabletrace.workspace import STORAGE_VERSION
 
 from .big_files import write_clean, write_european
 

@@ -1,5 +1,7 @@
 """The loaded tables: preview, receipt, profile, cleaning, relationships and definitions."""
 
+from collections.abc import Callable
+
 import streamlit as st
 
 from tabletrace.ui.cleaning_view import show_cleaning
@@ -25,7 +27,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
         st.write("Its cleaning steps and definitions go with it. Earlier answers keep their results.")
         st.button("Remove", type="primary", on_click=editing.remove, args=(workspace, table.name))
 
-views = {
+views: dict[str, Callable[[], None]] = {
     "Preview": lambda: show_relation(workspace, table, "preview", visible=14),
     "Receipt": lambda: show_receipt(session, table),
     "Profile": lambda: show_profile(session, table),

@@ -26,7 +26,7 @@ def _clear_errors() -> Iterator[None]:
 
     from tabletrace.workspace import TabletraceError
 
-    from .terminal import plain
+    from .terminal_text import plain
 
     try:
         yield
@@ -74,7 +74,8 @@ def ask(
     from .conversation import Conversation
     from .samples import SALES
     from .settings import load_settings
-    from .terminal import plain, print_event
+    from .terminal import print_event
+    from .terminal_text import plain
 
     with _clear_errors(), Conversation(model) as chat:
         data_path = load_settings().data_path
@@ -125,7 +126,8 @@ def inspect(
 
     from tabletrace.workspace import ReadOptions, Workspace, editing, to_csv
 
-    from .terminal import plain, print_table
+    from .terminal_tables import print_table
+    from .terminal_text import plain
 
     with _clear_errors(), tempfile.TemporaryDirectory() as folder, closing(Workspace(Path(folder))) as workspace:
         options = ReadOptions.checked(

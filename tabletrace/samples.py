@@ -28,7 +28,7 @@ SAMPLES = (
         "Shop",
         "Four related tables: customers, orders, their items and products.",
         ("customers", "products", "orders", "order_items"),
-        "Top 5 products by amount for customers in Germany",
+        "Top 5 products by revenue",
     ),
     Sample(
         "Messy export",

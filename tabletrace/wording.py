@@ -1,7 +1,5 @@
 """Phrases that the page and the terminal share."""
 
-from tabletrace.workspace import Receipt, counted
-
 from .settings import BUILTIN
 
 
@@ -15,14 +13,3 @@ def model_name(model: str) -> str:
 
 def duration(seconds: float) -> str:
     return f"{seconds * 1000:.0f} ms" if seconds < 1 else f"{seconds:.1f} s"
-
-
-def line_account(receipt: Receipt) -> str:
-    parts = {
-        "data": receipt.data_lines,
-        "header": receipt.header_lines,
-        "set aside": receipt.set_aside_lines,
-        "rejected": receipt.rejected_lines,
-    }
-    fates = ", ".join(f"{count:,} {fate}" for fate, count in parts.items() if count)
-    return f"{counted(receipt.rows, 'row')} from {counted(receipt.lines, 'line')}: {fates}."

@@ -99,9 +99,11 @@ def test_a_figure_opens_its_rows_and_steps_and_charts_can_be_changed(page, sales
     expect(page.locator(".pielayer .slice")).to_have_count(4)
     page.get_by_role("button", name="Edit and re-run").locator("visible=true").click()
     editor = page.get_by_role("dialog").locator("textarea")
+    expect(editor).to_have_value(re.compile("sum"))
     editor.fill(editor.input_value().replace('"sum"', '"max"'))
     click(page, "Run")
     expect(answer(page)).to_contain_text("Highest revenue")
+    expect(page.locator(".gtitle")).to_have_text("Highest revenue by region")
 
 
 def test_the_data_page_accounts_cleans_and_dates_old_answers(page):

@@ -9,7 +9,11 @@ from tabletrace.workspace import format_number
 
 from .conftest import actions, chat_over, sales_chat
 
-STAFF = "Name,Dept,base_pay,hire_dt,is_remote\nSam Ito,Ops,10,2023-03-01,Y\nSam Lund,Legal,30,2024-03-05,N\nAda Dube,Ops,50,2024-06-01,Y\n"
+STAFF = """Name,Dept,base_pay,hire_dt,is_remote
+Sam Ito,Ops,10,2023-03-01,Y
+Sam Lund,Legal,30,2024-03-05,N
+Ada Dube,Ops,50,2024-06-01,Y
+"""
 
 
 def states(turn, *values):

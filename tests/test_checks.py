@@ -73,7 +73,7 @@ def fields(totals, measure, style):
 
 
 def cases(sales, shop, chance):
-    """Each gives its kind of corruption, a question, a correct answer with its step, and a corrupted one with its step."""
+    """Each gives its kind of corruption, a question, and both answers with their steps."""
     for kind in ["invented", "swapped", "unit", "reversed", "dropped filter"] * 44:
         (group, measure), year = chance.choice(SUBJECTS), chance.choice([2024, 2025])
         style, wording = chance.choice(STYLES if measure == "revenue" else STYLES[:3]), chance.choice(WORDINGS)

@@ -92,7 +92,8 @@ def test_the_prefix_is_stable_and_a_wide_table_stays_within_budget():
         ),
         (
             "SELECT COUNT(*) FROM orders WHERE country = 'Spain'",
-            "SELECT COUNT(*) FROM orders JOIN customers ON orders.customer_id = customers.customer_id WHERE customers.country = 'Spain'",
+            "SELECT COUNT(*) FROM orders JOIN customers ON orders.customer_id = customers.customer_id"
+            " WHERE customers.country = 'Spain'",
         ),
     ],
 )

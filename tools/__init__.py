@@ -34,6 +34,7 @@ __all__ = [
     "LOOKUP",
     "SQL",
     "STATISTICS_TOOL",
+    "TOOLS",
     "TOP",
     "Any",
     "Chart",

@@ -5,6 +5,7 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, NonNegativeInt, ValidationError
 
 from .errors import IntakeError
+from .formatting import counted
 
 ColumnType = Literal["text", "number", "date", "boolean"]
 DateOrder = Literal["day_first", "month_first"]
@@ -65,3 +66,14 @@ class Receipt(BaseModel):
     """Whether the rows add up to the file's own totals; None where it has none."""
     reading: ReadOptions
     """The choices that were used, whether detected or given."""
+
+
+def line_account(receipt: Receipt) -> str:
+    parts = {
+        "data": receipt.data_lines,
+        "header": receipt.header_lines,
+        "set aside": receipt.set_aside_lines,
+        "rejected": receipt.rejected_lines,
+    }
+    fates = ", ".join(f"{count:,} {fate}" for fate, count in parts.items() if count)
+    return f"{counted(receipt.rows, 'row')} from {counted(receipt.lines, 'line')}: {fates}."

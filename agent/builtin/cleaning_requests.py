@@ -13,7 +13,8 @@ _WHERE = r"(?: (?:in|from|of|on|by|for) (?P<where>.+?))?"
 COMMANDS = {
     "remove_duplicates": rf"(?:{_DROP} duplicate[sd]?(?: rows)?|de-?dup\w*){_WHERE}",
     "drop_blanks": rf"{_DROP} (?:rows with (?:an? )?)?{_BLANKS}(?: rows)?(?: (?:in |from )?(?P<where>.+))?",
-    "fill_blanks": rf"(?:fill|replace)(?: in)?(?: the)? {_BLANKS}(?: (?:in |of )?(?P<where>.+?))? with (?:the )?(?P<value>.+)",
+    "fill_blanks": rf"(?:fill|replace)(?: in)?(?: the)? {_BLANKS}(?: (?:in |of )?(?P<where>.+?))?"
+    r" with (?:the )?(?P<value>.+)",
     "drop_outliers": rf"{_DROP} outliers{_WHERE}",
     "cap_outliers": rf"cap(?: the)? outliers{_WHERE}",
     "merge_labels": rf"(?:merge|unify|standardi[sz]e)(?: the)?(?: similar)? (?:labels|spellings){_WHERE}",

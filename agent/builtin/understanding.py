@@ -73,7 +73,7 @@ def _read(workspace: Workspace, stream: Stream, table: str, earlier: Phrases | N
         raise Unanswerable(
             f"The data cannot answer “{why.text}”: it records what happened, not the reasons or what comes next."
         )
-    unknown = [token for token in stream.each("unknown")]
+    unknown = list(stream.each("unknown"))
     try:
         phrases = reader.read()
     except Unanswerable:
@@ -122,17 +122,11 @@ def split_clauses(tokens: list[Token]) -> list[list[Token]]:
     clauses: list[list[Token]] = [[]]
     for previous, token in zip([None, *tokens], tokens, strict=False):
         asks = token.tag in ("ask", "much") or token.text.lower().startswith("how many")
-        relative = (
-            token.meaning in ("which", "who", "where", "when")
-            and previous
-            and previous.tag == "pause"
-            and previous.text == ","
-        )
         has_content = any(earlier.tag in (*DATA_TAGS, "count") for earlier in clauses[-1])
         is_question = any(t.tag not in (*DATA_TAGS, "in", "by", "filler", "pause", "among", "of") for t in clauses[-1])
-        if asks and previous and previous.tag in ("and", "stop", "pause") and has_content and not relative:
-            if previous.tag != "pause" or (previous.text == "." and is_question):
-                clauses.append([])
+        after_break = previous and (previous.tag in ("and", "stop") or (previous.text == "." and is_question))
+        if asks and after_break and has_content:
+            clauses.append([])
         clauses[-1].append(token)
     return clauses
 

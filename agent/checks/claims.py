@@ -104,7 +104,8 @@ class _Sentence:
                     item.data = own
                 elif mention and not item.fault and not self._is_subject(item, named, kind):
                     owner = next(name for k, name in item.data[0].labels if k == kind)
-                    item.fault = f"{item.numeral.text} is the figure for {owner.title()}, not for {self._text[mention.start : mention.end]}."
+                    said = self._text[mention.start : mention.end]
+                    item.fault = f"{item.numeral.text} is the figure for {owner.title()}, not for {said}."
 
     def _is_subject(self, item: Traced, named: list[Mention], kind: str) -> bool:
         """In "West leads, ahead of East, with X", the figure is still West's."""
@@ -137,7 +138,7 @@ class _Sentence:
             change = item.data[0].value if signed else item.change
             rose, fell = ROSE.search(self._words), FELL.search(self._words)
             if change and bool(rose) != bool(fell) and (change > 0) != bool(rose):
-                item.fault = f"{item.numeral.text} is a {'rise' if change > 0 else 'fall'}, not a {'fall' if change > 0 else 'rise'}."
+                item.fault = f"{item.numeral.text} is {'a rise, not a fall' if change > 0 else 'a fall, not a rise'}."
 
     def _data_for(self, mention: Mention) -> list[Datum]:
         """The cells that the sentence can mean for this row: those that it states, or else the row's summaries."""
@@ -163,11 +164,11 @@ class _Sentence:
             mention = self._subject_of(word)
             data = self._data_for(mention) if mention else []
             # "The lowest price" may name a MIN column rather than rank its rows.
-            if data and not any(datum.column.function in ("min", "max") for datum in data) and mention:
-                if not any(self._is_extreme(datum, mention, bool(word["high"])) for datum in data):
-                    faults.append(
-                        f"{self._text[mention.start : mention.end]} is not the {'highest' if word['high'] else 'lowest'} in {data[0].result.name}."
-                    )
+            if not mention or not data or any(datum.column.function in ("min", "max") for datum in data):
+                continue
+            if not any(self._is_extreme(datum, mention, bool(word["high"])) for datum in data):
+                place = "highest" if word["high"] else "lowest"
+                faults.append(f"{self._text[mention.start : mention.end]} is not the {place} in {data[0].result.name}.")
         return faults
 
     def _subject_of(self, word: re.Match[str]) -> Mention | None:

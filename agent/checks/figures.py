@@ -14,8 +14,10 @@ from .numerals import Numeral, numerals_in
 MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 # Dates, times, list markers and stock phrases: numerals that state no finding.
 NOT_FIGURES = re.compile(
-    rf"(?im)\d{{4}}-\d\d(?:-\d\d)?|\d\d?:\d\d(?::\d\d(?:\.\d+)?)?|\b\d\d?/\d\d?/\d{{2,4}}|\b{MONTH}(?: \d\d?(?:st|nd|rd|th)?\b(?![.,]\d),?)? (?:19|20)\d\d\b"
-    rf"|\b[QH][1-4](?: of)? \d{{4}}|^\s*\d+[.)] |#\d+|\b9[059]% (?:confidence|interval|CI)|\b(?:top|bottom|first|last) \d+\b(?![.,]\d)"
+    rf"(?im)\d{{4}}-\d\d(?:-\d\d)?|\d\d?:\d\d(?::\d\d(?:\.\d+)?)?|\b\d\d?/\d\d?/\d{{2,4}}"
+    rf"|\b{MONTH}(?: \d\d?(?:st|nd|rd|th)?\b(?![.,]\d),?)? (?:19|20)\d\d\b"
+    rf"|\b[QH][1-4](?: of)? \d{{4}}|^\s*\d+[.)] |#\d+|\b9[059]% (?:confidence|interval|CI)"
+    r"|\b(?:top|bottom|first|last) \d+\b(?![.,]\d)"
     r"|(?:the|at|alpha ?=?) (?:0\.05|5%)(?: significance)?(?: level)?"
 )
 COUNTS = ("count", "count_distinct")

@@ -10,7 +10,8 @@ NUMERAL = re.compile(
     r"(?<![\w.,])(?P<sign>(?<![\d%])[-−])?(?P<currency>[$€£¥₹] ?)?(?P<late_sign>[-−])?"
     r"(?P<digits>\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.(?P<fraction>\d+))?(?P<exponent>e[-+]\d+)?"
     r"(?P<scale>(?:k|mn?|bn?)\b| (?:thousand|million|billion|trillion)\b)?"
-    r"(?P<unit> ?%| ?per ?cent\b| (?:percentage )?points?\b| ?[€£]| (?:dollar|euro|pound|usd|eur|gbp)s?\b|x\b)?(?![\w])",
+    r"(?P<unit> ?%| ?per ?cent\b| (?:percentage )?points?\b| ?[€£]| (?:dollar|euro|pound|usd|eur|gbp)s?\b|x\b)?"
+    r"(?!\w)",
     re.IGNORECASE,
 )
 HEDGE = re.compile(r"(?i)(about|around|roughly|approximately|approx\.?|nearly|almost|some|over|under|than|~|≈) ?$")

@@ -34,9 +34,9 @@ def shape_faults(tree: exp.Expr, hints: Hints) -> list[str]:
         if bool(order.expressions[0].args.get("desc")) != descending:
             faults.append(f"The order is reversed. It must be {'DESC' if descending else 'ASC'}.")
     summarises = tree.find(exp.AggFunc) is not None
-    if (hints.has("count") or hints.has("function", "sum")) and not summarises and not charts and not ranks:
-        if not any(column.role == "measure" for _, column in hints.columns) or hints.has("function", "sum"):
-            faults.append("The question asks for a count or a total, but the query lists rows.")
+    counts = hints.has("count") and not any(column.role == "measure" for _, column in hints.columns)
+    if (counts or hints.has("function", "sum")) and not (summarises or charts or ranks):
+        faults.append("The question asks for a count or a total, but the query lists rows.")
     splits = hints.has("by") or hints.has("versus") or hints.has("extreme") or hints.has("grain") or hints.has("trend")
     labelled = any(column.role != "measure" for _, column in hints.columns) or hints.conditions.compared
     if tree.args.get("group") and not (splits or labelled or charts or hints.has("compare") or hints.has("distinct")):

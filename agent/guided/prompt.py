@@ -15,7 +15,8 @@ from .draft import joined_tables
 INSTRUCTIONS = """\
 Write one DuckDB SQL query that answers the question, and reply with the query only.
 A draft is usually right: repeat it unless it misreads the question. Add no condition that was not asked for.
-If the tables cannot answer the question, reply DECLINE and what is missing. If it is unclear, reply ASK and a question."""
+If the tables cannot answer the question, reply DECLINE and what is missing. \
+If it is unclear, reply ASK and a question."""
 
 
 def drafted(question: str, draft: str) -> str:

@@ -1,6 +1,7 @@
 """Ask for SQL, mend it, check it against the question, and try once more if it fails."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -47,7 +48,8 @@ class GuidedReasoner(StepwiseReasoner):
             if hints.unknown and not (readings or hints.columns or hints.has("count") or hints.has("table")):
                 raise _absent(hints.unknown)
             finishes = []
-            for reading in readings or [None]:
+            parts: Sequence[Query | None] = readings if readings else (None,)
+            for reading in parts:
                 finishes.append((yield from self._answer(text, hints, reading, alone=len(readings) < 2)))
         except Unanswerable as refusal:
             status: Status = "needs_clarification" if refusal.ask else "declined"
@@ -64,7 +66,7 @@ class GuidedReasoner(StepwiseReasoner):
         )
 
     def _in_context(self) -> tuple[str, Hints]:
-        """The question and its hints. A follow-up comes with the question before, and the conditions that still hold."""
+        """The question and its hints. A follow-up brings the question before, and its conditions."""
         workspace, question = self.run.workspace, self.run.question
         hints = hints_for(workspace, question)
         if self.run.history and may_follow(workspace, question, hints.linked.table):

@@ -1,6 +1,7 @@
 """Match the words of a question to columns, values, periods, quantities and saved definitions."""
 
-from .conditions import ConditionReader, Conditions, is_number, is_time, rewordings
+from .condition_base import Conditions, is_number, is_time, rewordings
+from .conditions import ConditionReader
 from .link import Linked, link, reach_cost
 from .readings import settle_readings
 from .stream import GLUE, Stream

@@ -1,75 +1,22 @@
 """The conditions that a question states: values, periods, comparisons, blanks and their negations."""
 
-import datetime as dt
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from decimal import Decimal
 
-from tabletrace.tools import Period
-from tabletrace.workspace import Column, Workspace, listed
+from tabletrace.workspace import Column, listed
 
 from ..query import Test, Unanswerable
-from .meanings import columns_about, flag_values, main_amount, main_date, seconds_in_unit
-from .stream import GLUE, Stream
+from .comparisons import ComparisonReader
+from .condition_base import MAX_OPTIONS, Conditions, rewordings
+from .date_conditions import DateReader
+from .meanings import flag_values
+from .stream import GLUE
 from .tokens import Token, ValueMatch, table_of
-from .vocabulary import TIME_UNITS, canonical
 from .words import key_of
 
-OPPOSITES = {"=": "!=", "!=": "=", ">": "<=", ">=": "<", "<": ">=", "<=": ">", "blank": "not_blank"}
-OPPOSITES |= {"not_blank": "blank", "contains": "not_contains"}
-MAX_OPTIONS = 3
 
-
-@dataclass
-class Conditions:
-    tests: list[Test] = field(default_factory=list)
-    having: tuple[str, tuple[str, ...]] | None = None
-    absent: str = ""
-    any_test: bool = False
-    compared: Column | None = None
-    """A column of which several values or periods were named side by side."""
-    grain: str = ""
-    date: Column | None = None
-    notes: list[str] = field(default_factory=list)
-
-    @property
-    def year(self) -> int | None:
-        named = [test.values[0] for test in self.tests if is_time(test.column) and test.values]
-        return int(named[0][:4]) if named and len(named[0]) > 3 else None
-
-    def after(self, earlier: "Conditions") -> "Conditions":
-        """These as a follow-up: they replace the earlier tests on the same columns, and the others stay."""
-        renewed = {test.column.origin for test in self.tests}
-        still_compared = earlier.compared if earlier.compared and earlier.compared.origin not in renewed else None
-        return replace(
-            earlier,
-            tests=[test for test in earlier.tests if test.column.origin not in renewed] + self.tests,
-            having=self.having or earlier.having,
-            absent=self.absent or earlier.absent,
-            compared=self.compared or still_compared,
-            grain=self.grain or earlier.grain,
-            notes=[note for note in earlier.notes if "was read as" not in note or not renewed] + self.notes,
-        )
-
-
-def is_number(column: Column) -> bool:
-    return column.numeric and column.role != "id"
-
-
-def is_time(column: Column) -> bool:
-    return column.role == "time"
-
-
-def rewordings(question: str, token: Token, choices: list[str]) -> list[str]:
-    return [question[: token.start] + choice + question[token.end :] for choice in choices[:MAX_OPTIONS]]
-
-
-class ConditionReader:
-    def __init__(self, workspace: Workspace, stream: Stream, table: str, year: int | None = None) -> None:
-        """`year` is the one that an earlier question was about."""
-        self._workspace, self._stream, self._table, self._year = workspace, stream, table, year
-        self.found = Conditions()
-
+class ConditionReader(ComparisonReader, DateReader):
     def read(self) -> Conditions:
         stream = self._stream
         passes: list[tuple[tuple[str, ...], Callable[[Token], None]]] = [
@@ -88,22 +35,6 @@ class ConditionReader:
                 read(token)
         self._join_alternatives()
         return self.found
-
-    def _add(self, token: Token, column: Column, operator: str, *values: str, against_mean: bool = False) -> None:
-        """`token` is the condition's first. A "not" shortly before it turns the condition round."""
-        negation = self._stream.before(token, "not", skipping=(*GLUE, "from", "by", "to", "used"))
-        if negation and operator in OPPOSITES and not self._negates_table(negation, column):
-            negation.used, operator = True, OPPOSITES[operator]
-        self.found.tests.append(Test(column, operator, values, against_mean, token.start))
-
-    def _negates_table(self, negation: Token, column: Column) -> bool:
-        """In "customers who did not order in 2024", it is the order that is missing."""
-        following = self._stream.after(negation, "table")
-        return bool(
-            following
-            and following.table == table_of(column)
-            and self._stream.before(negation, "table", skipping=(*GLUE, "ask", "it"))
-        )
 
     def _definition(self, token: Token) -> None:
         if definition := token.definition:
@@ -128,264 +59,6 @@ class ConditionReader:
         if column:
             stream.use(token, text, named)
             self._add(token, column, token.meaning, text.text)
-
-    def _comparison(self, token: Token) -> None:
-        stream = self._stream
-        operator, _, notion = token.meaning.partition(" ")
-        if token.tag == "sign":
-            named = stream.after(token, "column") or stream.before(token, "column")
-            if named and (column := named.column(is_number)):
-                stream.use(token, named)
-                self._add(token, column, operator, "0")
-            return
-        if token.tag == "onward":
-            amounts = [stream.before(token, "number", skipping=("filler", "grain", "column", "share"))]
-        else:
-            amounts = [
-                stream.after(
-                    token, "number", "period", skipping=("filler", "column") if token.tag == "compare" else ("filler",)
-                )
-            ]
-        if token.tag == "between" and amounts[0]:
-            operator = "between"
-            amounts.append(stream.after(amounts[0], "number", "period", skipping=("and", "to", "filler", "share")))
-        numbers = [amount for amount in amounts if amount and amount.number is not None]
-        timed = stream.after(token, "grain", "column", skipping=("filler",))
-        if not numbers and token.text.lower() == "over" and timed and (timed.tag == "grain" or timed.column(is_time)):
-            token.tag, token.meaning = "by", "by"
-        elif not numbers and token.tag == "compare":
-            self._against_mean(token, operator, notion)
-        elif len(numbers) == len(amounts):
-            self._compare_numbers(
-                min(token, numbers[0], key=lambda first: first.start), token, numbers, operator, notion
-            )
-
-    def _compare_numbers(self, first: Token, word: Token, numbers: list[Token], operator: str, notion: str) -> None:
-        stream, last = self._stream, max(word, numbers[-1], key=lambda token: token.start)
-        values = [number.number or Decimal(0) for number in numbers]
-        unit = stream.next(numbers[-1])
-        unit = unit if unit and (unit.tag in ("grain", "share") or self._seconds(unit)) else None
-        named, column = self._compared_column(first, last, numbers, unit, notion)
-        if any(number.tag == "period" for number in numbers) and not (named and column and column.role == "measure"):
-            return
-        counted = stream.after(last, "table", "rows", "column", skipping=("filler", "distinct"))
-        totalled = (
-            named and stream.before(named, "function", skipping=("filler", "of")) and stream.has("by", "ask", "count")
-        )
-        if (counted and not counted.column(is_number) and not named and not numbers[0].meaning) or (
-            totalled and named and named.start < first.start and self._is_of_groups(named)
-        ):
-            self.found.having = operator, tuple(map(str, values))
-            stream.use(word, *numbers)
-            if counted and not named:
-                word.used, word.tag, word.meaning = False, "count", ""
-                stream.move_before(word, counted)
-            return
-        if column is None:
-            return
-        scale = Decimal(1)
-        if unit and (said := self._seconds(unit)) and (held := seconds_in_unit(column)):
-            scale = Decimal(said) / held
-        elif numbers[0].meaning == "%" or (unit and unit.tag == "share"):
-            profile = self._workspace.profile(column)
-            scale = Decimal("0.01") if column.unit != "%" and profile and (profile.high or 0) <= 1 else scale
-        stream.use(
-            word,
-            *numbers,
-            unit,
-            named if named and not stream.before(named, "function", skipping=("filler", "of")) else None,
-        )
-        if (rate := stream.after(last, "grain", skipping=("filler",))) and stream.question[
-            last.end : rate.start
-        ] == " a ":
-            rate.used = True
-        start = min(first, named or first, key=lambda token: token.start)
-        self._add(
-            first if stream.before(first, "not") else start,
-            column,
-            operator,
-            *(f"{value * scale:f}" for value in values),
-        )
-
-    def _is_of_groups(self, named: Token) -> bool:
-        """ "Regions with total sales over 100", as opposed to "total sales over 100"."""
-        function = self._stream.before(named, "function", skipping=("filler", "of"))
-        earlier = [token for token in self._stream.each("column", "table") if function and token.start < function.start]
-        return any(not token.column(is_number) for token in earlier)
-
-    @staticmethod
-    def _seconds(token: Token) -> int | None:
-        return next(
-            (n for unit, n in TIME_UNITS.items() if canonical(token.text.lower()) in (canonical(unit), unit[:3])), None
-        )
-
-    def _compared_column(
-        self, first: Token, last: Token, numbers: list[Token], unit: Token | None, notion: str
-    ) -> tuple[Token | None, Column | None]:
-        """The number column that a comparison is about, and the token that names it, if one does."""
-        stream, workspace = self._stream, self._workspace
-        end = unit if unit and unit.start > last.start else last
-        inside = [
-            token for token in stream.each("column") if first.start < token.start < last.start and token is not unit
-        ]
-        after = stream.after(end, "column", skipping=("filler", "of", "in", "to", "verb"))
-        touching = after if after and (stream.next(end) is after or not stream.before(first, "column")) else None
-        before = stream.before(first, "column", skipping=(*GLUE, "it", "ask", "not", "used", "together"))
-        if before and not before.soft and not before.column(is_number) and stream.next(before, ("be",)) is first:
-            if numbered := before.column(lambda column: column.numeric):
-                return before, numbered
-        candidates = [token for token in (*inside, touching, before, after, unit) if token and token.column(is_number)]
-        for token in sorted(candidates, key=lambda token: token.soft or token is unit):
-            column = token.column(is_number)
-            asked_for = token is before and stream.before(token, "function", "much", skipping=("filler", "of"))
-            if column and not (asked_for and notion):
-                return token, column
-        if (
-            stream.after(last, "table", "rows", "column", skipping=("filler", "distinct"))
-            and not unit
-            and not numbers[0].meaning
-        ):
-            return None, None
-        notion = "long" if unit and self._seconds(unit) else "percent" if numbers[0].meaning == "%" else notion
-        if not notion and not numbers[0].meaning and (numbers[0].number or 0) < 120:
-            notion = "age"
-        columns = columns_about(workspace, self._table, notion) if notion else [main_amount(workspace, self._table)]
-        if unit and len(columns) > 1:
-            columns = [column for column in columns if column and seconds_in_unit(column) == self._seconds(unit)]
-        return None, columns[0] if len(columns) == 1 else None
-
-    def _against_mean(self, token: Token, operator: str, notion: str) -> None:
-        stream = self._stream
-        mean = stream.after(token, "function", skipping=("filler", "together"))
-        if mean and mean.meaning == "mean":
-            names = [stream.after(mean, "column"), stream.before(token, "column")]
-            columns = [name.column(is_number) for name in names if name] or columns_about(
-                self._workspace, self._table, notion or "-"
-            )
-            if columns and columns[0]:
-                stream.use(token, mean, *names)
-                self._add(token, columns[0], operator, against_mean=True)
-
-    def _equality(self, token: Token) -> None:
-        """ "Rating of 5", "4 cylinders", "order 1042"."""
-        stream = self._stream
-        ranks = stream.before(token, "extreme", "ask", skipping=("filler",)) or stream.after(
-            token, "extreme", skipping=()
-        )
-        if (
-            token.number is None
-            or (ranks and ranks.tag == "extreme")
-            or stream.before(token, "when", "between", "from", "to")
-        ):
-            return
-        before = stream.before(token, "column", "table", skipping=("filler", "be", "of", "pause", "count"))
-        for named in filter(None, (before, stream.after(token, "column", skipping=()))):
-            column = named.column(lambda column: column.numeric or column.role == "id")
-            if named.tag == "table" and named is before:
-                column = next((c for c in self._workspace.tables[named.table].columns if c.role == "id"), None)
-            profile = self._workspace.profile(column) if column else None
-            if not column or not profile or named.soft or (token.tag == "period" and column.role != "id"):
-                continue
-            if named is before or (
-                profile.distinct <= 30 and column.numeric and profile.low <= token.number <= profile.high
-            ):
-                values = [token]
-                while more := stream.after(values[-1], "number", skipping=("or", "pause")):
-                    values.append(more)
-                stream.use(named, *values)
-                text = column.kind == "text"
-                self._add(
-                    min(named, token, key=lambda t: t.start),
-                    column,
-                    "=",
-                    *(v.text if text else str(v.number) for v in values),
-                )
-                return
-
-    def date_column(self, token: Token | None = None) -> Column | None:
-        """The date that the question names, the nearest to `token`; otherwise the table's main one."""
-        stream = self._stream
-        named = [
-            other for other in stream.tokens if other.tag in ("column", "value", "table") and other.column(is_time)
-        ]
-        # "Closed in March" is about the closing date, but "open tickets from March" is not about the opening one.
-        named = [other for other in named if other.tag != "value" or other.score < 1 or other.text.endswith("ed")]
-
-        def is_hint(other: Token) -> bool:
-            return other.tag == "table" or not (
-                other.soft or other.tag == "value" or other.column() is other.column(is_time)
-            )
-
-        if named:
-            nearest = min(named, key=lambda other: (is_hint(other), abs(other.start - (token.start if token else 0))))
-            nearest.used = nearest.used or not is_hint(nearest)
-            return nearest.column(is_time)
-        counted = next((other.table for other in reversed(stream.tokens) if other.tag == "table"), self._table)
-        column = main_date(self._workspace, self._table if self._has_date(self._table) else counted)
-        rivals = (
-            [other for other in self._workspace.tables[table_of(column)].columns if other.temporal] if column else []
-        )
-        if column and len(rivals) > 1:
-            self.found.notes.append(f"Dates are those of {column.label}.")
-        return column
-
-    def _has_date(self, table: str) -> bool:
-        return any(map(is_time, self._workspace.tables[table].columns))
-
-    def _period(self, token: Token) -> None:
-        stream = self._stream
-        column = self.found.date = self.date_column(token)
-        if column is None:
-            raise Unanswerable(f"I cannot pick out “{token.text}”: the data has no date column.")
-        word = stream.before(token, "when", "between", "from", skipping=("filler",)) or stream.after(
-            token, "onward", skipping=()
-        )
-        other = stream.after(
-            token, "period", skipping=("to", "and", "filler") if word and word.tag == "between" else ("to", "filler")
-        )
-        first, last = self._span(token, column)
-        stream.use(token, word)
-        if other and not stream.has("growth", "difference", "versus"):
-            other.used = True
-            self._add(word or token, column, "between", *self._codes(column, first, self._span(other, column)[1]))
-        elif word and word.tag in ("when", "onward"):
-            self._add(word, column, word.meaning, self._codes(column, first, last)[word.meaning in (">", "<=")])
-        elif first == last and first.grain != "week":
-            self._add(token, column, "=", self._codes(column, first, last)[0])
-            self.found.grain = first.grain
-        else:
-            self._add(token, column, "between", *self._codes(column, first, last))
-
-    def _span(self, token: Token, column: Column) -> tuple[Period, Period]:
-        named, profile = token.period, self._workspace.profile(column)
-        assert named is not None
-        if not profile or profile.low is None or (not column.temporal and named.grain != "year"):
-            raise Unanswerable(f"I cannot pick out “{token.text}”: {column.label} has no such dates.")
-        others = [other.period for other in self._stream.tokens if other.period and other is not token]
-        if named.relative == "last" and any(other.relative == "this" for other in others):
-            named = replace(named, relative="before")
-        if not named.year and not named.relative:
-            named = replace(named, year=next((other.year for other in others if other.year), self._year))
-        century = 1900 * (not column.temporal and profile.high < 100)
-        low, high = (day if column.temporal else dt.date(day + century, 12, 31) for day in (profile.low, profile.high))
-        spans = named.spans(low, high)
-        if len(spans) > 1:
-            choices = [f"{token.text} {first.start.year}" for first, _ in reversed(spans)]
-            question = f"Which “{token.text}” do you mean? The data has it in {len(spans)} years."
-            raise Unanswerable(question, rewordings(self._stream.question, token, choices), ask=True)
-        first, last = spans[0]
-        if named.relative:
-            covers = str(first) if first == last else f"{first} to {last}"
-            self.found.notes.append(
-                f"“{token.text}” was read as {covers}, since {column.label} ends on {profile.high}."
-            )
-        return first, last
-
-    def _codes(self, column: Column, first: Period, last: Period) -> tuple[str, str]:
-        profile = self._workspace.profile(column)
-        if not column.temporal and profile and profile.high < 100:
-            return str(first.start.year - 1900), str(last.start.year - 1900)
-        return first.code, str(last.end - dt.timedelta(1)) if last.grain == "week" else last.code
 
     def _value(self, token: Token) -> None:
         stream, matches = self._stream, token.values
@@ -449,7 +122,7 @@ class ConditionReader:
             self._add(token, column, "blank")
 
     def _negation(self, token: Token) -> None:
-        stream, workspace = self._stream, self._workspace
+        stream = self._stream
         named = stream.after(token, "column", "table", skipping=(*GLUE, "by"))
         if named and named.soft:
             named = stream.after(named, "table", skipping=(*GLUE, "by")) or named

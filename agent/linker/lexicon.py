@@ -12,7 +12,8 @@ function percentile: percentile
 function summary: statistics, stats, summary statistics, summary stats, descriptive statistics, quartiles
 function outliers: outliers, outlier
 function skew: skew, skewness, skewed
-count -: how many, number of, numbers of, count, counts, rowcount, row count, count of, no of, # of, #, num of, frequency, how often, tally
+count -: how many, number of, numbers of, count, counts, rowcount, row count, count of
+count -: no of, # of, #, num of, frequency, how often, tally
 count people: headcount, head count
 much -: how much
 together -: altogether, overall, combined, together, all together, in all, all time, all up, grand
@@ -126,7 +127,8 @@ direction label: alphabetical, alphabetically, in alphabetical order, alphabetic
 chart bar: bar, bars, barchart, barplot, bargraph, column chart, column graph, column charts
 chart line: line, lines, linechart, lineplot, linegraph, trendline
 chart area: area chart, area graph, area plot
-chart scatter: scatter, scatterplot, scatterplots, scattergram, scatterchart, xy plot, xy chart, xyplot, dot plot, bubble
+chart scatter: scatter, scatterplot, scatterplots, scattergram, scatterchart
+chart scatter: xy plot, xy chart, xyplot, dot plot, bubble
 chart histogram: histogram, histograms, hist
 chart box: box, boxplot, boxplots, box and whisker, box and whiskers
 chart pie: pie, piechart, donut, doughnut
@@ -163,34 +165,36 @@ pause -: ,, :, (, ), .
 stop -: ?, ;
 """
 # These can change no answer.
-FILLER = """a an the 's 'm 'll i me my we us our ours you your please pls plz thanks thank kindly can could would may
-    should might want wanted need needs like know see tell show shows showing give gives find display return report provide
-    calculate compute determine identify check look looking pull fetch let lets help quick quickly hey hi ok okay so well
-    all entire whole everyone everything everybody anything anyone something ever actually really roughly approximately
-    approx about around how as out up down if whether whose data dataset table file csv sheet spreadsheet database
-    catalog catalogue here figure figures number numbers result results info information details breakdown split
-    break broken grouped group respectively corresponding named called titled value values listed filled available
-    present exist exists far strongly strong closely much single individual given various many some such kind sort
-    wise basis currently current ago side to date yet already across overall altogether tend tends generally usually
-    going actual exact exactly company business us belong belongs located based living live lives coefficient like
-    statistically linear terms off per versus level mix s re ballpark wondering curious basically gimme thx
-    lifetime period board books system log export general generally field correspond corresponds sure probably maybe
-    um uh hmm question answer idea sense rough grand full complete sat sitting worth"""
+FILLER = """a an the 's 'm 'll i me my we us our ours you your please pls plz thanks thank kindly can could
+    would may should might want wanted need needs like know see tell show shows showing give gives find
+    display return report provide calculate compute determine identify check look looking pull fetch let
+    lets help quick quickly hey hi ok okay so well all entire whole everyone everything everybody anything
+    anyone something ever actually really roughly approximately approx about around how as out up down if
+    whether whose data dataset table file csv sheet spreadsheet database catalog catalogue here figure
+    figures number numbers result results info information details breakdown split break broken grouped
+    group respectively corresponding named called titled value values listed filled available present exist
+    exists far strongly strong closely much single individual given various many some such kind sort wise
+    basis currently current ago side to date yet already across overall altogether tend tends generally
+    usually going actual exact exactly company business belong belongs located based living live lives
+    coefficient statistically linear terms off per versus level mix s re ballpark wondering curious
+    basically gimme thx lifetime period board books system log export general field correspond corresponds
+    sure probably maybe um uh hmm question answer idea sense rough grand full complete sat sitting worth"""
 # Verbs that only say that a row happened. Data that matches one still takes precedence.
-LIGHT_VERBS = """make take bring come go give generate earn sell buy purchase spend pay charge bill place put record log
-    book raise open file submit create enter receive handle process manage run hold keep carry move shift ship send
-    deliver work serve see treat produce consume close do account represent contribute achieve score cost last
-    happen occur appear play offer stock own cover collect add register assign belong start attend visit issue
-    order invoice travel drive teach write involve originate fall sit stand reach hit rate average look perform
-    employ operate incur arrive get rent lease borrow lend spend stay eat watch read print sign supply source import
-    ring chalk notch haul dispatch schedule conduct administer prescribe visit publish release launch award grant pour post net land pull rack clock complete"""
+LIGHT_VERBS = """make take bring come go give generate earn sell buy purchase spend pay charge bill place
+    put record log book raise open file submit create enter receive handle process manage run hold keep
+    carry move shift ship send deliver work serve see treat produce consume close do account represent
+    contribute achieve score cost last happen occur appear play offer stock own cover collect add register
+    assign belong start attend visit issue order invoice travel drive teach write involve originate fall sit
+    stand reach hit rate average look perform employ operate incur arrive get rent lease borrow lend stay
+    eat watch read print sign supply source import ring chalk notch haul dispatch schedule conduct
+    administer prescribe publish release launch award grant pour post net land pull rack clock complete"""
 # Said of a chart's looks, or of what it draws anyway.
-CHART_FILLER = """create make build render generate produce put add use vertical horizontal clustered multiple series
-    axis axes label labels title point points dot dots circle circles mark marks element each one different separate
-    separated segregate distinguish differentiate indicate indicating represent representing depicting denote encode
-    mapped map coded code sub small next height length proper type style format view picture illustrate where
-    geographic them it groups categories variable variables on function aggregated simple nice new place identify
-    connect pair scatter tell visual field set general"""
+CHART_FILLER = """create make build render generate produce put add use vertical horizontal clustered
+    multiple series axis axes label labels title point points dot dots circle circles mark marks element
+    each one different separate separated segregate distinguish differentiate indicate indicating represent
+    representing depicting denote encode mapped map coded code sub small next height length proper type
+    style format view picture illustrate where geographic them it groups categories variable variables on
+    function aggregated simple nice new place identify connect pair scatter tell visual field set general"""
 
 Entry = tuple[str, str]
 

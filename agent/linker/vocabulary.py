@@ -153,8 +153,9 @@ OPTIONAL_WORDS = {
 # In "line amount" or "net total", it is the amount that is named.
 PLAIN_MODIFIERS = {stem(word) for word in "line item net gross grand final order transaction invoice".split()}
 TIME_UNITS = {"second": 1, "minute": 60, "hour": 3600, "day": 86_400, "week": 604_800}
-PERSON_WORDS = """customer client employee representative agent assigned owner manager user member person student teacher
-    doctor provider patient driver author buyer seller guest donor player tenant server cashier name""".split()
+PERSON_WORDS = """customer client employee representative agent assigned owner manager user member person
+    student teacher doctor provider patient driver author buyer seller guest donor player tenant server
+    cashier name""".split()
 AMOUNT_WORDS = "revenue sales amount total spend salary mrr cost value worth earnings income price".split()
 
 
@@ -173,7 +174,8 @@ def _related(text: str) -> dict[str, dict[str, float]]:
 IDIOMS = {
     tuple(map(stem, idiom.split("_"))): meaning
     for idiom, meaning in _pairs(
-        "from_home,at_home,remotely:remote signed_up:signup on_hand,in_stock:stock square_feet,square_footage,sq_ft:sqft"
+        "from_home,at_home,remotely:remote signed_up:signup on_hand,in_stock:stock"
+        " square_feet,square_footage,sq_ft:sqft"
         " u_._s:usa per_cent:percent"
     ).items()
 }

@@ -33,10 +33,10 @@ export default function ({ data, parentElement, setTriggerValue }) {
 """
 
 
-def _pieces(answer: Answer) -> list[dict[str, Any]]:
+def _pieces(answer: Answer, by_model: bool) -> list[dict[str, Any]]:
     pieces: list[dict[str, Any]] = []
     position, bold = 0, False
-    paired = answer.text.count("**") % 2 == 0
+    paired = by_model and answer.text.count("**") % 2 == 0
 
     def add_prose(text: str) -> None:
         nonlocal bold
@@ -53,11 +53,12 @@ def _pieces(answer: Answer) -> list[dict[str, Any]]:
     return pieces
 
 
-def show_answer(workspace: Workspace, answer: Answer, key: str) -> None:
+def show_answer(workspace: Workspace, answer: Answer, key: str, by_model: bool) -> None:
+    """Only a model's own prose may have bold in it."""
     component = st.components.v2.component(
         "answer", html='<div class="tt-answer"></div>', js=SCRIPT, isolate_styles=False
     )
-    data = {"pieces": _pieces(answer), "long": len(answer.text) > LONG_ANSWER}
+    data = {"pieces": _pieces(answer, by_model), "long": len(answer.text) > LONG_ANSWER}
     clicked = component(data=data, key=f"answer-{key}", on_figure_change=lambda: None).get("figure")
     if clicked is not None and int(clicked) < len(answer.figures):
         _explain(workspace, answer.figures[int(clicked)])

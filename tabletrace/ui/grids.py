@@ -34,7 +34,7 @@ def show_rows(rows: list[Row], columns: list[Column], visible: int = 8, marked: 
     data: Any = frame
     if marked:
         cell = (slice(marked[0], marked[0]), labels[marked[1]])
-        data = frame.style.map(lambda _: "background-color: #F0E442; color: #000", subset=cell)  # type: ignore[arg-type]
+        data = frame.style.map(lambda _: "background-color: #F0E442; color: #000", subset=cell)
     height = ROW_PIXELS * (min(len(rows), visible) + 1) + 3
     st.dataframe(data, hide_index=True, column_config=config, height=height, placeholder="")
 

@@ -5,9 +5,8 @@ from typing import Any, get_args
 import pandas as pd
 import streamlit as st
 
-from tabletrace.workspace import ColumnType, ReadOptions, Table, editing
+from tabletrace.workspace import ColumnType, ReadOptions, Table, editing, line_account
 
-from ..wording import line_account
 from .session import Session
 from .text import literal, paragraph
 

@@ -26,11 +26,13 @@ STYLE = """<style>
 .st-key-latest-turn { scroll-margin-top: 4.5rem; }
 .tt-quiet { opacity: .72; font-size: .88rem; }
 .tt-question { font-size: 1.05rem; font-weight: 600; }
-.tt-label { display: block; font-size: .72rem; font-weight: 700; letter-spacing: .06em; text-transform: uppercase; opacity: .6; }
+.tt-label { display: block; font-size: .72rem; font-weight: 700; letter-spacing: .06em;
+  text-transform: uppercase; opacity: .6; }
 .tt-answer { font-size: 1.3rem; line-height: 1.5; white-space: pre-wrap; overflow-wrap: anywhere; }
 .tt-answer.long { font-size: 1.1rem; }
 .tt-figure { all: unset; cursor: pointer; font-weight: 650; border-bottom: 2px dotted var(--st-primary-color); }
 .tt-figure:hover, .tt-figure:focus-visible { color: var(--st-primary-color); border-bottom-style: solid; }
-.tt-figure.failed { border-bottom: none; text-decoration: underline wavy var(--st-red-color); color: var(--st-red-text-color); }
+.tt-figure.failed { border-bottom: none; text-decoration: underline wavy var(--st-red-color);
+  color: var(--st-red-text-color); }
 .tt-figure.failed::after { content: " ⚠"; }
 </style>"""

@@ -85,7 +85,8 @@ class _Step:
         name = "SQL" if action.tool == "sql" else literal(action.tool.capitalize())
         label, icon = f"{_badge(action.agent)}**{self._number}. {name}**", TOOL_ICONS.get(action.tool, "help")
         if observation:
-            label += f" · {literal(clipped(observation.summary.split('. ')[0].rstrip('.'), 70))} :gray[· {duration(observation.seconds)}]"
+            gist = clipped(observation.summary.split(". ")[0].rstrip("."), 70)
+            label += f" · {literal(gist)} :gray[· {duration(observation.seconds)}]"
             icon = "error" if observation.failed else icon
         else:
             label += " :shimmer[running]" if live else " · stopped"

@@ -4,7 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from tabletrace.agent import Answer, steps_in
+from tabletrace.agent import Answer, ModelCall, steps_in
 from tabletrace.workspace import TabletraceError, counted
 
 from ..turn import Turn
@@ -62,7 +62,8 @@ def show_ending(session: Session, turn: Turn, latest: bool) -> None:
             st.markdown(STATUS_BADGES[answer.status])
         if turn.out_of_date:
             _out_of_date(session, turn)
-        show_answer(session.workspace, answer, key)
+        by_model = any(isinstance(event, ModelCall) and answer.text in event.reply for event in turn.events)
+        show_answer(session.workspace, answer, key, by_model)
         for warning in answer.warnings:
             st.warning(literal(warning), icon=":material/warning:")
         facts = [f"Read as: {answer.reading}"] * bool(answer.reading) + [f"Note: {note}" for note in answer.notes]

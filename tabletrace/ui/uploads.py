@@ -2,10 +2,9 @@
 
 import streamlit as st
 
-from tabletrace.workspace import Table
+from tabletrace.workspace import Table, line_account
 
 from ..samples import SAMPLES, Sample
-from ..wording import line_account
 from .session import ensure_session
 from .text import literal, paragraph
 

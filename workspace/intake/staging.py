@@ -47,9 +47,11 @@ class Staged:
 
     def _take(self, block: Block) -> list[pa.Array]:
         has_text = pc.binary_length(block.cells).to_numpy() > 0
-        running = np.concatenate(([0], np.cumsum(has_text, dtype=np.int32)))
-        filled = running[block.starts + block.widths] - running[block.starts]
-        within = running[block.starts + np.minimum(block.widths, self.width)] - running[block.starts]
+        filled = np.add.reduceat(has_text, block.starts, dtype=np.int64)
+        within = filled
+        if block.widths.max() > self.width:
+            running = np.concatenate(([0], np.cumsum(has_text, dtype=np.int32)))
+            within = running[block.starts + np.minimum(block.widths, self.width)] - running[block.starts]
         in_body = block.lines >= self._layout.first_line
         blank, too_wide = in_body & (filled == 0) & (not self._tidy), in_body & (filled > within)
         self.blank_count += int(block.spans[blank].sum())
@@ -59,8 +61,11 @@ class Staged:
 
         rows = np.flatnonzero(in_body & ~blank & ~too_wide)
         starts, widths = block.starts[rows], block.widths[rows]
-        columns = []
+        columns, full = [], bool((filled[rows] == self.width).all())
         for at in range(self.width):
+            if full:
+                columns.append(block.cells.take(starts + at))
+                continue
             places = np.minimum(starts + at, len(has_text) - 1)
             columns.append(block.cells.take(pa.array(places, mask=(widths <= at) | ~has_text[places])))
         shapes = [count_shapes(cells) if self.shapes[at] is not None else None for at, cells in enumerate(columns)]

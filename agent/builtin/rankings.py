@@ -1,0 +1,122 @@
+"""Questions that rank: what is ranked, by what, and whether as rows or as groups."""
+
+from dataclasses import replace
+
+from tabletrace.tools import is_additive
+from tabletrace.workspace import Column
+
+from ..linker import table_of
+from ..linker.meanings import (
+    main_amount,
+    names_rows,
+    row_label,
+)
+from ..query import Unanswerable
+from .defaults import Defaults, unique
+from .phrases import Extreme, Measured
+
+SEVERAL = 5
+
+
+class Rankings(Defaults):
+    def _is_ranking(self) -> bool:
+        phrases = self._phrases
+        by_count = any(e.notion == "count" or (e.target and e.target.function) for e in phrases.extremes)
+        if len({e.order for e in phrases.extremes}) > 1 and not self._labels and not self._marks & {"who", "which"}:
+            return False
+        before = [
+            a
+            for a in self._amounts
+            if not a.function and phrases.extremes and a.position < phrases.extremes[0].position
+        ]
+        chooses = phrases.extremes and (phrases.conditions.compared or "when" in self._marks or before)
+        return phrases.ranks or bool(phrases.extremes and (by_count or chooses or "top" in self._marks))
+
+    def _subjects(self) -> list[Column]:
+        workspace, phrases = self._workspace, self._phrases
+        if self._labels:
+            return self._labels
+        if "when" in self._marks and phrases.date:
+            return [phrases.date]
+        if "who" in self._marks and not phrases.subject and not self._groups:
+            return [self._person()]
+        if self._groups and not phrases.subject:
+            subjects, self._groups = self._groups, []
+            return subjects
+        return [row_label(workspace.tables[phrases.subject or phrases.table])]
+
+    def _ranking(self) -> None:
+        workspace, phrases, query = self._workspace, self._phrases, self._query
+        if (
+            len(
+                {
+                    (e.order, e.notion)
+                    for e in phrases.extremes
+                    if e.notion or e.target or (len(phrases.extremes) == 2 and "top" not in self._marks)
+                }
+            )
+            > 1
+        ):
+            raise Unanswerable("I can rank one way at a time. Ask for the highest, then for the lowest.")
+        extreme = max(phrases.extremes, key=lambda e: (bool(e.target or e.notion), e.order == "lowest"))
+        subjects = self._subjects()
+        later = [amount for amount in self._amounts if amount.position > extreme.position]
+        summaries = [amount for amount in self._amounts if amount.function]
+        measured = extreme.target or next(iter(later or summaries or self._amounts[-1:] * (not extreme.notion)), None)
+        if measured and not measured.function:
+            measured = next((amount for amount in summaries if amount.column is measured.column), measured)
+        if measured is None and (phrases.share_tests or extreme.notion == "count" or self._ranks_by_size(extreme)):
+            measured = Measured("count")
+        if measured and measured.function == "count":
+            column, order = None, extreme.order
+        else:
+            column, order = self._ranked_by(extreme, measured.column if measured else None)
+        measured = Measured(measured.function if measured else "", column, measured.table if measured else "")
+        others = [
+            a for a in self._amounts if (a.column, a.function or measured.function) != (column, measured.function)
+        ]
+        query.order = order
+        query.limit = phrases.limit or (SEVERAL if "plural" in self._marks and self._marks & {"top", "which"} else 1)
+        query.within = self._groups[0] if self._groups else None
+        if len(self._groups) > 1 or (self._groups and "growth" in self._marks):
+            raise Unanswerable("I can rank within one grouping, and not yet by growth. Ask for the change by group.")
+        same_rows = column is not None and (
+            not phrases.subject or phrases.subject == table_of(column) or self._is_parent(table_of(column))
+        )
+        are_rows = (
+            any(names_rows(workspace, s) and table_of(s) == table_of(column) for s in subjects) if column else False
+        )
+        if (
+            column
+            and measured.function in ("", "sum")
+            and same_rows
+            and (
+                are_rows
+                or (phrases.subject and not measured.function)
+                or (extreme.notion not in ("", "amount", "count", "long") and len(others))
+                or not column.numeric
+            )
+        ):
+            if any(amount.function for amount in others):
+                raise Unanswerable("I cannot both rank single rows and summarise them in one step. Ask in two.")
+            query.rank_by, query.table = column, phrases.subject or table_of(column)
+            query.shown = unique([*subjects, *(amount.column for amount in others if amount.column)])
+            return
+        if column and not measured.function and extreme.notion not in ("", "amount", "long"):
+            measured = replace(measured, function="max" if order == "highest" else "min")
+        if any(not amount.function for amount in others if amount.column and not is_additive(amount.column)):
+            subjects, others = (
+                subjects + [a.column for a in others if a.column and not a.function],
+                [a for a in others if a.function],
+            )
+        query.groups = self._with_keys(subjects)
+        self._set_amounts([measured, *others])
+
+    def _is_parent(self, table: str) -> bool:
+        return any(
+            link.parent == table and link.table == self._phrases.subject for link in self._workspace.relationships
+        )
+
+    def _ranks_by_size(self, extreme: Extreme) -> bool:
+        """ "Top 5 sources" in a table with no sum of money, and "which plan has the most", go by rows."""
+        return not extreme.notion and ("most" in self._marks or not main_amount(self._workspace, self._phrases.table))

@@ -1,0 +1,186 @@
+"""Conditions on numbers: "over $1k", "4 cylinders", "above average"."""
+
+from decimal import Decimal
+
+from tabletrace.workspace import Column
+
+from .condition_base import ConditionBase, is_number, is_time
+from .meanings import columns_about, main_amount, seconds_in_unit
+from .stream import GLUE
+from .tokens import Token
+from .vocabulary import TIME_UNITS, canonical
+
+
+class ComparisonReader(ConditionBase):
+    def _comparison(self, token: Token) -> None:
+        stream = self._stream
+        operator, _, notion = token.meaning.partition(" ")
+        if token.tag == "sign":
+            named = stream.after(token, "column") or stream.before(token, "column")
+            if named and (column := named.column(is_number)):
+                stream.use(token, named)
+                self._add(token, column, operator, "0")
+            return
+        if token.tag == "onward":
+            amounts = [stream.before(token, "number", skipping=("filler", "grain", "column", "share"))]
+        else:
+            amounts = [
+                stream.after(
+                    token, "number", "period", skipping=("filler", "column") if token.tag == "compare" else ("filler",)
+                )
+            ]
+        if token.tag == "between" and amounts[0]:
+            operator = "between"
+            amounts.append(stream.after(amounts[0], "number", "period", skipping=("and", "to", "filler", "share")))
+        numbers = [amount for amount in amounts if amount and amount.number is not None]
+        timed = stream.after(token, "grain", "column", skipping=("filler",))
+        if not numbers and token.text.lower() == "over" and timed and (timed.tag == "grain" or timed.column(is_time)):
+            token.tag, token.meaning = "by", "by"
+        elif not numbers and token.tag == "compare":
+            self._against_mean(token, operator, notion)
+        elif len(numbers) == len(amounts):
+            self._compare_numbers(
+                min(token, numbers[0], key=lambda first: first.start), token, numbers, operator, notion
+            )
+
+    def _compare_numbers(self, first: Token, word: Token, numbers: list[Token], operator: str, notion: str) -> None:
+        stream, last = self._stream, max(word, numbers[-1], key=lambda token: token.start)
+        values = [number.number or Decimal(0) for number in numbers]
+        unit = stream.next(numbers[-1])
+        unit = unit if unit and (unit.tag in ("grain", "share") or self._seconds(unit)) else None
+        named, column = self._compared_column(first, last, numbers, unit, notion)
+        if any(number.tag == "period" for number in numbers) and not (named and column and column.role == "measure"):
+            return
+        counted = stream.after(last, "table", "rows", "column", skipping=("filler", "distinct"))
+        totalled = (
+            named and stream.before(named, "function", skipping=("filler", "of")) and stream.has("by", "ask", "count")
+        )
+        if (counted and not counted.column(is_number) and not named and not numbers[0].meaning) or (
+            totalled and named and named.start < first.start and self._is_of_groups(named)
+        ):
+            self.found.having = operator, tuple(map(str, values))
+            stream.use(word, *numbers)
+            if counted and not named:
+                word.used, word.tag, word.meaning = False, "count", ""
+                stream.move_before(word, counted)
+            return
+        if column is None:
+            return
+        scale = Decimal(1)
+        if unit and (said := self._seconds(unit)) and (held := seconds_in_unit(column)):
+            scale = Decimal(said) / held
+        elif numbers[0].meaning == "%" or (unit and unit.tag == "share"):
+            profile = self._workspace.profile(column)
+            scale = Decimal("0.01") if column.unit != "%" and profile and (profile.high or 0) <= 1 else scale
+        stream.use(
+            word,
+            *numbers,
+            unit,
+            named if named and not stream.before(named, "function", skipping=("filler", "of")) else None,
+        )
+        if (rate := stream.after(last, "grain", skipping=("filler",))) and stream.question[
+            last.end : rate.start
+        ] == " a ":
+            rate.used = True
+        start = min(first, named or first, key=lambda token: token.start)
+        self._add(
+            first if stream.before(first, "not") else start,
+            column,
+            operator,
+            *(f"{value * scale:f}" for value in values),
+        )
+
+    def _is_of_groups(self, named: Token) -> bool:
+        """ "Regions with total sales over 100", as opposed to "total sales over 100"."""
+        function = self._stream.before(named, "function", skipping=("filler", "of"))
+        earlier = [token for token in self._stream.each("column", "table") if function and token.start < function.start]
+        return any(not token.column(is_number) for token in earlier)
+
+    @staticmethod
+    def _seconds(token: Token) -> int | None:
+        return next(
+            (n for unit, n in TIME_UNITS.items() if canonical(token.text.lower()) in (canonical(unit), unit[:3])), None
+        )
+
+    def _compared_column(
+        self, first: Token, last: Token, numbers: list[Token], unit: Token | None, notion: str
+    ) -> tuple[Token | None, Column | None]:
+        """The number column that a comparison is about, and the token that names it, if one does."""
+        stream, workspace = self._stream, self._workspace
+        end = unit if unit and unit.start > last.start else last
+        inside = [
+            token for token in stream.each("column") if first.start < token.start < last.start and token is not unit
+        ]
+        after = stream.after(end, "column", skipping=("filler", "of", "in", "to", "verb"))
+        touching = after if after and (stream.next(end) is after or not stream.before(first, "column")) else None
+        before = stream.before(first, "column", skipping=(*GLUE, "it", "ask", "not", "used", "together"))
+        names_id = before and not before.soft and not before.column(is_number) and stream.next(before, ("be",)) is first
+        if before and names_id and (numbered := before.column(lambda column: column.numeric)):
+            return before, numbered
+        candidates = [token for token in (*inside, touching, before, after, unit) if token and token.column(is_number)]
+        for token in sorted(candidates, key=lambda token: token.soft or token is unit):
+            column = token.column(is_number)
+            asked_for = token is before and stream.before(token, "function", "much", skipping=("filler", "of"))
+            if column and not (asked_for and notion):
+                return token, column
+        if (
+            stream.after(last, "table", "rows", "column", skipping=("filler", "distinct"))
+            and not unit
+            and not numbers[0].meaning
+        ):
+            return None, None
+        notion = "long" if unit and self._seconds(unit) else "percent" if numbers[0].meaning == "%" else notion
+        if not notion and not numbers[0].meaning and (numbers[0].number or 0) < 120:
+            notion = "age"
+        columns = columns_about(workspace, self._table, notion) if notion else [main_amount(workspace, self._table)]
+        if unit and len(columns) > 1:
+            columns = [column for column in columns if column and seconds_in_unit(column) == self._seconds(unit)]
+        return None, columns[0] if len(columns) == 1 else None
+
+    def _against_mean(self, token: Token, operator: str, notion: str) -> None:
+        stream = self._stream
+        mean = stream.after(token, "function", skipping=("filler", "together"))
+        if mean and mean.meaning == "mean":
+            names = [stream.after(mean, "column"), stream.before(token, "column")]
+            columns = [name.column(is_number) for name in names if name] or columns_about(
+                self._workspace, self._table, notion or "-"
+            )
+            if columns and columns[0]:
+                stream.use(token, mean, *names)
+                self._add(token, columns[0], operator, against_mean=True)
+
+    def _equality(self, token: Token) -> None:
+        """ "Rating of 5", "4 cylinders", "order 1042"."""
+        stream = self._stream
+        ranks = stream.before(token, "extreme", "ask", skipping=("filler",)) or stream.after(
+            token, "extreme", skipping=()
+        )
+        if (
+            token.number is None
+            or (ranks and ranks.tag == "extreme")
+            or stream.before(token, "when", "between", "from", "to")
+        ):
+            return
+        before = stream.before(token, "column", "table", skipping=("filler", "be", "of", "pause", "count"))
+        for named in filter(None, (before, stream.after(token, "column", skipping=()))):
+            column = named.column(lambda column: column.numeric or column.role == "id")
+            if named.tag == "table" and named is before:
+                column = next((c for c in self._workspace.tables[named.table].columns if c.role == "id"), None)
+            profile = self._workspace.profile(column) if column else None
+            if not column or not profile or named.soft or (token.tag == "period" and column.role != "id"):
+                continue
+            if named is before or (
+                profile.distinct <= 30 and column.numeric and profile.low <= token.number <= profile.high
+            ):
+                values = [token]
+                while more := stream.after(values[-1], "number", skipping=("or", "pause")):
+                    values.append(more)
+                stream.use(named, *values)
+                text = column.kind == "text"
+                self._add(
+                    min(named, token, key=lambda t: t.start),
+                    column,
+                    "=",
+                    *(v.text if text else str(v.number) for v in values),
+                )
+                return
