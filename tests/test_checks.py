@@ -37,6 +37,20 @@ WORDINGS = [
     "With {A}, or {share} of the total, {a} is the biggest; {b} has {B}.",
     "{a} ({A}) is higher than {z} ({Z}) by {percent}.",
     "The highest {m} came from {a}: {A}. The lowest was {Z}, from {z}.",
+    "{a} came out on top with {A}, well ahead of {z}, which managed only {Z}.",
+    "Of all the groups, {a} sold the most, totalling {A}; {z} sold the least ({Z}).",
+    "| Name | Value |\n|---|---|\n| {a} | {A} |\n| {b} | {B} |\n\n{a} is the best performer.",
+    "- {a}: {A} (highest)\n- {b}: {B}\n- {z}: {Z} (lowest)",
+    "{a} generated {A} in {m}, making it the strongest, whereas {z} was weakest at {Z}.",
+    "The biggest contributor was {a} at {A}, about {share} of the total. Next was {b} ({B}).",
+    "{z} lags behind with {Z}; {a} is first with {A}.",
+    "{a} beat {b}, {A} to {B}.",
+    "{A} came from {a}, the largest share, and {B} from {b}.",
+    "Compared with {z} ({Z}), {a} ({A}) was {percent} higher, and it ranks first.",
+    "{a} ranks highest. It recorded {A}, versus {B} for the runner-up, {b}.",
+    "Most {m} came from {a} ({A}), and the gap to {z} is {gap}.",
+    "{a} outsold {z} by {gap} ({A} vs {Z}).",
+    "Unlike {z}, at just {Z}, {a} reached {A}, the maximum.",
 ]
 
 

@@ -11,13 +11,17 @@ SENTENCE = re.compile(r"(?:[^.!?;\n]|[.!?](?=\S))+")
 CLAUSE_BREAK = re.compile(r"(?i)[;,] |\b(?:and|but|while|whereas|followed by|ahead of|behind|against)\b")
 POINTS_FORWARD = re.compile(r"(?i)\)? ?(?:\w+ ){0,3}?(?:for|in|from|at|by|of|on|to|with|among|under)(?: the)? | ?\(| ")
 HIGH = r"highest|largest|biggest|greatest|most|top|leads?|led|leading|leader|peak(?:ed|s)?|maximum|strongest"
-LOW = r"lowest|smallest|least|fewest|bottom|trails?|trailed|minimum|weakest|last place"
+HIGH += r"|(?:is|was|ranks?|ranked|comes?|came) first"
+LOW = (
+    r"lowest|smallest|least|fewest|bottom|trails?|trailed|minimum|weakest|last place|(?:ranks?|ranked|comes?|came) last"
+)
 SUPERLATIVE = re.compile(rf"(?i)\b(?:(?P<high>{HIGH})|{LOW})\b")
 QUALIFIED = re.compile(
     r"(?i)(second|third|fourth|fifth|next|2nd|3rd|\dth|one of the|among the|at|to|not(?: the)?|two|three)[ -]$"
 )
 COMPARISON = re.compile(
     r"(?i)\b(?:(?P<high>more|higher|greater|larger|bigger)|less|lower|fewer|smaller)\b[^.;]{0,40}?\bthan\b"
+    r"|\b(?P<beats>beats?|out(?:sold|sells|performe?[ds]|earn(?:ed|s))|exceed(?:s|ed)|surpass(?:es|ed))\b"
 )
 ROSE, FELL = (
     re.compile(r"(?i)\b(rose|grew|increas\w+|up|climbed|jumped)\b"),
@@ -102,7 +106,12 @@ class _Sentence:
             for item, own, mention in zip(items, best, readings[0], strict=True):
                 if own:
                     item.data = own
-                elif mention and not item.fault and not self._is_subject(item, named, kind):
+                elif (
+                    mention
+                    and not item.fault
+                    and not self._is_subject(item, named, kind)
+                    and not self._is_carried_over(item, kind)
+                ):
                     owner = next(name for k, name in item.data[0].labels if k == kind)
                     said = self._text[mention.start : mention.end]
                     item.fault = f"{item.numeral.text} is the figure for {owner.title()}, not for {said}."
@@ -113,6 +122,18 @@ class _Sentence:
             r"(?i)\b(ahead of|than|beat\w*|behind|above|below)\b", self._text[named[0].end : item.numeral.start]
         )
         return bool(aside and _own(item, named[0], kind) and item is self._cells[0])
+
+    def _is_carried_over(self, item: Traced, kind: str) -> bool:
+        """In "West leads. It made X, against Y for East", X goes with the sentence before."""
+        earlier = [Mention(*found) for found in mentions(self._text[: self._start], self._evidence)]
+        opening = self._text[self._start : item.numeral.start]
+        unnamed = all(mention.start > item.numeral.start for mention in self._named)
+        return bool(
+            unnamed
+            and earlier
+            and re.match(r"(?i)\s*(its?|they|their|that|this)\b", opening)
+            and _own(item, earlier[-1], kind)
+        )
 
     def check_measures(self) -> None:
         for item in self._cells:
@@ -220,6 +241,7 @@ class _Sentence:
         for words in COMPARISON.finditer(self._text, self._start, self._end):
             left = next((mention for mention in reversed(self._named) if mention.start < words.start()), None)
             right = next((mention for mention in self._named if 0 <= mention.start - words.end() < 16), None)
+            above = bool(words["high"] or words["beats"])
             pairs = [
                 (a.value, b.value)
                 for a in self._evidence.data
@@ -227,9 +249,9 @@ class _Sentence:
                 for b in self._evidence.column_of(a)
                 if b.labels & right.labels and b is not a
             ]
-            if left and right and pairs and not any((a > b) == bool(words["high"]) for a, b in pairs):
+            if left and right and pairs and not any((a > b) == above for a, b in pairs):
                 names = [self._text[mention.start : mention.end] for mention in (left, right)]
-                faults.append(f"{names[0]} is not {'above' if words['high'] else 'below'} {names[1]} in the results.")
+                faults.append(f"{names[0]} is not {'above' if above else 'below'} {names[1]} in the results.")
         return faults
 
 
