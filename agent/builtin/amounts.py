@@ -92,8 +92,8 @@ class AmountReader(ClauseBase):
     def _function(self, token: Token) -> None:
         stream, phrases, function = self._stream, self._phrases, token.meaning
         if function == "percentile":
-            place = stream.before(token, "unknown", "number", skipping=())
-            digits = place.text.rstrip("stndrh") if place else ""
+            place = token if token.text[-1].isdigit() else stream.before(token, "unknown", "number", skipping=())
+            digits = place.text.lower().strip("pstndrh") if place else ""
             if not digits.isdigit() or int(digits) > 100:
                 return
             stream.use(place)

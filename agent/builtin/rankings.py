@@ -9,6 +9,7 @@ from ..linker import table_of
 from ..linker.meanings import (
     main_amount,
     names_rows,
+    people_columns,
     row_label,
 )
 from ..query import Unanswerable
@@ -38,7 +39,9 @@ class Rankings(Defaults):
             return self._labels
         if "when" in self._marks and phrases.date:
             return [phrases.date]
-        if "who" in self._marks and not phrases.subject and not self._groups:
+        has_ids = phrases.subject and row_label(workspace.tables[phrases.subject]).role == "id"
+        by_someone = has_ids and people_columns(workspace, phrases.subject)
+        if "who" in self._marks and (by_someone or not phrases.subject) and not self._groups:
             return [self._person()]
         if self._groups and not phrases.subject:
             subjects, self._groups = self._groups, []
@@ -58,6 +61,8 @@ class Rankings(Defaults):
             > 1
         ):
             raise Unanswerable("I can rank one way at a time. Ask for the highest, then for the lowest.")
+        if {"difference", "versus"} <= self._marks and not phrases.conditions.compared:
+            raise Unanswerable("I cannot compare rows with a highest or lowest value. Ask for that value first.")
         extreme = max(phrases.extremes, key=lambda e: (bool(e.target or e.notion), e.order == "lowest"))
         subjects = self._subjects()
         later = [amount for amount in self._amounts if amount.position > extreme.position]
@@ -71,6 +76,9 @@ class Rankings(Defaults):
             column, order = None, extreme.order
         else:
             column, order = self._ranked_by(extreme, measured.column if measured else None)
+        home = phrases.subject or phrases.table
+        if extreme.notion == "date" and column and table_of(column) != home and not self._is_parent(table_of(column)):
+            raise Unanswerable(f"{home} has no date of its own. Name the date column to go by.")
         measured = Measured(measured.function if measured else "", column, measured.table if measured else "")
         others = [
             a for a in self._amounts if (a.column, a.function or measured.function) != (column, measured.function)
@@ -114,7 +122,8 @@ class Rankings(Defaults):
 
     def _is_parent(self, table: str) -> bool:
         return any(
-            link.parent == table and link.table == self._phrases.subject for link in self._workspace.relationships
+            link.parent == table and link.table == (self._phrases.subject or self._phrases.table)
+            for link in self._workspace.relationships
         )
 
     def _ranks_by_size(self, extreme: Extreme) -> bool:

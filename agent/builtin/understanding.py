@@ -1,5 +1,6 @@
 """Understand a whole question: its parts, what it follows on from, and what could not be placed."""
 
+import re
 from dataclasses import dataclass, field, replace
 
 from tabletrace.workspace import Workspace, listed, nearest
@@ -12,6 +13,7 @@ from .phrases import Phrases
 
 MAX_HISTORY = 8
 DATA_TAGS = ("column", "value", "table", "definition", "period")
+JOINING = re.compile(r"(?i)\s*(?:first,? )?(?:join|merge|combine) (?P<tables>.+?)(?:,? (?:and )?then|, and|[.;]),? ")
 FILE_WORDS = {"file", "data", "dataset", "table", "csv", "sheet", "spreadsheet", "here", "database"}
 
 
@@ -29,7 +31,7 @@ def understand(workspace: Workspace, question: str, history: list[str], lenient:
 
     `lenient` passes over words that match nothing. That is only for a draft, which a model then has to judge.
     """
-    history = history[-MAX_HISTORY:]
+    history, question = history[-MAX_HISTORY:], _without_joining(workspace, question)
     linked = link(workspace, question)
     tokens = linked.tokens
     if wants_overview(tokens):
@@ -59,6 +61,21 @@ def understand(workspace: Workspace, question: str, history: list[str], lenient:
         understanding.phrases = earlier = phrases
     understanding.matches = [words for token in tokens if token.used and (words := _match_in_words(token))]
     return understanding
+
+
+def _without_joining(workspace: Workspace, question: str) -> str:
+    """ "Join sales and products, then ..." asks for nothing that the known keys do not bring anyway."""
+    match = JOINING.match(question)
+    tokens = link(workspace, match["tables"]).tokens if match else []
+    keys = {end for relationship in workspace.relationships for end in relationship.ends}
+    plain = all(
+        token.table
+        or token.tag in ("filler", "and", "have", "to", "in", "by", "pause", "together")
+        or token.text.lower() == "tables"
+        or (token.columns and token.columns[0].column.origin in keys)
+        for token in tokens
+    )
+    return question[match.end() :] if match and plain else question
 
 
 def _points_at_nothing(clause: list[Token]) -> bool:

@@ -15,6 +15,8 @@ from .stream import GLUE
 from .tokens import Token, ValueMatch, table_of
 from .words import key_of
 
+NAMING = ("table", "column")
+
 
 class ConditionReader(ComparisonReader, DateReader):
     def read(self) -> Conditions:
@@ -34,7 +36,24 @@ class ConditionReader(ComparisonReader, DateReader):
             for token in stream.each(*tags):
                 read(token)
         self._join_alternatives()
+        self._negate_across_tables()
         return self.found
+
+    def _negate_across_tables(self) -> None:
+        """ "Customers who did not buy online" have no such order. Having some other order is not enough."""
+        tokens, tests = self._stream.tokens, self.found.tests
+        word = next(
+            (t for t in tokens if t.tag == "not" and t.text.lower().endswith(("no", "not", "n't", "never"))), None
+        )
+        negated = [test for test in tests if test.operator == "!=" and word and test.position >= word.start]
+        if word is None or len(negated) != 1 or self.found.absent:
+            return
+        child, earlier = table_of(negated[0].column), tokens[: tokens.index(word)]
+        named = {t.table if t.tag == "table" else table_of(t.columns[0].column) for t in earlier if t.tag in NAMING}
+        parents = {link.parent for link in self._workspace.relationships if link.table == child}
+        if named & parents and child not in named:
+            self.found.absent = child
+            tests[tests.index(negated[0])] = replace(negated[0], operator="=")
 
     def _definition(self, token: Token) -> None:
         if definition := token.definition:

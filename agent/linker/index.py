@@ -11,7 +11,7 @@ from rapidfuzz.distance import OSA
 from tabletrace.workspace import ID_WORDS, Column, Table, Workspace, name_words, singular
 
 from .tokens import ColumnMatch, ValueMatch
-from .vocabulary import OPTIONAL_WORDS, PLAIN_MODIFIERS, RELATED, RELATED_VALUES, canonical
+from .vocabulary import OPTIONAL_WORDS, PERSON_WORDS, PLAIN_MODIFIERS, RELATED, RELATED_VALUES, canonical
 from .words import key_of, stem
 
 LINKING_WORDS = {"of", "the", "to", "in", "per", "at", "on", "'s"}
@@ -142,7 +142,7 @@ class TableIndex:
             if max(scores) > 0:
                 places.append(scores.index(max(scores)))
                 qualities.append(max(scores))
-            elif index == 0 and len(words) > 1 and (stem(said) in self._entities or self.table_score([said], False)):
+            elif index == 0 and len(words) > 1 and self._owns(said, name.column):
                 per = self._entities.get(stem(said))
             elif index == len(words) - 1 and places and _describes(said, name.column):
                 qualities.append(0.95)
@@ -155,6 +155,11 @@ class TableIndex:
         score *= 1 if name.needed[-1] in places else 0.8 if covered else 0.75
         repeated = per if per and name.column.role == "measure" and not self.table.is_unique(per) else None
         return ColumnMatch(score, name.column, repeated)
+
+    def _owns(self, word: str, column: Column) -> bool:
+        """ "Order" is part of the name in "order value". In "orders shipped", the plural stands for the rows."""
+        is_thing = stem(word) in self._entities or self.table_score([word], False)
+        return bool(is_thing) and (singular(word) == word or column.role == "measure")
 
     @staticmethod
     def _in_order(name: _Name, words: list[str], places: list[int]) -> bool:
@@ -184,6 +189,7 @@ class TableIndex:
             ValueMatch(0.72, column, value)
             for column, value, key in (self._partial.get(stems[0], []) if len("".join(words)) > 1 else [])
             if (len(key) <= 4 * len(words) or key[0] == words[0])
+            and not (len(words) == 1 and stems[0] in PERSON_WORDS and singular(key[0]) != stems[0])
             and any(list(map(singular, key[at : at + len(stems)])) == stems for at in range(len(key)))
         ]
 

@@ -8,7 +8,7 @@ function mean: average, averages, avg, mean, on average, typical, typically, ave
 function median: median, medians
 function std: standard deviation, std dev, stddev, stdev, std
 function range: range
-function percentile: percentile
+function percentile: percentile, p10, p25, p50, p75, p80, p90, p95, p99
 function summary: statistics, stats, summary statistics, summary stats, descriptive statistics, quartiles
 function outliers: outliers, outlier
 function skew: skew, skewness, skewed
@@ -17,6 +17,7 @@ count -: no of, # of, #, num of, frequency, how often, tally
 count people: headcount, head count
 much -: how much
 together -: altogether, overall, combined, together, all together, in all, all time, all up, grand
+together -: across all, to date
 distinct -: different, distinct, unique, separate
 extreme high: most, highest, largest, biggest, greatest, max, maximum, peak, leading, strongest, maximal
 extreme low: least, lowest, smallest, fewest, min, minimum, bottom, weakest, minimal
@@ -167,14 +168,14 @@ stop -: ?, ;
 # These can change no answer.
 FILLER = """a an the 's 'm 'll i me my we us our ours you your please pls plz thanks thank kindly can could
     would may should might want wanted need needs like know see tell show shows showing give gives find
-    display return report provide calculate compute determine identify check look looking pull fetch let
+    display return report filter select provide calculate compute determine identify check look looking pull fetch let
     lets help quick quickly hey hi ok okay so well all entire whole everyone everything everybody anything
     anyone something ever actually really roughly approximately approx about around how as out up down if
     whether whose data dataset table file csv sheet spreadsheet database catalog catalogue here figure
     figures number numbers result results info information details breakdown split break broken grouped
     group respectively corresponding named called titled value values listed filled available present exist
     exists far strongly strong closely much single individual given various many some such kind sort wise
-    basis currently current ago side to date yet already across overall altogether tend tends generally
+    basis currently current ago side to yet already across overall altogether tend tends generally
     usually going actual exact exactly company business belong belongs located based living live lives
     coefficient statistically linear terms off per versus level mix s re ballpark wondering curious
     basically gimme thx lifetime period board books system log export general field correspond corresponds

@@ -161,8 +161,16 @@ class _Linker:
             ):
                 # A word of asking is part of a name only where the name really has it.
                 token.columns = [match for match in token.columns if _spells_out(match, words)]
+            if size > 1:
+                token.columns = [match for match in token.columns if not self._is_anothers(match.column, words[0])]
         tables = [(index.table_score(words, loose), index.table.name) for index in self._indexes]
         return self._tagged(token, max(tables, default=(0, "")), words)
+
+    def _is_anothers(self, column: Column, word: str) -> bool:
+        """ "Customer name" is not the name of an order, where customers have a table of their own."""
+        owners = {index.table.name for index in self._indexes if index.table_score([word], False) > 0.95}
+        in_name = stem(word) in map(stem, column.name.split("_"))
+        return bool(owners) and table_of(column) not in owners and column.kind == "text" and not in_name
 
     def _tagged(self, token: Token, table: tuple[float, str], words: list[str]) -> Token | None:
         token.columns.sort(key=lambda match: -match.score)
@@ -293,7 +301,7 @@ def _prefer_in_context(workspace: Workspace, token: Token, others: list[Token]) 
     """ "Name" belongs to the table named next, and "revenue" to the table that needs no repeating join."""
     if token.tag != "column" or len({table_of(match.column) for match in token.columns}) < 2:
         return
-    owner = next((other.table for other in others if other.tag == "table" and not other.soft), "")
+    owner = next(filter(None, map(_table_named, others)), "")
     splits = [
         o.values[0].column if o.tag == "value" else o.column()
         for o in others
@@ -311,6 +319,13 @@ def _prefer_in_context(workspace: Workspace, token: Token, others: list[Token]) 
         return replace(match, score=match.score - 0.3 * (repeats and match.score < 0.9))
 
     token.columns = sorted(map(adjusted, token.columns), key=lambda match: -match.score)
+
+
+def _table_named(token: Token) -> str:
+    """The table in "orders", or in "name of the order"."""
+    if token.tag == "column" and " of " in token.text and token.columns[0].column.role != "measure":
+        return table_of(token.columns[0].column)
+    return token.table if token.tag == "table" and not token.soft else ""
 
 
 def _fans_out(workspace: Workspace, start: str, goal: str) -> bool:

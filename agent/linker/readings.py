@@ -3,9 +3,10 @@
 from tabletrace.workspace import Column, Workspace, singular
 
 from .lexicon import CHART_WORDS
-from .meanings import people_columns, row_label
+from .meanings import people_columns, row_label, seconds_in_unit
 from .stream import GLUE, Stream
 from .tokens import ColumnMatch, Token, table_of
+from .vocabulary import TIME_UNITS
 from .words import key_of, stem
 
 PERSONAL_COLUMNS = {"age", "gender", "sex", "salary"}
@@ -30,6 +31,27 @@ def settle_readings(workspace: Workspace, stream: Stream, table: str) -> None:
             token.tag = "unknown"
         elif token.columns and _is_column(workspace, stream, token):
             token.tag = "column"
+        elif token.tag == "column" and not token.soft and _is_far_fetched(token):
+            token.tag = "unknown"
+        elif token.tag == "unknown":
+            token.tag = _by_neighbours(stream, token)
+        elif token.text == "x" and all(near(token, "column", skipping=()) for near in (stream.before, stream.after)):
+            token.tag = "and"
+
+
+def _is_far_fetched(token: Token) -> bool:
+    """A word that is only a small part of a label's name, such as "degree" of a degree_program_id."""
+    best = token.columns[0]
+    return not is_measure(best.column) and best.score < (0.68 if best.column.role == "id" else 0.5)
+
+
+def _by_neighbours(stream: Stream, token: Token) -> str:
+    """ "Order volume" is their number, and "in minutes" may only repeat a column's own unit."""
+    word = singular(token.text.lower())
+    if word == "volume" and stream.before(token, "table", "rows", skipping=()):
+        return "count"
+    units = [seconds_in_unit(column) for other in stream.each("column") if (column := other.column(is_measure))]
+    return "filler" if stream.before(token, "in", skipping=()) and TIME_UNITS.get(word, -1) in units else "unknown"
 
 
 def settle_chart_words(workspace: Workspace, stream: Stream) -> None:

@@ -103,6 +103,8 @@ reading measurement :
 subscription subscriber : account customer
 payment claim : transaction expense
 description : details
+name : title
+response reply answer respond :
 hire join joiner recruit : start signup
 signup register enrol enroll : join start created
 leave left leaver quit lost resign depart exit termination terminate attrition : term end
