@@ -11,25 +11,34 @@ from .events import (
     Cell,
     Event,
     Figure,
+    Finding,
     Handoff,
     Mode,
     ModelCall,
     Observation,
+    PlanState,
     Question,
     Report,
+    Review,
     Revision,
     Status,
     Thought,
 )
 from .model import Model, ModelChoice, ModelError, Protocol
+from .plan import Plan, PlanStep
+from .planning.progress import completed_part, events_by_step, plan_in
+from .planning.report import HEADINGS
 from .providers import OPENAI_URL, check_connection, connect, installed_models, pull_model, wrap
-from .rerun import rerun, steps_in
-from .runner import answer_question
+from .rerun import Rerun, steps_in
+from .runner import Request, answer_question
+from .team import SPECIALISTS
 
 __all__ = [
     "EVENT",
+    "HEADINGS",
     "OPENAI_URL",
     "SINGLE_AGENT",
+    "SPECIALISTS",
     "SUPERVISOR",
     "Action",
     "Answer",
@@ -38,6 +47,7 @@ __all__ = [
     "Event",
     "Exchange",
     "Figure",
+    "Finding",
     "Handoff",
     "Mode",
     "Model",
@@ -45,21 +55,29 @@ __all__ = [
     "ModelChoice",
     "ModelError",
     "Observation",
+    "Plan",
+    "PlanState",
+    "PlanStep",
     "Protocol",
     "Question",
     "Report",
+    "Request",
+    "Rerun",
+    "Review",
     "Revision",
     "Status",
     "Thought",
     "answer_question",
     "check_connection",
+    "completed_part",
     "connect",
     "define",
+    "events_by_step",
     "forget",
     "installed_models",
     "lineage",
+    "plan_in",
     "pull_model",
-    "rerun",
     "steps_in",
     "suggest",
     "wrap",

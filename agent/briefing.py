@@ -101,7 +101,9 @@ def _plain(cell: str) -> str:
 def observation_for_model(observation: Observation, rows: int = 15) -> str:
     result = observation.result
     if observation.failed:
-        return f"Error: {observation.summary}"
+        return f"{observation.output}\nError: {observation.summary}".strip()
+    if observation.output:
+        return f"{observation.summary} It printed:\n{observation.output}"
     if result is None or (observation.chart and result.rows > rows):
         return observation.summary
     remarks = [f"Warning: {warning}" for warning in result.warnings] + [f"Note: {note}" for note in result.notes]

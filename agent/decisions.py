@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Protocol
 
 from tabletrace.tools import Tool
-from tabletrace.workspace import Result, Workspace
+from tabletrace.workspace import Outline, Result, Workspace
 
 from .events import Event, Observation, Revision, Status
 
@@ -83,11 +84,26 @@ class Run:
     max_steps: int
     emit: Callable[[Event], None]
     steps: list[Step] = field(default_factory=list)
+    checks_fit: bool = True
+    """Whether the queries must match the question's own conditions. A model's plan or code goes its own way."""
+    context: str = ""
+    """For a step of a plan: the plan, and the findings so far."""
+    known: list[Result] = field(default_factory=list)
+    """Results of earlier steps of a plan, which an answer may cite."""
+    copies: dict[str, str] = field(default_factory=dict)
+    """The result that stands in for each table that a plan has cleaned."""
+
+    @cached_property
+    def shown(self) -> Workspace:
+        """What a prompt may be built from."""
+        return self.workspace if self.workspace.privacy.send_values else Outline(self.workspace)
 
 
-class Reasoner(Protocol):
+class Decider(Protocol):
     """Made anew for each question."""
 
     async def decide(self, brief: Brief, trail: list[Step | Revision]) -> Call | Finish: ...
 
+
+class Reasoner(Decider, Protocol):
     async def route(self, trail: list[Delegation | Revision]) -> Delegate | Finish: ...

@@ -1,13 +1,16 @@
 """The one stream of typed events that the page, the terminal and storage all render."""
 
 from typing import Annotated, Any, Literal
+from uuid import uuid4
 
 from pydantic import BaseModel, Field, TypeAdapter
 
 from tabletrace.tools import Chart
 from tabletrace.workspace import Result
 
-Mode = Literal["single", "supervisor"]
+from .plan import Plan
+
+Mode = Literal["single", "supervisor", "plan", "code"]
 Status = Literal["answered", "declined", "needs_clarification", "step_limit", "stopped", "failed"]
 
 
@@ -16,8 +19,10 @@ class Question(BaseModel):
     text: str
     mode: Mode
     model: str
-    replaces: int | None = None
-    """The index of the turn that this one takes the place of, after a re-run."""
+    id: str = Field(default_factory=lambda: uuid4().hex)
+    """A turn that is run again keeps its id, and takes the place of the old one."""
+    edition: int | None = None
+    """The edition of the privacy choices under which a model was asked."""
 
 
 class Thought(BaseModel):
@@ -40,6 +45,8 @@ class Observation(BaseModel):
     failed: bool = False
     result: Result | None = None
     chart: Chart | None = None
+    output: str = ""
+    """What code printed."""
     seconds: float = 0
 
 
@@ -71,10 +78,10 @@ class ModelCall(BaseModel):
     type: Literal["model_call"] = "model_call"
     sent: list[tuple[str, str]]
     """Each message's role and text."""
-    reply: str
-    input_tokens: int
-    output_tokens: int
-    seconds: float
+    reply: str = ""
+    input_tokens: int = 0
+    output_tokens: int = 0
+    seconds: float = 0
 
 
 class Cell(BaseModel):
@@ -110,8 +117,55 @@ class Answer(BaseModel):
     seconds: float = 0
 
 
+class PlanState(BaseModel):
+    """The plan after a change. The events up to the next one belong to its running step."""
+
+    type: Literal["plan"] = "plan"
+    plan: Plan
+
+
+class Finding(BaseModel):
+    """What one step of a plan came to, checked like any answer."""
+
+    type: Literal["finding"] = "finding"
+    step: int
+    answer: Answer
+    advice: list[str] = []
+
+
+class Review(BaseModel):
+    """A model's opinion of a report, from 1 to 5. It never changes what the checks found."""
+
+    type: Literal["review"] = "review"
+    answers_question: int = Field(ge=1, le=5)
+    cites_numbers: int = Field(ge=1, le=5)
+    clear_conclusion: int = Field(ge=1, le=5)
+    comment: str = ""
+
+    @property
+    def overall(self) -> float:
+        return (self.answers_question + self.cites_numbers + self.clear_conclusion) / 3
+
+    def __str__(self) -> str:
+        return (
+            f"{self.overall:.1f} of 5 (answers the question {self.answers_question}, cites numbers"
+            f" {self.cites_numbers}, clear conclusion {self.clear_conclusion}). {self.comment}"
+        ).strip()
+
+
 Event = Annotated[
-    Question | Thought | Action | Observation | Handoff | Report | Revision | ModelCall | Answer,
+    Question
+    | Thought
+    | Action
+    | Observation
+    | Handoff
+    | Report
+    | Revision
+    | ModelCall
+    | PlanState
+    | Finding
+    | Review
+    | Answer,
     Field(discriminator="type"),
 ]
 EVENT: TypeAdapter[Event] = TypeAdapter(Event)

@@ -1,5 +1,6 @@
 """A chat model behind one call, whichever provider serves it."""
 
+import json
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -61,23 +62,22 @@ class Model:
                 f"The prompt does not fit the model's context of {self.context_tokens:,} tokens."
                 " Raise OLLAMA_CONTEXT_TOKENS, shorten the question, or start a new conversation."
             )
+        sent: list[tuple[str, str]] = [(message.type, _text_of(message)) for message in messages]
+        call = ModelCall(sent=sent + [("tools", json.dumps(tools))] * bool(tools))
         started = time.perf_counter()
         try:
             reply = await (self.chat.bind_tools(tools) if tools else self.chat).ainvoke(messages)
+            usage: Any = reply.usage_metadata or {}
+            call.reply = _text_of(reply)
+            call.input_tokens, call.output_tokens = usage.get("input_tokens", 0), usage.get("output_tokens", 0)
         except Exception as error:
             raise self.explain(error) from error
+        finally:
+            # What was sent is on record even if no reply came.
+            call.seconds = time.perf_counter() - started
+            emit(call)
         if type(self.chat).__name__ == "ChatOllama" and not reply.response_metadata.get("done_reason"):
             raise ModelError("Ollama's reply broke off before its end. Check the server's log and memory, then retry.")
-        usage: Any = reply.usage_metadata or {}
-        emit(
-            ModelCall(
-                sent=[(message.type, _text_of(message)) for message in messages],
-                reply=_text_of(reply),
-                input_tokens=usage.get("input_tokens", 0),
-                output_tokens=usage.get("output_tokens", 0),
-                seconds=time.perf_counter() - started,
-            )
-        )
         return reply
 
 

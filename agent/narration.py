@@ -106,7 +106,7 @@ class _Narration:
             return self._ranking(value)
         if len(self._rows) == 2 and value.numeric and all(row[value.name] is not None for row in self._rows):
             return self._pair(value, timed)
-        if len(self._rows) > (MAX_PERIODS_LISTED if timed else MAX_LISTED):
+        if self._lead == "course" or len(self._rows) > (MAX_PERIODS_LISTED if timed else MAX_LISTED):
             return self._overview(value, timed)
         by = listed([column.label for column in self._labels[:2]])
         items = [f"{self._label(row)} {self._figures(row)}" for row in self._rows]
@@ -161,7 +161,8 @@ class _Narration:
         return f"{_capital(name)} is {both}{self._where.replace(' where', ', where')}. The difference is {gap}."
 
     def _from_to(self, first: dict[str, Any], last: dict[str, Any], value: Column) -> str:
-        start, end = (f"{self._cell(row, value)} in {self._label(row)}" for row in (first, last))
+        daily = self._labels[0].temporal and self._labels[0].period in ("", "day")
+        start, end = (f"{self._cell(row, value)} {'on' if daily else 'in'} {self._label(row)}" for row in (first, last))
         return f"from {start} to {end}"
 
     def _overview(self, value: Column, timed: bool) -> str:
@@ -177,7 +178,7 @@ class _Narration:
         if timed and len(self._labels) == 1 and dated:
             first, last = (pick(dated, key=lambda row: row[self._labels[0].name]) for pick in (min, max))
             text += f" It went {self._from_to(first, last, value)}."
-        return f"{text} The table has all {counted(self._result.rows, 'row')}."
+        return text + f" The table has all {counted(self._result.rows, 'row')}." * (self._lead != "course")
 
     def _listing(self) -> str:
         columns, rows = self._result.columns[:8], self._rows

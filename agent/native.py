@@ -1,6 +1,5 @@
 """The reasoner for models that call tools themselves."""
 
-import json
 import re
 from collections import deque
 from dataclasses import dataclass, field
@@ -8,7 +7,6 @@ from typing import Any, Literal
 from uuid import uuid4
 
 from langchain.messages import AIMessage, AnyMessage, HumanMessage, SystemMessage, ToolCall, ToolMessage
-from langchain_core.utils.function_calling import convert_to_openai_tool
 from pydantic import BaseModel, Field, ValidationError
 
 from tabletrace.workspace import Texts
@@ -19,7 +17,8 @@ from .decisions import SINGLE_AGENT, Brief, Call, Delegate, Delegation, Finish, 
 from .events import Revision
 from .hints import hints_for
 from .linker import link
-from .model import Model, ModelError, was_cut_off
+from .model import Model, ModelError
+from .replies import argument_faults, calls_in, spoken, tool_schema
 from .team import SPECIALISTS
 
 EARLIER_TURNS = 4
@@ -48,13 +47,7 @@ class Handoff(BaseModel):
     reason: str = Field(description="Why this specialist, and why now.")
 
 
-def _schema(name: str, arguments: type[BaseModel], description: str = "") -> dict[str, Any]:
-    schema = convert_to_openai_tool(arguments)
-    schema["function"] |= {"name": name, "description": description or arguments.__doc__}
-    return schema
-
-
-ENDINGS = [_schema("decline", Decline), _schema("ask_user", AskUser)]
+ENDINGS = [tool_schema("decline", Decline), tool_schema("ask_user", AskUser)]
 
 
 @dataclass
@@ -83,7 +76,7 @@ class NativeReasoner:
         self._run, self._model = run, model
         earlier = " ".join(exchange.question for exchange in run.history[-1:])
         schema = schema_for(run.workspace, link(run.workspace, f"{run.question} ? {earlier}"))
-        self._data = "\n".join(filter(None, [schema, definitions_for(run.workspace)]))
+        self._data = "\n".join(filter(None, [schema, definitions_for(run.workspace), run.context]))
         self._hints = hints_for(run.workspace, run.question).for_tools()
         self._agent: _Dialogue | None = None
         self._supervisor: _Dialogue | None = None
@@ -108,9 +101,9 @@ class NativeReasoner:
                 del dialogue.earlier[:2]
             messages = [dialogue.system, *dialogue.earlier, *dialogue.messages]
             reply = await self._model.complete(messages, self._run.emit, dialogue.tools)
-            dialogue.waiting.extend(_calls_in(reply))
+            dialogue.waiting.extend(calls_in(reply))
             if not dialogue.waiting:
-                return Finish(_spoken(reply))
+                return Finish(spoken(reply))
         call = dialogue.waiting.popleft()
         try:
             if call.tool == "decline" and not call.fault:
@@ -119,7 +112,7 @@ class NativeReasoner:
                 asked = AskUser(**call.arguments)
                 return Finish(asked.question, "needs_clarification", options=asked.options[:3])
         except ValidationError as error:
-            return Call(call.tool, call.arguments, call.thought, _faults(error))
+            return Call(call.tool, call.arguments, call.thought, argument_faults(error))
         return call
 
     async def decide(self, brief: Brief, trail: list[Step | Revision]) -> Call | Finish:
@@ -134,7 +127,10 @@ class NativeReasoner:
         return await self._next(self._agent)
 
     def _start(self, brief: Brief) -> _Dialogue:
-        run, tools = self._run, [_schema(tool.name, tool.arguments, tool.description) for tool in brief.tools.values()]
+        run, tools = (
+            self._run,
+            [tool_schema(tool.name, tool.arguments, tool.description) for tool in brief.tools.values()],
+        )
         if brief.agent == SINGLE_AGENT:
             return self._dialogue(prompts.AGENT.format(steps=run.max_steps), brief.task, tools + ENDINGS, leads=True)
         role = {"name": brief.agent.replace("_", " "), "skill": SPECIALISTS[brief.agent].skill, "steps": run.max_steps}
@@ -149,10 +145,12 @@ class NativeReasoner:
     async def route(self, trail: list[Delegation | Revision]) -> Delegate | Finish:
         run = self._run
         if self._supervisor is None:
-            tools = [_schema("delegate", Handoff), *ENDINGS]
-            self._supervisor = self._dialogue(
-                prompts.SUPERVISOR.format(steps=run.max_steps), run.question, tools, leads=True
-            )
+            tools = [tool_schema("delegate", Handoff), *ENDINGS]
+            own = [
+                f"\n{tool.owner} also has {tool.name}: {tool.description}" for tool in run.tools.values() if tool.owner
+            ]
+            instructions = prompts.SUPERVISOR.format(steps=run.max_steps) + "".join(own)
+            self._supervisor = self._dialogue(instructions, run.question, tools, leads=True)
         for item in trail[self._supervisor.seen :]:
             if isinstance(item, Revision):
                 self._supervisor.send_back(item)
@@ -169,7 +167,7 @@ class NativeReasoner:
                     self._last_order = call
                     return Delegate(**Handoff(**call.arguments).model_dump())
             except ValidationError as error:
-                fault = _faults(error)
+                fault = argument_faults(error)
             self._supervisor.record(call, f"Error: {fault}")
         raise ModelError(
             "The model could not route the question to a specialist. Use the single agent, or the guided protocol."
@@ -184,46 +182,3 @@ class NativeReasoner:
             if results and results[-1].rows <= 200
             else ""
         )
-
-
-def _faults(error: ValidationError) -> str:
-    return "Bad arguments. " + "; ".join(
-        f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors()
-    )
-
-
-def _spoken(reply: AIMessage) -> str:
-    return re.sub(r"(?s)<think>.*?(</think>|$)", "", reply.text).strip()
-
-
-def _calls_in(reply: AIMessage) -> list[Call]:
-    text = _spoken(reply)
-    thought = text or str(reply.additional_kwargs.get("reasoning_content", ""))[-600:]
-    if was_cut_off(reply):
-        # The client repairs half-written arguments, which must not run as if they were whole.
-        return [Call("reply", {}, fault="The reply was cut off at the length limit. Try again, more briefly.")]
-    calls = [Call(call["name"], call["args"], thought * (not at)) for at, call in enumerate(reply.tool_calls)]
-    for call in reply.invalid_tool_calls:
-        calls.append(
-            Call(
-                call["name"] or "unknown",
-                {},
-                thought,
-                f"The arguments were not valid JSON: {(call['args'] or '')[:200]}",
-            )
-        )
-    if not calls and (written := re.search(r'(?s)\{\s*"name"\s*:.*"(arguments|parameters)"\s*:.*\}', text)):
-        try:
-            request = json.loads(written[0])
-            return [
-                Call(
-                    str(request["name"]),
-                    dict(request[written[1]]),
-                    text[: written.start()].strip(" \n`[").removesuffix("<tool_call>"),
-                )
-            ]
-        except (ValueError, TypeError, KeyError):
-            return [
-                Call("unknown", {}, fault="That tool call was not valid JSON. Make one call, with valid arguments.")
-            ]
-    return calls or ([] if text else [Call("reply", {}, fault="The reply was empty. Call a tool, or give the answer.")])

@@ -10,17 +10,19 @@ from langgraph.graph import END, START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.runtime import Runtime
 
+from tabletrace.tools import Outcome
 from tabletrace.workspace import QueryError
 
 from .checks import revision_for
-from .decisions import SINGLE_AGENT, Brief, Call, Finish, Reasoner, Run, Step
+from .decisions import SINGLE_AGENT, Brief, Call, Decider, Finish, Run, Step
 from .events import Action, Observation, Revision, Thought
+from .sources import note_copy, on_copies
 
 
 @dataclass(frozen=True)
 class Agent:
     run: Run
-    reasoner: Reasoner
+    reasoner: Decider
     brief: Brief
 
 
@@ -29,10 +31,10 @@ class State(TypedDict):
     decision: Call | Finish | None
 
 
-def out_of_steps(limit: int, what: str) -> Finish:
+def out_of_steps(limit: int, what: str, adjustable: bool = True) -> Finish:
     return Finish(
         f"I did not finish within the limit of {limit} {what}. The trace shows how far I got."
-        " Ask for less at once, or raise MAX_AGENT_STEPS.",
+        f" Ask for less at once{', or raise MAX_AGENT_STEPS' * adjustable}.",
         "step_limit",
     )
 
@@ -45,7 +47,7 @@ async def think(state: State, runtime: Runtime[Agent]) -> State:
         trail = [*trail, revision]
         decision = await reasoner.decide(brief, trail)
     if isinstance(decision, Call) and sum(isinstance(item, Step) for item in trail) >= run.max_steps:
-        decision = out_of_steps(run.max_steps, "steps")
+        decision = out_of_steps(run.max_steps, "steps", adjustable=run.checks_fit)
     return {"trail": trail, "decision": decision}
 
 
@@ -59,20 +61,28 @@ async def act(state: State, runtime: Runtime[Agent]) -> State:
 async def take_step(run: Run, brief: Brief, call: Call, trail: list[Step | Revision]) -> Step:
     if call.thought:
         run.emit(Thought(agent=brief.agent, text=call.thought))
-    run.emit(Action(agent=brief.agent, tool=call.tool, arguments=call.arguments))
+    arguments = on_copies(run, call)
+    run.emit(Action(agent=brief.agent, tool=call.tool, arguments=arguments))
     started = time.perf_counter()
     try:
         _refuse_bad_call(brief, call, trail)
-        outcome = await asyncio.to_thread(brief.tools[call.tool].call, run.workspace, call.arguments)
-        observation = Observation(
-            agent=brief.agent, summary=outcome.summary, result=outcome.result, chart=outcome.chart
-        )
+        outcome = await asyncio.to_thread(brief.tools[call.tool].call, run.workspace, arguments)
     except QueryError as error:
-        observation = Observation(agent=brief.agent, summary=str(error), failed=True)
-    observation.seconds = time.perf_counter() - started
-    run.emit(observation)
-    run.steps.append(Step(call, observation))
-    return run.steps[-1]
+        outcome = Outcome(str(error), failed=True)
+    step = Step(call, observed(brief.agent, outcome, time.perf_counter() - started))
+    run.emit(step.observation)
+    run.steps.append(step)
+    note_copy(run.copies, call.tool, outcome.result)
+    for tool, given, handed in outcome.handed_back:
+        run.emit(Action(agent=brief.agent, tool=tool, arguments=given))
+        run.steps.append(Step(Call(tool, given), observed(brief.agent, handed, 0)))
+        run.emit(run.steps[-1].observation)
+    return step
+
+
+def observed(agent: str, outcome: Outcome, seconds: float) -> Observation:
+    fields = {name: getattr(outcome, name) for name in ("summary", "failed", "result", "chart", "output")}
+    return Observation(agent=agent, seconds=seconds, **fields)
 
 
 def _refuse_bad_call(brief: Brief, call: Call, trail: list[Step | Revision]) -> None:
@@ -102,7 +112,7 @@ def _graph() -> CompiledStateGraph[State, Agent, State, State]:
     return graph.compile()
 
 
-async def run_agent(run: Run, reasoner: Reasoner, brief: Brief) -> Finish:
+async def run_agent(run: Run, reasoner: Decider, brief: Brief) -> Finish:
     start: State = {"trail": [], "decision": None}
     end: dict[str, Any] = await _graph().ainvoke(start, context=Agent(run, reasoner, brief))
     assert isinstance(end["decision"], Finish)

@@ -1,116 +1,144 @@
-"""Run a turn's steps again with no model: after an edit to one of them, or a change to the data."""
+"""Run a turn's steps again with no model: after an edit to one of them, or on changed or new data."""
 
+import re
 import time
+from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
-from sqlglot import exp
-
-from tabletrace.tools import TOOLS, obvious_chart, parse_sql
-from tabletrace.workspace import QueryError, Workspace, render
+from tabletrace.tools import CLEAN_COPY, TOOLS, Tool, obvious_chart
+from tabletrace.workspace import QueryError, Workspace
 
 from .checks import verdict
 from .decisions import Call, Finish, Run, Step
-from .events import Action, Answer, Event, Observation, Question, Thought
+from .events import Action, Answer, Event, Finding, Observation, PlanState, Question, Thought
+from .hints import hints_for
 from .narration import narrate_observation
+from .plan import Plan
+from .planning.progress import events_by_step, plan_in
+from .planning.report import assemble, leading_steps
+from .react import observed
+from .sources import redirected, sources_in
 
 
 def steps_in(events: list[Event]) -> list[tuple[Action, Observation]]:
-    actions = [event for event in events if isinstance(event, Action)]
-    return list(zip(actions, (event for event in events if isinstance(event, Observation)), strict=False))
+    pairs = pairwise(events)
+    return [(first, second) for first, second in pairs if isinstance(first, Action) and isinstance(second, Observation)]
 
 
-def rerun(workspace: Workspace, events: list[Event], edits: dict[int, Call]) -> list[Event]:
-    """The turn's new events. `edits` replace steps by their index. Raises QueryError if a step no longer runs."""
-    asked, old = events[0], events[-1]
-    assert isinstance(asked, Question)
-    fresh: list[Event] = [asked]
-    run = Run(workspace, asked.text, [], TOOLS, 0, fresh.append)
-    renamed: dict[str, str] = {}
-    started = time.perf_counter()
-    for index, (action, observation) in enumerate(steps_in(events)):
-        if action.tool not in TOOLS.keys() - {"clean"} or (observation.failed and index not in edits):
-            continue
-        call = edits.get(index) or Call(action.tool, action.arguments)
-        call = Call(call.tool, _renaming(call.arguments, renamed))
-        result = observation.result
-        if index in edits or call.arguments != action.arguments or not (result and workspace.is_current(result)):
+class Rerun:
+    """`elsewhere` says that the turns come from another workspace, so that none of their results is here."""
+
+    def __init__(self, workspace: Workspace, own_tools: dict[str, Tool[Any]], elsewhere: bool = False) -> None:
+        self._workspace, self._elsewhere = workspace, elsewhere
+        self._tools = (
+            {name: tool for name, tool in TOOLS.items() if name != "clean"} | {CLEAN_COPY.name: CLEAN_COPY} | own_tools
+        )
+        self._edits: dict[int, Call] = {}
+        self.renamed: dict[str, str] = {}
+
+    def turn(self, events: list[Event], edits: dict[int, Call] | None = None) -> list[Event]:
+        """The turn's new events. `edits` replace steps by their index. Raises QueryError if a step no longer runs."""
+        asked, old, started = events[0], events[-1], time.perf_counter()
+        assert isinstance(asked, Question)
+        self._edits = {id(steps_in(events)[index][0]): call for index, call in (edits or {}).items()}
+        fresh: list[Event] = [asked.model_copy(update={"edition": None})]
+        run = Run(self._workspace, asked.text, [], self._tools, 0, fresh.append, checks_fit=not edits)
+        if plan := plan_in(events):
+            answer = self._plan(replace(run, checks_fit=False), plan, events, fresh)
+        else:
+            answer = self._answer(run, events, old if isinstance(old, Answer) else None)
+        if answer is not old:
+            answer.seconds = time.perf_counter() - started
+        return [*fresh, answer]
+
+    def _plan(self, run: Run, plan: Plan, events: list[Event], fresh: list[Event]) -> Answer:
+        if plan.open_steps:
+            raise QueryError("This plan has not been run to its end. Resume it first.")
+        by_step, old = events_by_step(events), events[-1]
+        for step in plan.steps:
+            finding = by_step[step.id][-1]
+            assert isinstance(finding, Finding)
+            run.emit(PlanState(plan=plan.mark(step.id, "running")))
+            if step.status == "done":
+                try:
+                    answer = self._answer(replace(run, steps=[]), by_step[step.id], finding.answer)
+                except QueryError as error:
+                    if self._edits:
+                        raise
+                    answer, plan = Answer(status="failed", text=str(error)), plan.mark(step.id, "failed")
+                finding = finding if answer is finding.answer else Finding(step=step.id, answer=answer)
+            run.emit(finding)
+        run.emit(PlanState(plan=plan))
+        if isinstance(old, Answer) and all(event in events for event in fresh if isinstance(event, Finding)):
+            return old
+        return assemble(plan, fresh, leading_steps(plan, hints_for(self._workspace, plan.goal)))
+
+    def _answer(self, run: Run, events: list[Event], old: Answer | None) -> Answer:
+        for number, (action, observation) in enumerate(steps_in(events), 1):
+            edit = self._edits.get(id(action))
+            if edit or not (observation.failed or action.tool == "clean"):
+                try:
+                    self._step(run, action, observation, edit, _thought_before(events, action))
+                except QueryError as error:
+                    raise QueryError(f"Step {number} ({(edit or action).tool}) does not run: {error}") from error
+        made = {
+            step.observation.result.name: step.observation for step in reversed(run.steps) if step.observation.result
+        }
+        if not made:
+            raise QueryError("There is no query to run again. Ask the question anew.")
+        wanted = old.results if old else []
+        if old and not self._elsewhere and self.renamed.keys().isdisjoint(wanted) and made.keys() & set(wanted):
+            return old
+        # Old prose is never shown over new numbers: the text is put together from the new results.
+        current = [self.renamed.get(name, "" if self._elsewhere else name) for name in wanted]
+        names = [name for name in current if name in made] or list(made)[:1]
+        text = " ".join(narrate_observation(self._workspace, made[name]) for name in names)
+        edited = "A step was edited by hand, so this may no longer answer the question as worded."
+        note = edited if self._edits else "Run again on the data as it is now."
+        return verdict(run, Finish(text, results=names, notes=[note], composed=True))
+
+    def _step(self, run: Run, action: Action, old: Observation, edit: Call | None, thought: str) -> None:
+        call, result, observation = edit or Call(action.tool, action.arguments), old.result, old
+        lost = [name for name in sources_in(call.arguments) if re.fullmatch(r"r\d+", name) and name not in self.renamed]
+        if self._elsewhere and lost:
+            raise QueryError(f"it builds on {lost[0]}, which could not be made again.")
+        call = Call(call.tool, redirected(call.arguments, self.renamed))
+        stale = self._elsewhere or bool(result and not self._workspace.is_current(result))
+        if edit or stale or call.arguments != action.arguments:
             try:
-                observation = _observe(workspace, call, action.agent)
-            except QueryError as error:
-                if action.tool != "chart" or index in edits or not run.steps:
-                    raise QueryError(f"Step {index + 1} ({call.tool}) does not run: {error}") from error
-                # The edit took away what the chart drew, so the new result gets the picture that suits it.
-                last = run.steps[-1]
-                made = last.observation.result
-                if not (picture := obvious_chart(last.call.tool, last.call.arguments, made) if made else None):
-                    continue
+                observation = self._observe(call, action.agent)
+            except QueryError:
+                if action.tool != "chart" or edit or not run.steps:
+                    raise
+                # What the chart drew is gone, so the new result gets the picture that suits it.
+                last, made = run.steps[-1].call, run.steps[-1].observation.result
+                if not (picture := obvious_chart(last.tool, last.arguments, made) if made else None):
+                    return
                 call = Call("chart", picture)
-                observation = _observe(workspace, call, action.agent)
+                observation = self._observe(call, action.agent)
+            is_source = result and result.name == action.arguments.get("source")
             if (
                 result
                 and observation.result
-                and result.name not in (action.arguments.get("source"), observation.result.name)
+                and not is_source
+                and (self._elsewhere or result.name != observation.result.name)
             ):
-                renamed[result.name] = observation.result.name
-        thought = "Edited by hand." if index in edits else _thought_before(events, action)
-        fresh += [Thought(agent=action.agent, text=thought)] * bool(thought)
-        fresh += [Action(agent=action.agent, tool=call.tool, arguments=call.arguments), observation]
+                self.renamed[result.name] = observation.result.name
+        if thought := "Edited by hand." if edit else "" if self._elsewhere else thought:
+            run.emit(Thought(agent=action.agent, text=thought))
+        run.emit(Action(agent=action.agent, tool=call.tool, arguments=call.arguments))
+        run.emit(observation)
         run.steps.append(Step(call, observation))
-    if not run.steps:
-        raise QueryError("This turn has no step to run again. Ask the question anew.")
-    if isinstance(old, Answer) and old.results and renamed.keys().isdisjoint(old.results) and not _only_chart(run, old):
-        return [*fresh, old]
-    answer = _rebuilt(
-        run, [renamed.get(name, name) for name in old.results] if isinstance(old, Answer) else [], bool(edits)
-    )
-    answer.seconds = time.perf_counter() - started
-    return [*fresh, answer]
 
-
-def _only_chart(run: Run, old: Answer) -> bool:
-    """Whether the answer was about a chart that has since been drawn from something else."""
-    return not any(step.observation.result and step.observation.result.name in old.results for step in run.steps)
+    def _observe(self, call: Call, agent: str) -> Observation:
+        if call.tool not in self._tools:
+            raise QueryError("only queries run again without a model. Ask the question anew.")
+        started = time.perf_counter()
+        outcome = self._tools[call.tool].call(self._workspace, call.arguments)
+        return observed(agent, outcome, time.perf_counter() - started)
 
 
 def _thought_before(events: list[Event], action: Action) -> str:
     before = events[next(at for at, event in enumerate(events) if event is action) - 1]
     return before.text if isinstance(before, Thought) else ""
-
-
-def _observe(workspace: Workspace, call: Call, agent: str) -> Observation:
-    started = time.perf_counter()
-    outcome = TOOLS[call.tool].call(workspace, call.arguments)
-    seconds = time.perf_counter() - started
-    return Observation(
-        agent=agent, summary=outcome.summary, result=outcome.result, chart=outcome.chart, seconds=seconds
-    )
-
-
-def _renaming(arguments: dict[str, Any], renamed: dict[str, str]) -> dict[str, Any]:
-    changed = {
-        key: renamed.get(value, value) if key in ("source", "left", "right") and isinstance(value, str) else value
-        for key, value in arguments.items()
-    }
-    tree = parse_sql(arguments["query"]) if isinstance(arguments.get("query"), str) else None
-    if tree and any(table.name in renamed for table in tree.find_all(exp.Table)):
-        tree = tree.copy()
-        for table in tree.find_all(exp.Table):
-            if table.name in renamed:
-                table.replace(exp.table_(renamed[table.name], alias=table.alias_or_name))
-        changed["query"] = render(tree)
-    return changed
-
-
-def _rebuilt(run: Run, wanted: list[str], edited: bool) -> Answer:
-    """Old prose is never shown over new numbers: the text is put together from the new results."""
-    by_name = {
-        step.observation.result.name: step.observation for step in reversed(run.steps) if step.observation.result
-    }
-    names = [name for name in wanted if name in by_name] or list(by_name)[:1]
-    text = " ".join(narrate_observation(run.workspace, by_name[name]) for name in names)
-    note = (
-        "A step was edited by hand, so this may no longer answer the question as worded."
-        if edited
-        else "Run again on the data as it is now."
-    )
-    return verdict(run, Finish(text, results=names, notes=[note], composed=True), check_fit=not edited)

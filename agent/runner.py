@@ -1,22 +1,25 @@
-"""Answer one question: choose the reasoner and the graph, add an obvious chart, and check the result."""
+"""Answer one request: settle what a model may see and use, and choose the graph."""
 
 import asyncio
 import re
-import time
 from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
 
 from langsmith import tracing_context
 
-from tabletrace.tools import TOOLS, obvious_chart
-from tabletrace.workspace import QueryError, Workspace
+from tabletrace.tools import TOOLS, Tool
+from tabletrace.workspace import ModelView, QueryError, Workspace
 
-from .builtin import BuiltinReasoner
-from .checks import verdict
-from .decisions import SINGLE_AGENT, Brief, Exchange, Reasoner, Run
+from .builtin.cleaning_requests import is_cleaning_command
+from .concluding import conclude
+from .decisions import SINGLE_AGENT, Brief, Exchange, Run
 from .definitions import define, definition_request
-from .events import Action, Answer, Event, Mode, Observation, Thought
+from .events import Answer, Event, Mode
 from .model import Model
+from .plan import Plan
 from .react import run_agent
+from .reasoners import reasoner_for
 from .supervisor import run_team
 from .team import owner_of
 
@@ -26,42 +29,57 @@ CLEANING_WORDS = re.compile(
 )
 
 
-def _reasoner(run: Run, model: Model | None) -> Reasoner:
-    if model is None:
-        return BuiltinReasoner(run)
-    from .guided import GuidedReasoner
-    from .native import NativeReasoner
-
-    return NativeReasoner(run, model) if model.protocol == "native" else GuidedReasoner(run, model)
+@dataclass(frozen=True)
+class Request:
+    question: str
+    mode: Mode
+    max_steps: int
+    history: list[Exchange] = field(default_factory=list)
+    own_tools: dict[str, Tool[Any]] = field(default_factory=dict)
+    draft_only: bool = False
+    """In plan mode, stop once there is a plan."""
+    plan: Plan | None = None
+    done: list[Event] = field(default_factory=list)
+    """The events of the plan's steps that have been run already."""
 
 
 async def answer_question(
-    workspace: Workspace,
-    question: str,
-    mode: Mode,
-    model: Model | None,
-    history: list[Exchange],
-    max_steps: int,
-    emit: Callable[[Event], None],
+    workspace: Workspace, request: Request, model: Model | None, emit: Callable[[Event], None]
 ) -> Answer:
-    if request := definition_request(question):
-        return await asyncio.to_thread(_define, workspace, *request)
+    question, direct = request.question, request.mode in ("single", "supervisor")
+    if direct and (definition := definition_request(question)):
+        return await asyncio.to_thread(_define, workspace, *definition)
     # Nothing is cleaned unasked, whatever a model or a cell's text may suggest.
-    tools = {name: tool for name, tool in TOOLS.items() if name != "clean" or CLEANING_WORDS.search(question)}
-    run = Run(workspace, question, history, tools, max_steps, emit)
-    reasoner = await asyncio.to_thread(_reasoner, run, model)
+    may_clean = direct and bool(CLEANING_WORDS.search(question))
+    if model and workspace.privacy.withholds:
+        # Cleaning reads the whole table, so it is left to the grammar.
+        if direct and is_cleaning_command(question):
+            model = None
+        else:
+            workspace, may_clean = ModelView(workspace), False
+    if not workspace.tables:
+        return Answer(status="declined", text="Every column is hidden from the model. Show some on the Data page.")
+    tools = {name: tool for name, tool in TOOLS.items() if name != "clean" or may_clean} | request.own_tools
+    run = Run(workspace, question, request.history, tools, request.max_steps, emit)
     # Variables in the environment could otherwise send every prompt to LangSmith.
     with tracing_context(enabled=False):
-        if mode == "supervisor":
-            finish = await run_team(run, reasoner)
-        else:
-            finish = await run_agent(run, reasoner, Brief(SINGLE_AGENT, question, tools))
-    answer = await asyncio.to_thread(verdict, run, finish)
-    if answer.results and not any(step.observation.chart for step in run.steps):
-        await asyncio.to_thread(
-            _add_obvious_chart, run, answer.results, owner_of("chart") if mode == "supervisor" else SINGLE_AGENT
-        )
-    return answer
+        return await _in_mode(run, request, model)
+
+
+async def _in_mode(run: Run, request: Request, model: Model | None) -> Answer:
+    if request.mode == "plan":
+        from .planning.execution import run_plan
+
+        return await run_plan(run, model, request.plan, request.done, request.draft_only)
+    if request.mode == "code":
+        from .coding import run_code
+
+        return await run_code(run, model)
+    reasoner = await asyncio.to_thread(reasoner_for, run, model)
+    if request.mode == "supervisor":
+        return await asyncio.to_thread(conclude, run, await run_team(run, reasoner), owner_of("chart"))
+    finish = await run_agent(run, reasoner, Brief(SINGLE_AGENT, run.question, run.tools))
+    return await asyncio.to_thread(conclude, run, finish)
 
 
 def _define(workspace: Workspace, name: str, meaning: str) -> Answer:
@@ -69,28 +87,3 @@ def _define(workspace: Workspace, name: str, meaning: str) -> Answer:
         return Answer(status="answered", text=f"From now on, “{name}” means {define(workspace, name, meaning)}.")
     except QueryError as error:
         return Answer(status="declined", text=str(error))
-
-
-def _add_obvious_chart(run: Run, results: list[str], agent: str) -> None:
-    for step in reversed(run.steps):
-        result = step.observation.result
-        if (
-            result
-            and result.name in results
-            and (arguments := obvious_chart(step.call.tool, step.call.arguments, result))
-        ):
-            started = time.perf_counter()
-            try:
-                outcome = TOOLS["chart"].call(run.workspace, arguments)
-            except QueryError:
-                # Nobody asked for it, so a chart that cannot be drawn is no failure.
-                return
-            run.emit(Thought(agent=agent, text="This result has an obvious picture."))
-            run.emit(Action(agent=agent, tool="chart", arguments=arguments))
-            seconds = time.perf_counter() - started
-            run.emit(
-                Observation(
-                    agent=agent, summary=outcome.summary, result=outcome.result, chart=outcome.chart, seconds=seconds
-                )
-            )
-            return

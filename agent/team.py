@@ -24,7 +24,8 @@ SPECIALISTS = {
 
 
 def tools_of(specialist: str, tools: dict[str, Tool[Any]]) -> dict[str, Tool[Any]]:
-    return {name: tool for name, tool in tools.items() if name in SPECIALISTS[specialist].owns + SHARED_TOOLS}
+    names = SPECIALISTS[specialist].owns + SHARED_TOOLS
+    return {name: tool for name, tool in tools.items() if name in names or tool.owner == specialist}
 
 
 def owner_of(tool: str) -> str:

@@ -2,23 +2,28 @@
 
 import streamlit as st
 
+from tabletrace.hosting import Session
+from tabletrace.turn import Turn
 from tabletrace.ui.frame import enter_page, show_status
-from tabletrace.ui.session import Session
 from tabletrace.ui.text import literal
 from tabletrace.ui.turn_view import show_question, show_turn, turn_key
 from tabletrace.ui.uploads import show_short_receipts, show_welcome
 from tabletrace.workspace import clipped
 
+HINTS = {
+    "plan": "State a goal, such as: analyse the trends and find the leaders",
+    "code": "Ask for an analysis in Python",
+}
 OPEN_TURNS = 2
 FOLDED_TURNS = 8
 
 
 @st.fragment(run_every=0.3)
-def follow(session: Session) -> None:
-    if not session.answering:
+def follow(session: Session, turn: Turn) -> None:
+    if not session.is_live(turn):
         st.rerun()
     st.button("Stop", icon=":material/stop_circle:", on_click=session.stop)
-    show_turn(session, session.turns[-1], live=True, latest=True)
+    show_turn(session, turn, live=True, latest=True)
 
 
 def submit(session: Session) -> None:
@@ -32,6 +37,8 @@ def submit(session: Session) -> None:
 def show_history(session: Session) -> None:
     """Older turns are drawn only when opened, so that a long conversation stays quick."""
     turns, live = list(session.turns), session.answering
+    # A plan that is resumed may be an old turn, and is watched like a new one.
+    turns.sort(key=session.is_live)
     earlier, recent = turns[:-OPEN_TURNS], turns[-OPEN_TURNS:]
     if len(earlier) > FOLDED_TURNS and not st.toggle(f"Show all {len(turns)} questions", key="all-turns"):
         earlier = earlier[-FOLDED_TURNS:]
@@ -46,7 +53,7 @@ def show_history(session: Session) -> None:
         with st.container(key="latest-turn" if turn is turns[-1] else None):
             show_question(turn)
             if live and turn is turns[-1]:
-                follow(session)
+                follow(session, turn)
             else:
                 show_turn(session, turn, latest=turn is turns[-1])
     if len(turns) > 1:
@@ -62,13 +69,13 @@ def show_chat(session: Session) -> None:
     show_short_receipts(list(session.workspace.tables.values()), unfolded=not session.turns)
     show_history(session)
     show_status(session)
-    if not busy and len(session.turns) < 2:
+    if not busy and len(session.turns) < 2 and session.mode != "plan":
         st.caption("Try asking")
         with st.container(horizontal=True):
             for question in session.suggestions():
                 st.button(literal(question), on_click=session.start, args=(question,))
     with st.bottom:
-        hint = "Ask about your data, or attach another file"
+        hint = HINTS.get(session.mode, "Ask about your data, or attach another file")
         st.chat_input(hint, key="question", accept_file="multiple", disabled=busy, on_submit=submit, args=(session,))
 
 

@@ -5,16 +5,14 @@ from dataclasses import replace
 
 import streamlit as st
 
-from tabletrace.agent import Answer, Mode, ModelChoice, ModelError, installed_models, steps_in
+from tabletrace.agent import Answer, ModelChoice, ModelError, installed_models, steps_in
 from tabletrace.conversation import label_of
+from tabletrace.hosting import Session
 from tabletrace.settings import load_settings
 from tabletrace.ui.frame import enter_page, needs_data, show_status
-from tabletrace.ui.session import Session
 from tabletrace.ui.trace import show_trace
 from tabletrace.ui.turn_view import show_ending, show_outcome, turn_key
-from tabletrace.wording import duration, model_name
-
-MODES: dict[Mode, str] = {"single": "Single agent", "supervisor": "Supervisor with specialists"}
+from tabletrace.wording import MODES, duration, model_name
 
 
 def models_on_offer(session: Session) -> dict[str, ModelChoice | None]:

@@ -1,4 +1,4 @@
-"""The loaded tables: preview, receipt, profile, cleaning, relationships and definitions."""
+"""The loaded tables: preview, receipt, profile, cleaning, relationships, definitions and privacy."""
 
 from collections.abc import Callable
 
@@ -8,6 +8,7 @@ from tabletrace.ui.cleaning_view import show_cleaning
 from tabletrace.ui.frame import enter_page, needs_data, show_status
 from tabletrace.ui.grids import show_relation
 from tabletrace.ui.knowledge_view import show_definitions, show_relationships
+from tabletrace.ui.privacy_view import show_privacy
 from tabletrace.ui.profile_view import show_profile
 from tabletrace.ui.receipt_view import show_receipt
 from tabletrace.ui.uploads import show_uploader
@@ -34,6 +35,7 @@ views: dict[str, Callable[[], None]] = {
     "Quality and cleaning": lambda: show_cleaning(session, table),
     "Relationships": lambda: show_relationships(session),
     "Definitions": lambda: show_definitions(session),
+    "Privacy": lambda: show_privacy(session),
 }
 for tab, show in zip(st.tabs(list(views), key="view", on_change="rerun"), views.values(), strict=True):
     if tab.open:

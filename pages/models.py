@@ -22,15 +22,16 @@ PROTOCOLS = {
 
 def address_field(choice: ModelChoice) -> str:
     """A visitor from elsewhere must not point the server at another address."""
-    return st.text_input(
-        "Server address", choice.base_url, disabled=not is_local(), key=f"address-{choice.provider}"
-    ).strip()
+    if not is_local():
+        st.caption("The model's address is set by whoever runs this server.")
+        return choice.base_url
+    return st.text_input("Server address", choice.base_url, key=f"address-{choice.provider}").strip()
 
 
 def pull_form(address: str, suggested: str) -> None:
     with st.form("pull"), st.container(horizontal=True, vertical_alignment="bottom"):
         name = st.text_input("Download a model", suggested).strip()
-        wanted = st.form_submit_button("Pull", icon=":material/download:", disabled=not is_local())
+        wanted = st.form_submit_button("Pull", icon=":material/download:")
     if wanted and name:
         bar = st.progress(0.0)
         for fraction, status in pull_model(address, name):
@@ -49,7 +50,8 @@ def ollama_form(choice: ModelChoice) -> ModelChoice | None:
         return None
     current = next((at for at, name in enumerate(names) if name in (choice.name, f"{choice.name}:latest")), 0)
     name = st.selectbox("Installed models", names, current, placeholder="None yet: download one below")
-    pull_form(address, choice.name)
+    if is_local():
+        pull_form(address, choice.name)
     return replace(choice, base_url=address, name=name) if name else None
 
 
@@ -58,7 +60,9 @@ def openai_form(choice: ModelChoice) -> ModelChoice:
     kept = choice.api_key if address == choice.base_url else ""
     hint = "Leave empty to keep the present key" if kept else "Not needed by most local servers"
     key = st.text_input("API key", type="password", placeholder=hint, help="Held in memory only, and never saved.")
-    st.caption("The model is sent column names, category values, your questions and short previews of results.")
+    st.caption(
+        "The model is sent column names, category values, questions and previews. Limit that under Data, Privacy."
+    )
     return with_configured_key(replace(choice, base_url=address, name=name, api_key=key.strip() or kept))
 
 

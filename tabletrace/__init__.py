@@ -7,10 +7,17 @@ if TYPE_CHECKING:
     from tabletrace.workspace import IntakeError, TabletraceError
 
     from .conversation import Conversation
+    from .task import run_task
     from .turn import Turn
 
-__all__ = ["Conversation", "IntakeError", "TabletraceError", "Turn"]
-_HOMES = {"Conversation": "conversation", "Turn": "turn", "IntakeError": "workspace", "TabletraceError": "workspace"}
+__all__ = ["Conversation", "IntakeError", "TabletraceError", "Turn", "run_task"]
+_HOMES = {
+    "Conversation": "conversation",
+    "Turn": "turn",
+    "IntakeError": "workspace",
+    "TabletraceError": "workspace",
+    "run_task": "task",
+}
 
 
 def __getattr__(name: str) -> Any:

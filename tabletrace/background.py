@@ -66,7 +66,7 @@ class Running:
             answer = await self._task
         except asyncio.CancelledError:
             # An interrupt that comes just before a query starts is lost, so it is repeated.
-            while self._cancellation.cursors:
+            while self._cancellation.busy:
                 self._cancellation.cancel()
                 await asyncio.sleep(0.01)
             answer = Answer(status="stopped", text="Stopped. The trace shows the steps taken so far.")

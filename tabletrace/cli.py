@@ -18,6 +18,15 @@ UNFINISHED = ("failed", "step_limit", "stopped")
 class ModeName(StrEnum):
     single = "single"
     supervisor = "supervisor"
+    plan = "plan"
+    code = "code"
+
+
+ModeOption = Annotated[ModeName, typer.Option(help="One agent, a supervised team, a planned report, or Python.")]
+ModelOption = Annotated[str | None, typer.Option(help="builtin, ollama:NAME or openai:NAME.")]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object instead.")]
+SaveOption = Annotated[bool, typer.Option("--save", help="Keep the conversation. Otherwise nothing is left on disk.")]
+Saved = Annotated[str, typer.Argument(help="A saved conversation's id, as `tabletrace history` lists it.")]
 
 
 @contextmanager
@@ -46,9 +55,7 @@ def main(context: typer.Context) -> None:
 def ui(
     files: Files = None,
     port: Annotated[int, typer.Option(help="Port to serve on.")] = 8501,
-    host: Annotated[
-        str, typer.Option(help="Address to bind. There is no login, so keep it on loopback.")
-    ] = "127.0.0.1",
+    host: Annotated[str, typer.Option(help="Address to bind. Beyond loopback, each visitor is private.")] = "127.0.0.1",
     browser: Annotated[bool, typer.Option(help="Open a browser tab.")] = True,
 ) -> None:
     """Serve the web app, with these files loaded."""
@@ -64,9 +71,10 @@ def ui(
 def ask(
     question: Annotated[str, typer.Option("--question", "-q", help="The question, in plain words.")],
     files: Files = None,
-    mode: Annotated[ModeName, typer.Option(help="One agent, or a supervisor with specialists.")] = ModeName.single,
-    model: Annotated[str | None, typer.Option(help="builtin, ollama:NAME or openai:NAME.")] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object instead.")] = False,
+    mode: ModeOption = ModeName.single,
+    model: ModelOption = None,
+    as_json: JsonOption = False,
+    save: SaveOption = False,
 ) -> None:
     """Print the trace and then the answer. With no file, uses DATA_PATH or else the sales sample."""
     from rich.console import Console
@@ -77,7 +85,7 @@ def ask(
     from .terminal import print_event
     from .terminal_text import plain
 
-    with _clear_errors(), Conversation(model) as chat:
+    with _clear_errors(), Conversation(model, save) as chat:
         data_path = load_settings().data_path
         receipts = [
             receipt for file in files or ([data_path] if data_path else SALES.files) for receipt in chat.load(file)
@@ -88,7 +96,7 @@ def ask(
         )
         for notice in [] if as_json else notices:
             console.print(plain(f"Notice: {notice}", "yellow"), soft_wrap=True)
-        for event in chat.stream(question, "supervisor" if mode is ModeName.supervisor else "single"):
+        for event in chat.stream(question, mode.value):
             if not as_json:
                 print_event(console, event)
         turn = chat.turns[-1]
@@ -102,8 +110,93 @@ def ask(
                 name: getattr(turn, name) for name in ("question", "status", "answer", "warnings", "notes", "options")
             }
             events = [event.model_dump(mode="json") for event in turn.events]
-            print(json.dumps({**fields, "notices": notices, "table": json.loads(table), "events": events}))
+            print(
+                json.dumps(
+                    {
+                        "id": chat.id if save else None,
+                        **fields,
+                        "notices": notices,
+                        "table": json.loads(table),
+                        "events": events,
+                    }
+                )
+            )
+        elif save:
+            print(f"Saved as {chat.id}")
     raise typer.Exit(turn.status in UNFINISHED)
+
+
+@app.command()
+def task(
+    request: Annotated[
+        typer.FileBinaryRead, typer.Argument(help="A JSON file with a task and tables, or - for stdin.")
+    ],
+    mode: ModeOption = ModeName.single,
+    model: ModelOption = None,
+    save: SaveOption = False,
+) -> None:
+    """Run a task given as JSON, and print only JSON: success, iterations and result_table."""
+    from tabletrace.workspace import TabletraceError
+
+    from .task import run_task
+
+    with _clear_errors():
+        try:
+            given = json.load(request)
+        except (ValueError, RecursionError) as error:
+            raise TabletraceError(f"The request is not JSON: {error}.") from error
+        response = run_task(given, model, mode.value, save)
+    print(json.dumps(response, indent=2))
+    raise typer.Exit(not response["success"])
+
+
+@app.command()
+def history(search: Annotated[str, typer.Argument(help="Words to look for.")] = "") -> None:
+    """List saved conversations, the latest first."""
+    from .conversation import Conversation
+    from .terminal_text import plain
+
+    with _clear_errors():
+        for saved in Conversation.saved(search):
+            print(plain(f"{saved.id}  {saved.updated:%Y-%m-%d %H:%M}  {' '.join(saved.title.split())}").plain)
+
+
+@app.command()
+def export(
+    id: Saved,
+    output: Annotated[Path, typer.Option("--output", "-o", help="The file to write.")],
+    format: Annotated[str, typer.Option(help="html, md, xlsx, ipynb or sql. By default, the file's ending.")] = "",
+    turn: Annotated[int | None, typer.Option(min=1, help="Only this answer, counted from 1.")] = None,
+) -> None:
+    """Write a saved conversation as a report, workbook, notebook or SQL script."""
+    from .conversation import Conversation
+
+    with _clear_errors(), Conversation.open(id, "builtin") as chat:
+        if turn and turn > len(chat.turns):
+            raise typer.BadParameter(f"the conversation has {len(chat.turns)} turns.", param_hint="--turn")
+        for file in chat.export(output, format, [chat.turns[turn - 1]] if turn else None):
+            print(file)
+
+
+@app.command()
+def replay(
+    id: Saved,
+    files: Annotated[list[Path], typer.Argument(help="The new files.")],
+    mapping: Annotated[
+        list[str] | None, typer.Option("--map", help="NEW=OLD reads a header as an old one; NEW= drops a proposal.")
+    ] = None,
+    as_json: JsonOption = False,
+    save: SaveOption = False,
+) -> None:
+    """Repeat a saved conversation's cleaning and queries on new files, with no model, and show what changed."""
+    from .conversation import Conversation
+    from .terminal_replay import apply_mapping, print_replay
+
+    with _clear_errors(), Conversation.open(id, "builtin") as chat:
+        outcome = chat.replay(apply_mapping(chat.match(files), mapping or []), save)
+        with outcome.conversation as fresh:
+            print_replay(outcome, fresh.id if save else None, as_json)
+    raise typer.Exit(bool(outcome.misfits) or not all(turn.fits for turn in outcome.turns))
 
 
 @app.command()

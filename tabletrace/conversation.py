@@ -2,28 +2,35 @@
 
 import threading
 import weakref
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any, Self, get_args
+from typing import TYPE_CHECKING, Any, Self, get_args
 
 from tabletrace.agent import (
+    SPECIALISTS,
     Answer,
     Call,
     Event,
     Mode,
     Model,
     ModelChoice,
+    Plan,
+    PlanState,
     Question,
+    Request,
+    Rerun,
     answer_question,
+    completed_part,
     connect,
     define,
-    rerun,
     steps_in,
     suggest,
     wrap,
 )
+from tabletrace.tools import TOOLS, Tool, own_tool
 from tabletrace.workspace import (
     STORED_ROWS,
     Progress,
@@ -31,13 +38,20 @@ from tabletrace.workspace import (
     Receipt,
     TabletraceError,
     Workspace,
+    counted,
     editing,
+    listed,
     name_words,
     to_frame,
 )
 
+from . import storage
 from .background import Emit, Running
-from .settings import BUILTIN, load_settings
+from .exports import Contents, export
+from .history import Saved, saved_in, title_of
+from .matching import File, Match, match_files, source_of
+from .replay import Replay, replay
+from .settings import BUILTIN, Settings, load_settings
 from .storage import Store
 from .turn import Turn
 
@@ -55,29 +69,45 @@ class Conversation:
     """
 
     def __init__(self, model: "str | BaseChatModel | None" = None, save: bool = False) -> None:
-        self._configure(model)
+        self._configure(load_settings(), model)
         self._attach(Store.create(self._settings.tabletrace_home if save else None))
 
     @classmethod
     def open(cls, id: str, model: "str | BaseChatModel | None" = None) -> Self:
         """Reopen a saved conversation."""
         chat = cls.__new__(cls)
-        chat._configure(model)
+        chat._configure(load_settings(), model)
         chat._attach(Store.open(chat._settings.tabletrace_home, id))
         return chat
 
-    def _configure(self, model: "str | BaseChatModel | None") -> None:
-        self._settings = load_settings()
+    @staticmethod
+    def saved(search: str = "") -> list[Saved]:
+        return saved_in(load_settings().tabletrace_home, search)
+
+    @staticmethod
+    def delete(id: str) -> None:
+        """Remove a saved conversation, with all its data, from disk."""
+        storage.delete(load_settings().tabletrace_home, id)
+
+    def _configure(self, settings: Settings, model: "str | BaseChatModel | None") -> None:
+        self._settings = settings
         self._model: ModelChoice | BaseChatModel | None
-        self._model = self._settings.choice(model) if model is None or isinstance(model, str) else model
+        self._model = settings.choice(model) if model is None or isinstance(model, str) else model
+        self._own_tools: dict[str, Tool[Any]] = {}
 
     def _attach(self, store: Store) -> None:
-        self._store, self._workspace = store, Workspace(store.folder, self._settings.limits)
+        try:
+            self._store, self._workspace = store, Workspace(store.folder, self._settings.limits)
+        except TabletraceError:
+            store.discard()
+            raise
         self._release = weakref.finalize(self, _release, self._workspace, store)
         self._running: Running | None = None
         self._starting = threading.Lock()
         self.id = store.about.id
         self.turns = [Turn(self._workspace, events) for events in store.turns()]
+        lost = f"{counted(store.unreadable_lines, 'line')} of the saved trace cannot be read. The rest is intact."
+        self.problems: list[str] = [lost] * bool(store.unreadable_lines)
 
     def __enter__(self) -> Self:
         return self
@@ -99,18 +129,28 @@ class Conversation:
     def tables(self) -> list[str]:
         return list(self._workspace.tables)
 
-    def load(
-        self, file: str | PathLike[str] | IO[bytes], *, name: str = "", progress: Progress | None = None, **options: Any
-    ) -> list[Receipt]:
+    @property
+    def title(self) -> str:
+        return title_of(self._store.about, [turn.question for turn in self.turns[:1]])
+
+    def rename(self, title: str) -> None:
+        self._store.update(title=" ".join(title.split()))
+
+    def load(self, file: File, *, name: str = "", progress: Progress | None = None, **options: Any) -> list[Receipt]:
         """Read a file, and give one receipt for each table in it. Raises IntakeError, and then changes nothing.
 
-        `options` override what would be detected: encoding, separator, header_row, date_order, decimal_mark, types
-        and restore. `name` is the file name to use for an open file.
+        `options` override what would be detected: encoding, separator, header_row, date_order, decimal_mark, types,
+        restore and rename. `name` is the file name to use for an open file.
         """
-        source = Path(file).expanduser() if isinstance(file, str | PathLike) else file
-        name = name or Path(str(getattr(source, "name", "table"))).name
-        chosen = ReadOptions.checked(**options)
-        return [table.receipt for table in editing.load(self._workspace, source, name, chosen, progress)]
+        source, own_name = source_of(file)
+        tables = editing.load(self._workspace, source, name or own_name, ReadOptions.checked(**options), progress)
+        self._note_files()
+        return [table.receipt for table in tables]
+
+    def _note_files(self) -> None:
+        # They only label the conversation in the history, so a full disk must not undo a load over them.
+        with suppress(TabletraceError):
+            self._store.update(files=list(dict.fromkeys(t.receipt.file for t in self._workspace.tables.values())))
 
     def table(self, name: str) -> "pd.DataFrame":
         """A table with its cleaning applied, or a result such as r1, under the file's headers and in its order."""
@@ -121,14 +161,19 @@ class Conversation:
         return suggest(self._workspace)
 
     def ask(self, question: str, mode: Mode = "single") -> Turn:
-        turn, running = self._start(question, mode)
-        for _ in running.follow():
-            pass
-        return turn
+        return _finished(*self._start(question, mode))
 
     def stream(self, question: str, mode: Mode = "single") -> Iterator[Event]:
         """Each event as it happens; the last is the answer. Closing the iterator stops the turn."""
         yield from self._start(question, mode)[1].follow()
+
+    def draft_plan(self, goal: str) -> Turn:
+        """A turn whose `plan` waits to be changed and given to `run_plan`."""
+        return _finished(*self._start(goal, "plan", draft_only=True))
+
+    def run_plan(self, turn: Turn, plan: Plan | None = None) -> Turn:
+        """Run a drafted plan or resume a stopped one, optionally as changed. The new turn takes the old one's place."""
+        return _finished(*self._start_plan(turn, plan))
 
     def stop(self) -> None:
         """End the turn under way, if any, from any thread."""
@@ -139,65 +184,151 @@ class Conversation:
         """Save a named measure or filter, such as "amount without cancelled orders". Gives how it was read."""
         return define(self._workspace, name, meaning)
 
+    def add_tool(self, function: Callable[..., Any], specialist: str = "statistics_analyst") -> None:
+        """Offer a typed function of your own to a model that calls tools."""
+        if specialist not in SPECIALISTS:
+            raise TabletraceError(f"{specialist!r} is not a specialist. Use {listed(list(SPECIALISTS), 'or')}.")
+        tool = own_tool(function, specialist)
+        if tool.name in (*TOOLS, "clean_copy", "python", "result", "decline", "ask_user", "delegate"):
+            raise TabletraceError(f"There is a tool called {tool.name} already.")
+        self._own_tools[tool.name] = tool
+
+    def withhold(self, columns: Iterable[tuple[str, str]] = (), values: bool = False) -> None:
+        """From now on, keep these (table, column) pairs from any model, and with `values`, every cell's value."""
+        self._check_idle()
+        editing.withhold(self._workspace, list(columns), send_values=not values)
+
+    @property
+    def pinned(self) -> list[Turn]:
+        return [turn for turn in self.turns if turn.id in self._store.about.pins]
+
+    def pin(self, turn: Turn, pinned: bool = True) -> None:
+        self._store.update(pins=[*(id for id in self._store.about.pins if id != turn.id), *[turn.id] * pinned])
+
+    def export(self, path: str | PathLike[str], format: str = "", turns: Sequence[Turn] | None = None) -> list[Path]:
+        """Write html, md, xlsx, ipynb or sql, by default as the path's ending says. Gives the files written."""
+        contents = Contents(self.title, self._workspace, list(self.turns if turns is None else turns))
+        return export(contents, Path(path).expanduser(), format)
+
+    def match(self, files: Sequence[File]) -> list[Match]:
+        """Propose which table each new one follows on from, and which of its columns were renamed."""
+        return match_files(self._workspace, files)
+
+    def replay(self, matches: Sequence[Match], save: bool = False) -> Replay:
+        """Repeat the cleaning and queries on the matched files, with no model, in a new conversation."""
+        fresh = self._sibling(save)
+        try:
+            fresh._own_tools = dict(self._own_tools)
+            outcome = replay(self._workspace, self.turns, matches, fresh, fresh._workspace, self._own_tools)
+            fresh._store.append(*(event for turn in fresh.turns for event in turn.events))
+            fresh._store.update(title=f"{self.title} ({matches[0].name})", pins=self._store.about.pins)
+            fresh._note_files()
+        except BaseException:
+            fresh._abandon()
+            raise
+        return outcome
+
+    def _abandon(self) -> None:
+        self._store.keep = False
+        self.close()
+
+    def _sibling(self, save: bool) -> "Conversation":
+        fresh = Conversation(BUILTIN, save)
+        fresh._model = self._model
+        return fresh
+
     def rerun(self, turn: Turn, step: int | None = None, *, sql: str = "", **arguments: Any) -> Turn:
         """Run a turn's steps again with no model, and put the new turn in its place.
 
         With `step`, counted from 1, that step first gets these `arguments` changed, or is replaced by `sql`.
         """
         steps, edits = steps_in(turn.events), {}
-        if turn not in self.turns or (self._running and self._running.events is turn.events and not self._running.done):
-            raise TabletraceError("Only a finished turn of this conversation can be run again.")
+        self._check_idle(turn)
         if step is not None:
             if not 1 <= step <= len(steps):
                 raise TabletraceError(f"That turn has no step {step}: it has {len(steps)}.")
             action = steps[step - 1][0]
             changed = {name: value for name, value in (action.arguments | arguments).items() if value is not None}
             edits[step - 1] = Call("sql", {"query": sql}) if sql else Call(action.tool, changed)
-        place = self.turns.index(turn)
-        events = rerun(self._workspace, turn.events, edits)
-        events[0] = turn.asked.model_copy(update={"replaces": place})
-        for event in events:
-            self._store.append(event)
-        self.turns[place] = Turn(self._workspace, events)
-        return self.turns[place]
+        events = Rerun(self._workspace, self._own_tools).turn(turn.events, edits)
+        self._store.append(*events)
+        return self._placed(events)
 
-    def _start(self, question: str, mode: Mode) -> tuple[Turn, Running]:
+    def _placed(self, events: list[Event]) -> Turn:
+        turn = Turn(self._workspace, events)
+        place = next((at for at, other in enumerate(self.turns) if other.id == turn.id), len(self.turns))
+        self.turns[place : place + 1] = [turn]
+        return turn
+
+    def _check_idle(self, turn: Turn | None = None) -> None:
+        if not self._release.alive:
+            raise TabletraceError("This conversation is closed.")
+        if self._running and not self._running.done:
+            raise TabletraceError("Another question is still being answered. Wait for it, or stop it.")
+        if turn and turn not in self.turns:
+            raise TabletraceError("That turn is not, or no longer, one of this conversation's.")
+
+    def _start(self, question: str, mode: Mode, draft_only: bool = False) -> tuple[Turn, Running]:
         if mode not in get_args(Mode):
-            raise TabletraceError(f"{mode!r} is not a mode. Use {' or '.join(get_args(Mode))}.")
+            raise TabletraceError(f"{mode!r} is not a mode. Use {listed(get_args(Mode), 'or')}.")
         if not question.strip():
             raise TabletraceError("The question is empty.")
-        asked = Question(text=self._chosen_option(question.strip()), mode=mode, model=label_of(self._model))
-        return self._begin(asked, self._work(asked, self._model))
+        asked = self._asked(self._chosen_option(question.strip()), mode, self._model)
+        return self._begin([asked], self._work(asked, self._model, draft_only=draft_only))
+
+    def _start_plan(self, turn: Turn, plan: Plan | None) -> tuple[Turn, Running]:
+        self._check_idle(turn)
+        plan = plan or turn.plan
+        if not turn.plan or not plan or not plan.steps or turn.status == "answered":
+            raise TabletraceError("That turn has no plan with steps left to run.")
+        asked = self._asked(turn.question, "plan", self._model).model_copy(update={"id": turn.id})
+        done = completed_part(turn.events)
+        findings = {event.step: event.answer for event in done if event.type == "finding"}
+        results = [self._workspace.results.get(name) for answer in findings.values() for name in answer.results]
+        # Findings on other data, or from before something was hidden, must not go into the rest.
+        if asked.edition != turn.asked.edition or not all(r and self._workspace.is_current(r) for r in results):
+            if asked.edition not in (None, turn.asked.edition):
+                raise TabletraceError("This plan was made before the privacy choices changed. Ask again.")
+            done, findings = [], {}
+        for step in plan.steps:
+            answer = findings.get(step.id)
+            plan = plan.mark(step.id, "pending" if not answer else "done" if answer.status == "answered" else "failed")
+        return self._begin([asked, *done, PlanState(plan=plan)], self._work(asked, self._model, plan=plan, done=done))
+
+    def _asked(self, text: str, mode: Mode, model: "ModelChoice | BaseChatModel | None") -> Question:
+        privacy = self._workspace.privacy
+        edition = privacy.edition if model is not None and privacy.withholds else None
+        return Question(text=text, mode=mode, model=label_of(model), edition=edition)
 
     def _work(
-        self, asked: Question, model: "ModelChoice | BaseChatModel | None"
+        self, asked: Question, model: "ModelChoice | BaseChatModel | None", **planning: Any
     ) -> Callable[[Emit], Awaitable[Answer]]:
-        history = [turn.exchange() for turn in self.turns[-10:] if turn.status not in ("failed", "stopped")]
+        earlier = [turn for turn in self.turns[-10:] if turn.status not in ("failed", "stopped") and not turn.plan]
+        # A model with something withheld hears only of turns that it answered under the same choices.
+        if asked.edition is not None:
+            earlier = [turn for turn in earlier if turn.asked.edition == asked.edition and turn.usage.calls]
+        history, steps = [turn.exchange() for turn in earlier], self._settings.max_agent_steps
+        request = Request(asked.text, asked.mode, steps, history, dict(self._own_tools), **planning)
 
         async def work(emit: Emit) -> Answer:
             if not self._workspace.tables:
                 return Answer(status="declined", text="There is no data yet. Load a file first.")
-            connected, steps = await self._connect(model), self._settings.max_agent_steps
-            return await answer_question(self._workspace, asked.text, asked.mode, connected, history, steps, emit)
+            return await answer_question(self._workspace, request, await self._connect(model, asked.mode), emit)
 
         return work
 
-    def _begin(self, asked: Question, work: Callable[[Emit], Awaitable[Answer]]) -> tuple[Turn, Running]:
+    def _begin(self, events: list[Event], work: Callable[[Emit], Awaitable[Answer]]) -> tuple[Turn, Running]:
         with self._starting:
-            if not self._release.alive:
-                raise TabletraceError("This conversation is closed.")
-            if self._running and not self._running.done:
-                raise TabletraceError("Another question is still being answered. Wait for it, or stop it.")
-            self._store.append(asked)
-            turn = Turn(self._workspace, [asked])
-            self._running = Running(turn.events, work, self._store.append)
-            self.turns.append(turn)
-            return turn, self._running
+            self._check_idle()
+            self._store.append(*events)
+            self._running = Running(events, work, self._store.append)
+            return self._placed(events), self._running
 
-    async def _connect(self, model: "ModelChoice | BaseChatModel | None") -> Model | None:
-        if model is None:
-            return None
-        return await connect(model) if isinstance(model, ModelChoice) else wrap(model, self._settings.model_protocol)
+    async def _connect(self, model: "ModelChoice | BaseChatModel | None", mode: Mode) -> Model | None:
+        if not isinstance(model, ModelChoice):
+            return None if model is None else wrap(model, self._settings.model_protocol)
+        # Code needs longer replies than the guided protocol allows, and no probe.
+        return await connect(replace(model, protocol="native") if mode == "code" else model)
 
     def _chosen_option(self, reply: str) -> str:
         """After "Which Sam?", the reply "Ortiz" or "the second" stands for that whole question."""
@@ -213,6 +344,12 @@ def label_of(model: "ModelChoice | BaseChatModel | None") -> str:
     if model is None or isinstance(model, ModelChoice):
         return str(model or BUILTIN)
     return str(getattr(model, "model_name", None) or getattr(model, "model", None) or type(model).__name__)
+
+
+def _finished(turn: Turn, running: Running) -> Turn:
+    for _ in running.follow():
+        pass
+    return turn
 
 
 def _release(workspace: Workspace, store: Store) -> None:

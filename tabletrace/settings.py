@@ -28,6 +28,12 @@ class Settings(BaseSettings):
     data_path: Path | None = None
     query_seconds: PositiveFloat = 30
     query_memory_mb: PositiveInt = 1000
+    single_user: bool = False
+    idle_minutes: PositiveFloat = 30
+    person_disk_mb: PositiveInt = 2000
+    person_runs: PositiveInt = 2
+    person_workspaces: PositiveInt = 3
+    server_workspaces: PositiveInt = 50
     tabletrace_home: Path = Field(default_factory=lambda: user_data_path("tabletrace", appauthor=False))
 
     @property

@@ -6,22 +6,27 @@ import shutil
 import tempfile
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from uuid import uuid4
 
 from pydantic import BaseModel, Field, ValidationError
 
 from tabletrace.agent import EVENT, Answer, Event, Question
-from tabletrace.workspace import StorageError
+from tabletrace.workspace import Database, InUseError, Limits, StorageError
 
 FORMAT = 1
+ID = re.compile(r"[0-9a-f]{32}")
 
 
 class About(BaseModel):
     format: int = FORMAT
     id: str = Field(default_factory=lambda: uuid4().hex)
     created: dt.datetime = Field(default_factory=lambda: dt.datetime.now(dt.UTC))
+    title: str = ""
+    files: list[str] = []
+    pins: list[str] = []
+    """The ids of the turns on the board."""
 
 
 @contextmanager
@@ -32,9 +37,17 @@ def _writing() -> Iterator[None]:
         raise StorageError(f"The conversation cannot be saved: {(error.strerror or str(error)).lower()}.") from error
 
 
+def folder_of(home: Path | None, identity: str) -> Path:
+    folder = home.expanduser() / "conversations" / identity if home and ID.fullmatch(identity) else None
+    if folder is None or not folder.is_dir():
+        raise StorageError(f"There is no saved conversation {identity[:40]!r}.")
+    return folder
+
+
 class Store:
     def __init__(self, folder: Path, about: About, keep: bool) -> None:
         self.folder, self.about, self.keep = folder, about, keep
+        self.unreadable_lines = 0
         self._lock = threading.Lock()
 
     @classmethod
@@ -44,50 +57,88 @@ class Store:
         with _writing():
             if home is None:
                 return cls(Path(tempfile.mkdtemp(prefix="tabletrace-")), about, keep=False)
-            folder = home.expanduser() / "conversations" / about.id
-            folder.mkdir(mode=0o700, parents=True)
-            (folder / "about.json").write_text(about.model_dump_json(), encoding="utf-8")
-        return cls(folder, about, keep=True)
+            store = cls(home.expanduser() / "conversations" / about.id, about, keep=True)
+            store.folder.mkdir(mode=0o700, parents=True)
+        try:
+            store.update()
+        except StorageError:
+            shutil.rmtree(store.folder, ignore_errors=True)
+            raise
+        return store
 
     @classmethod
-    def open(cls, home: Path, identity: str) -> "Store":
-        folder = home.expanduser() / "conversations" / identity
-        if not re.fullmatch(r"[0-9a-f]{32}", identity) or not (folder / "about.json").exists():
-            raise StorageError(f"There is no saved conversation {identity!r}.")
+    def open(cls, home: Path | None, identity: str) -> "Store":
+        folder = folder_of(home, identity)
         try:
             about = About.model_validate_json((folder / "about.json").read_bytes())
         except (ValidationError, OSError) as error:
             raise StorageError(f"The conversation {identity} is damaged: about.json cannot be read.") from error
         if about.format > FORMAT:
             raise StorageError("This conversation was saved by a newer Tabletrace. Upgrade to open it.")
-        return cls(folder, about, keep=True)
+        return cls(folder, about.model_copy(update={"id": identity}), keep=True)
 
-    def append(self, event: Event) -> None:
+    def update(self, **changes: object) -> None:
+        with self._lock, _writing():
+            about = self.about.model_copy(update=changes)
+            if self.keep:
+                # Written beside and then moved, so that a crash leaves the old one whole.
+                (fresh := self.folder / "about.new").write_text(about.model_dump_json(), encoding="utf-8")
+                fresh.replace(self.folder / "about.json")
+            self.about = about
+
+    def append(self, *events: Event) -> None:
         if self.keep:
             # The line feed goes first, so that a line cut short by a crash cannot spoil the next.
             with self._lock, _writing(), (self.folder / "events.jsonl").open("ab") as file:
-                file.write(b"\n" + EVENT.dump_json(event))
+                file.write(b"".join(b"\n" + EVENT.dump_json(event) for event in events))
+
+    def lines(self) -> list[bytes]:
+        try:
+            return list(filter(None, (self.folder / "events.jsonl").read_bytes().split(b"\n")))
+        except FileNotFoundError:
+            return []
+        except OSError as error:
+            raise StorageError(f"The conversation's turns cannot be read: {error.strerror}.") from error
 
     def turns(self) -> list[list[Event]]:
-        path, turns = self.folder / "events.jsonl", list[list[Event]]()
-        for line in path.read_bytes().split(b"\n") if path.exists() else []:
+        attempts: list[list[Event]] = []
+        under_way: list[Event] | None = None
+        for line in self.lines():
             try:
                 event = EVENT.validate_json(line)
             except ValidationError:
+                # The line may have been a question, so what follows it belongs to no known turn.
+                self.unreadable_lines, under_way = self.unreadable_lines + 1, None
                 continue
             if isinstance(event, Question):
-                turns.append([])
-            if turns:
-                turns[-1].append(event)
-        current: list[list[Event]] = []
-        for events in turns:
-            place = events[0].replaces if isinstance(events[0], Question) else None
-            if place is None or place >= len(current):
-                current.append(events)
-            elif isinstance(events[-1], Answer):
-                current[place] = events
-        return current
+                attempts.append(under_way := [])
+            if under_way is not None:
+                under_way.append(event)
+            under_way = None if isinstance(event, Answer) else under_way
+        turns: dict[str, list[Event]] = {}
+        for asked, *events in attempts:
+            assert isinstance(asked, Question)
+            # A re-run that was cut short leaves the turn as it was. A resumed plan keeps its progress.
+            if asked.id not in turns or any(event.type in ("answer", "plan") for event in events):
+                turns[asked.id] = [asked, *events]
+        return list(turns.values())
 
     def discard(self) -> None:
         if not self.keep:
             shutil.rmtree(self.folder, ignore_errors=True)
+
+
+def delete(home: Path | None, identity: str) -> None:
+    """A damaged conversation can be deleted, but not one that is open."""
+    folder = folder_of(home, identity)
+    try:
+        Database(folder / "data.duckdb", Limits()).close()
+    except StorageError as error:
+        if isinstance(error, InUseError):
+            raise
+    with suppress(FileNotFoundError):
+        (folder / "about.json").unlink()
+    try:
+        shutil.rmtree(folder)
+    except OSError as error:
+        raise StorageError(f"The conversation cannot be deleted: {error.strerror}.") from error

@@ -6,11 +6,24 @@ from rich.console import Console
 from rich.padding import Padding
 from rich.table import Table as Grid
 
-from tabletrace.agent import Action, Answer, Event, Handoff, Observation, Question, Report, Revision, Thought
+from tabletrace.agent import (
+    Action,
+    Answer,
+    Event,
+    Finding,
+    Handoff,
+    Observation,
+    PlanState,
+    Question,
+    Report,
+    Review,
+    Revision,
+    Thought,
+)
 from tabletrace.workspace import Result, format_cell
 
 from .terminal_text import plain, print_line
-from .wording import agent_name, model_name
+from .wording import OPINION, agent_name, model_name
 
 SHOWN_ROWS = 10
 SHOWN_COLUMNS = 8
@@ -39,10 +52,27 @@ def print_event(console: Console, event: Event) -> None:
             print_line(console, f"{agent_name(event.agent)} reports", event.text, "magenta")
         case Thought():
             print_line(console, "\nThought", event.text, "cyan")
+        case PlanState(plan=plan):
+            running = [step for step in plan.steps if step.status == "running"]
+            if all(step.status == "pending" for step in plan.steps):
+                steps = "".join(f"\n  {at}. {step.objective}" for at, step in enumerate(plan.steps, 1))
+                print_line(console, f"\nPlan {plan.id}", plan.title + steps, "bold magenta")
+            for step in running:
+                print_line(console, f"\n{plan.progress}", step.title, "bold magenta")
+        case Finding():
+            print_line(
+                console, "Finding" if event.answer.status == "answered" else "Step failed", event.answer.text, "magenta"
+            )
+        case Review():
+            print_line(console, f"\n{OPINION}", str(event), "magenta")
+        case Action(tool="python"):
+            print_line(console, "Python", f"\n{event.arguments['code']}", "yellow")
         case Action():
             print_line(console, "Action", f"{event.tool} {json.dumps(event.arguments, ensure_ascii=False)}", "yellow")
         case Observation():
             print_line(console, "Observation", event.summary, "red" if event.failed else "green")
+            if event.output:
+                console.print(Padding(plain(event.output, "dim"), (0, 2)))
             if event.result and not (
                 event.chart and event.result.name == event.chart.result and len(event.chart.rows) > SHOWN_ROWS
             ):

@@ -4,7 +4,19 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
-from tabletrace.agent import Answer, Event, Exchange, ModelCall, Observation, Question, Status, lineage
+from tabletrace.agent import (
+    Answer,
+    Event,
+    Exchange,
+    ModelCall,
+    Observation,
+    Plan,
+    Question,
+    Review,
+    Status,
+    lineage,
+    plan_in,
+)
 from tabletrace.tools import Chart
 from tabletrace.workspace import Result, Workspace, rows_to_frame, to_frame
 
@@ -38,6 +50,20 @@ class Turn:
     @property
     def ending(self) -> Answer:
         return self.events[-1] if isinstance(self.events[-1], Answer) else INTERRUPTED
+
+    @property
+    def id(self) -> str:
+        return self.asked.id
+
+    @property
+    def plan(self) -> Plan | None:
+        """In plan mode, the plan as it stands."""
+        return plan_in(self.events)
+
+    @property
+    def review(self) -> Review | None:
+        """A model's opinion of the first draft of a report."""
+        return next(iter(self._all(Review)), None)
 
     @property
     def question(self) -> str:
@@ -88,7 +114,7 @@ class Turn:
     @property
     def out_of_date(self) -> bool:
         """Whether a table behind the answer has been cleaned, read again or removed since."""
-        return not all(map(self._workspace.is_current, self.results))
+        return len(self.results) < len(self.ending.results) or not all(map(self._workspace.is_current, self.results))
 
     @property
     def usage(self) -> Usage:

@@ -1,6 +1,12 @@
-"""Phrases that the page and the terminal share."""
+"""Phrases that the page, the terminal and the exports share."""
+
+from tabletrace.agent import Mode
 
 from .settings import BUILTIN
+
+MODES: dict[Mode, str] = {"single": "Single agent", "supervisor": "Supervisor", "plan": "Plan", "code": "Python"}
+OPINION = "The model's opinion of its first draft"
+OUT_OF_DATE = "The data has changed since this answer."
 
 
 def agent_name(agent: str) -> str:

@@ -210,3 +210,10 @@ def test_records_survive_any_chunk_boundary(workspace, monkeypatch):
     _, rows, receipt = read(workspace, f"N,Note\r\n{body}2000.5,late\r\n")
     assert rows == [*([at, note] for at, note in enumerate(notes)), [D("2000.5"), "late"]]
     assert receipt.notices == []
+
+
+@pytest.mark.parametrize("first", [1, 2020])
+def test_a_first_row_that_counts_up_is_data_under_a_full_header(workspace, first):
+    rows = "".join(f"{first + n},{first + n + 1},{first + n + 2}\n" for n in range(4))
+    table = add_table(workspace, "t.csv", f"Low,Middle,High\n{rows}")
+    assert ([column.label for column in table.columns], table.rows) == (["Low", "Middle", "High"], 4)

@@ -5,16 +5,20 @@ from typing import Any
 from .aggregate import AGGREGATE
 from .base import Outcome, Tool
 from .chart import CHART
-from .chart_spec import Chart, ChartKind
-from .clean import CLEAN, effect_of
+from .chart_spec import PALETTE, Chart, ChartKind, plain_label
+from .clean import CLEAN, CLEAN_COPY, effect_of
 from .filter import FILTER
 from .join import JOIN
 from .lineage import AGGREGATES, resolve, scope_of, sources_of
 from .lookup import LOOKUP, contents
 from .measures import is_additive
-from .periods import Period, add_months, as_day
+from .own import own_tool
+from .periods import Period, add_months, as_day, partial_period_notes
 from .picture import obvious_chart
 from .predicates import predicate_for
+from .python import PythonSession
+from .sandbox.base import CodeLimits
+from .sandbox.choice import best_sandbox
 from .source_rows import source_rows
 from .sql import SQL, parse_sql
 from .statistics import STATISTICS_TOOL
@@ -29,26 +33,33 @@ __all__ = [
     "AGGREGATES",
     "CHART",
     "CLEAN",
+    "CLEAN_COPY",
     "FILTER",
     "JOIN",
     "LOOKUP",
+    "PALETTE",
     "SQL",
     "STATISTICS_TOOL",
     "TOOLS",
     "TOP",
-    "Any",
     "Chart",
     "ChartKind",
+    "CodeLimits",
     "Outcome",
     "Period",
+    "PythonSession",
     "Tool",
     "add_months",
     "as_day",
+    "best_sandbox",
     "contents",
     "effect_of",
     "is_additive",
     "obvious_chart",
+    "own_tool",
     "parse_sql",
+    "partial_period_notes",
+    "plain_label",
     "predicate_for",
     "resolve",
     "scope_of",

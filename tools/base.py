@@ -27,6 +27,11 @@ class Outcome:
     summary: str
     result: Result | None = None
     chart: Chart | None = None
+    output: str = ""
+    """What code printed."""
+    failed: bool = False
+    handed_back: "tuple[tuple[str, dict[str, Any], Outcome], ...]" = ()
+    """Each table or chart that code made, as a tool's name, its arguments and its outcome."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,8 @@ class Tool(Generic[A]):
     description: str
     arguments: type[A]
     run: Callable[[Workspace, A], Outcome]
+    owner: str = ""
+    """The specialist who has a user's own tool."""
 
     def parse(self, arguments: dict[str, Any]) -> A:
         try:

@@ -11,18 +11,11 @@ from plotly.subplots import make_subplots
 
 from tabletrace.workspace import Column, clipped, format_cell
 
-from .chart_spec import Chart
+from .chart_spec import PALETTE, Chart, plain_label
 
-# Okabe and Ito's palette, then Paul Tol's muted one: both stay distinct under colour blindness.
-PALETTE = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#999933", "#332288", "#882255", "#44AA99"]
 SCALE = "Viridis"
 FACETS_A_ROW = 3
 UPRIGHT_BARS = 10
-
-
-def _text(text: str) -> str:
-    """Plotly reads tags, links and %{...} in labels, and a file's text must stay text."""
-    return html.escape(text, quote=False).replace("%{", "%&#123;").replace("$", "&#36;")
 
 
 class _Drawing:
@@ -33,7 +26,7 @@ class _Drawing:
             column.name: [self._cell(row[at], column) for row in chart.rows] for at, column in enumerate(chart.columns)
         }
         self.frame = pd.DataFrame(cells)
-        self.labels = {column.name: _text(column.label) for column in chart.columns}
+        self.labels = {column.name: plain_label(column.label) for column in chart.columns}
         self.orders = {
             column.name: self._order(at, column) for at, column in enumerate(chart.columns) if self.is_category(column)
         }
@@ -51,7 +44,7 @@ class _Drawing:
 
     def _cell(self, value: Any, column: Column) -> Any:
         if self.is_category(column):
-            return _text(format_cell(value, column))
+            return plain_label(format_cell(value, column))
         return float(value) if isinstance(value, Decimal) else value
 
     def _order(self, at: int, column: Column) -> list[str]:
@@ -83,7 +76,7 @@ class _Drawing:
         long = x.kind == "text" and (len(names) > UPRIGHT_BARS or sum(map(len, names)) > 70) and not chart.facet
         axes = (chart.y, chart.x) if long else (chart.x, chart.y)
         text = [
-            _text(format_cell(row[chart.columns.index(self.columns[chart.y])], self.columns[chart.y]))
+            plain_label(format_cell(row[chart.columns.index(self.columns[chart.y])], self.columns[chart.y]))
             for row in chart.rows
         ]
         figure = px.bar(
@@ -96,7 +89,9 @@ class _Drawing:
         )
         if long:
             figure.update_layout(height=min(1200, max(380, 110 + 22 * len(names))))
-            figure.update_yaxes(tickvals=names, ticktext=[_text(clipped(html.unescape(name), 32)) for name in names])
+            figure.update_yaxes(
+                tickvals=names, ticktext=[plain_label(clipped(html.unescape(name), 32)) for name in names]
+            )
         return figure.update_traces(cliponaxis=False)
 
     def panels(self) -> tuple[go.Figure, list[tuple[pd.DataFrame, dict[str, int]]]]:
@@ -183,7 +178,10 @@ def draw(chart: Chart) -> go.Figure:
                 update(automargin=True, **_axis(drawing, drawing.columns[name]))
         if chart.log_y and chart.y not in drawing.orders:
             axes[1](type="log")
-    title = {"text": _text(clipped(chart.title, 80)), "subtitle": {"text": _text(chart.note)} if chart.note else None}
+    title = {
+        "text": plain_label(clipped(chart.title, 80)),
+        "subtitle": {"text": plain_label(chart.note)} if chart.note else None,
+    }
     return figure.update_layout(title=title, margin={"l": 10, "r": 10, "t": 70, "b": 10}, font_size=13)
 
 
@@ -194,7 +192,7 @@ def _axis(drawing: _Drawing, column: Column) -> dict[str, Any]:
         return {"hoverformat": {"year": "%Y", "quarter": "Q%q %Y", "month": "%B %Y"}.get(column.period)}
     if column.role in ("time", "id"):
         return {"tickformat": "d"}
-    unit = _text(column.unit)
+    unit = plain_label(column.unit)
     before = bool(unit) and column.unit != "%" and not column.unit[-1].isalpha()
     after = "" if before else unit if column.unit == "%" else f" {unit}".rstrip()
     return {"tickprefix": unit * before, "ticksuffix": after, "separatethousands": True, "hoverformat": ",.6~r"}

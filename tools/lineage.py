@@ -92,15 +92,17 @@ def _describe(workspace: Workspace, output: exp.Expr, scope: Scope) -> Column:
     function, argument = AGGREGATES.get(type(node), ""), node.this
     if function == "count" and isinstance(argument, exp.Distinct):
         function, argument = "count_distinct", argument.expressions[0]
+    # An aggregate of only some rows must not be labelled as the total.
+    label = output.alias.replace("_", " ").capitalize() or output.sql("duckdb")
+    partial = {"label": label} if output.find(exp.Filter) else {}
     if function == "count" and not used:
-        return measured_column("count", None)
+        return measured_column("count", None).but(**partial)
     if function and isinstance(argument, exp.Column | exp.Cast) and len(used) == 1:
-        return measured_column(function, used[0])
+        return measured_column(function, used[0]).but(**partial)
     grain = node.text("unit").lower() if isinstance(node, exp.DateTrunc | exp.TimestampTrunc) else ""
     if grain in (*MONTHS_IN, "week", "day") and len(used) == 1:
         return group_of(used[0], grain)[1]
     aggregated = node.find(exp.AggFunc) is not None or any(column.function for column in used)
-    label = output.alias.replace("_", " ").capitalize() or node.sql("duckdb")
     same_unit = len({column.unit for column in used}) == 1 and not node.find(exp.Div, exp.Mul, exp.Count, exp.Corr)
     is_percent = bool(node.find(exp.Div, exp.Avg)) and any(
         number.name in ("100", "100.0") and isinstance(number.parent, exp.Mul) for number in node.find_all(exp.Literal)

@@ -25,7 +25,7 @@ def source_rows(workspace: Workspace, result: Result, row: int | None) -> Source
     tree = parse_sql(result.sql)
     if not workspace.is_current(result):
         return None
-    if result.computed and result.inputs:
+    if (result.computed or not result.sql) and result.inputs:
         return _fetch(workspace, exp.select("*").from_(result.inputs[0]))
     if not isinstance(tree, exp.Select) or not sources_of(tree):
         return None

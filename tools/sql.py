@@ -34,7 +34,7 @@ class SqlArguments(Arguments):
 def parse_sql(sql: str) -> exp.Expr | None:
     """The tree is shared between callers, so copy it before changing it."""
     try:
-        return sqlglot.parse_one(sql, read="duckdb")
+        return sqlglot.parse_one(sql, read="duckdb") if sql else None
     except (sqlglot.errors.SqlglotError, RecursionError):
         return None
 

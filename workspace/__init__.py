@@ -2,19 +2,22 @@
 
 from . import editing, quality
 from .catalog import STORED_ROWS, Workspace
+from .cleaner import Measurement
+from .cleaning import rewrite
 from .conditions import Condition, Operator, Texts
-from .database import STORAGE_VERSION, Cancellation, Limits, current_cancellation
-from .errors import IntakeError, QueryError, StorageError, TabletraceError
+from .database import STORAGE_VERSION, Cancellation, Database, Limits, current_cancellation, stoppable
+from .errors import IntakeError, InUseError, QueryError, StorageError, TabletraceError
 from .formatting import BLANK, clipped, counted, format_cell, format_number, format_period, listed
-from .frames import labels_of, rows_to_frame, to_csv, to_frame
+from .frames import arrow_to_frame, labels_of, rows_to_frame, to_csv, to_frame, to_parquet
 from .intake import Progress
-from .names import fold, name_words, nearest, safe_name, singular
+from .names import distinct_labels, fold, name_words, nearest, quoted, safe_name, singular
+from .privacy import ModelView, Outline, hidden_in
 from .profile import ID_WORDS
 from .receipt import ColumnType, ReadOptions, Receipt, line_account
 from .relationships import join_path
 from .schema import Column, Facts, Relation, Result, Row, decode_rows, rows_of, typed_columns
 from .sql import as_float, build, named, ordered, render, select, term
-from .tables import Cleaning, CleaningStep, Definition, Operation, Profile, Relationship, Table
+from .tables import Cleaning, CleaningStep, Definition, Operation, Privacy, Profile, Relationship, Table
 
 __all__ = [
     "BLANK",
@@ -27,12 +30,18 @@ __all__ = [
     "Column",
     "ColumnType",
     "Condition",
+    "Database",
     "Definition",
     "Facts",
+    "InUseError",
     "IntakeError",
     "Limits",
+    "Measurement",
+    "ModelView",
     "Operation",
     "Operator",
+    "Outline",
+    "Privacy",
     "Profile",
     "Progress",
     "QueryError",
@@ -47,17 +56,20 @@ __all__ = [
     "TabletraceError",
     "Texts",
     "Workspace",
+    "arrow_to_frame",
     "as_float",
     "build",
     "clipped",
     "counted",
     "current_cancellation",
     "decode_rows",
+    "distinct_labels",
     "editing",
     "fold",
     "format_cell",
     "format_number",
     "format_period",
+    "hidden_in",
     "join_path",
     "labels_of",
     "line_account",
@@ -67,14 +79,18 @@ __all__ = [
     "nearest",
     "ordered",
     "quality",
+    "quoted",
     "render",
+    "rewrite",
     "rows_of",
     "rows_to_frame",
     "safe_name",
     "select",
     "singular",
+    "stoppable",
     "term",
     "to_csv",
     "to_frame",
+    "to_parquet",
     "typed_columns",
 ]

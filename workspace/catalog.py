@@ -1,8 +1,9 @@
 """The tables, results and links of one conversation, stored beside their rows so that both change together."""
 
+import shutil
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 import pyarrow as pa
@@ -14,7 +15,7 @@ from .errors import QueryError
 from .names import name_words, nearest, quoted
 from .schema import Column, Facts, Relation, Result, Row, decode_rows, rows_of, typed_columns
 from .sql import render, select
-from .tables import Definition, Profile, Relationship, Table
+from .tables import Definition, Privacy, Profile, Relationship, Table
 
 STORED_ROWS = 10_000
 """Larger results are kept as views."""
@@ -27,10 +28,14 @@ class Knowledge(BaseModel):
 
     relationships: list[Relationship] = []
     definitions: list[Definition] = []
+    privacy: Privacy = Privacy()
     last_version: int = 0
 
 
 class Workspace:
+    edition: int | None = None
+    """Set in a model's view, and stamped on the results made through it."""
+
     def __init__(self, folder: Path, limits: Limits | None = None) -> None:
         self.folder = folder
         self.database = Database(folder / "data.duckdb", limits or Limits())
@@ -38,15 +43,29 @@ class Workspace:
         self.tables: dict[str, Table] = {}
         self.results: dict[str, Result] = {}
         self.knowledge = Knowledge()
-        with self.database.transaction() as cursor:
-            cursor.execute(
-                "CREATE SCHEMA IF NOT EXISTS uploaded;"
-                "CREATE SCHEMA IF NOT EXISTS tabletrace;"
-                "CREATE TABLE IF NOT EXISTS tabletrace.catalog (kind VARCHAR, name VARCHAR, body VARCHAR)"
-            )
-            self._restore(cursor)
+        try:
+            with self.database.transaction() as cursor:
+                self._restore(cursor)
+        except BaseException:
+            self.close()
+            raise
+        self._sweep()
+
+    def _sweep(self) -> None:
+        """Files that a crash in mid-load left behind."""
+        for scratch in self.folder.glob("scratch-*"):
+            shutil.rmtree(scratch, ignore_errors=True)
+        kept = {table.upload for table in self.tables.values()}
+        for upload in self.folder.glob("uploads/*"):
+            if upload.name not in kept:
+                upload.unlink()
 
     def _restore(self, cursor: Cursor) -> None:
+        cursor.execute(
+            "CREATE SCHEMA IF NOT EXISTS uploaded;"
+            "CREATE SCHEMA IF NOT EXISTS tabletrace;"
+            "CREATE TABLE IF NOT EXISTS tabletrace.catalog (kind VARCHAR, name VARCHAR, body VARCHAR)"
+        )
         for kind, name, body in cursor.execute("FROM tabletrace.catalog ORDER BY rowid").fetchall():
             if kind == "table":
                 self.tables[name] = Table.model_validate_json(body)
@@ -71,6 +90,10 @@ class Workspace:
     @property
     def definitions(self) -> list[Definition]:
         return self.knowledge.definitions
+
+    @property
+    def privacy(self) -> Privacy:
+        return self.knowledge.privacy
 
     @property
     def names(self) -> list[str]:
@@ -115,38 +138,63 @@ class Workspace:
         *,
         rows: int | None = None,
         data: pa.Table | None = None,
+        store: bool = False,
     ) -> Result:
-        """Run a query and name its result. Pass `rows` or `data` where they are known already."""
+        """Run a query and name its result. Pass `rows` or `data` where they are known already.
+
+        `store` keeps even a large result as rows.
+        """
         sql = render(query)
         inputs = self.database.check(sql, self.names)
         if data is None:
             data = self.read(sql, PREVIEW_ROWS if rows and rows > STORED_ROWS else STORED_ROWS + 1)
-        stored = facts.computed or max(data.num_rows, rows or 0) <= STORED_ROWS
-        if stored or rows is None:
-            rows = data.num_rows if stored else self.fetch(f"SELECT count(*) FROM (\n{sql}\n)")[0][0]
-        names = [column.name for column in columns]
+        if facts.computed or max(data.num_rows, rows or 0) <= STORED_ROWS:
+            return self.keep_rows(data, columns, facts, inputs, sql)
+        rows = rows or self.fetch(f"SELECT count(*) FROM (\n{sql}\n)")[0][0]
+        # A view would read the whole table, hidden columns included.
+        stored = store or self.edition is not None
+        with self.database.stream(sql, self.names) if stored else nullcontext() as incoming:
+            return self._add(self._described(data, columns, facts, inputs, sql, rows), incoming)
+
+    def keep_rows(
+        self, data: pa.Table, columns: list[Column], facts: Facts, inputs: list[str], sql: str = ""
+    ) -> Result:
+        result = self._described(data, columns, facts, inputs, sql, data.num_rows)
+        return self._add(result, data.rename_columns([column.name for column in columns]))
+
+    def _described(
+        self, data: pa.Table, columns: list[Column], facts: Facts, inputs: list[str], sql: str, rows: int
+    ) -> Result:
         versions: dict[str, int] = {}
         scope: list[str] = []
+        own = facts.from_own_tool
         for source in map(self.relation, inputs):
-            scope += source.scope if isinstance(source, Result) else []
-            versions |= {source.name: source.version} if isinstance(source, Table) else source.versions
-        with self.change() as change:
-            result = Result(
-                name=f"r{len(self.results) + 1}",
-                columns=typed_columns(columns, data.schema),
-                rows=rows,
-                sql=sql,
-                preview=rows_of(data.slice(0, PREVIEW_ROWS)),
-                inputs=inputs,
-                versions=versions,
-                stored=stored,
-                **{**facts.model_dump(), "scope": list(dict.fromkeys(scope + facts.scope))},
-            )
-            if stored:
-                change.cursor.register("incoming", data.rename_columns(names))
-                change.cursor.execute(f"CREATE TABLE {result.name} AS FROM incoming")
+            if isinstance(source, Table):
+                versions[source.name] = source.version
             else:
-                change.cursor.execute(f"CREATE VIEW {result.name} ({', '.join(map(quoted, names))}) AS\n{sql}")
+                versions, scope, own = versions | source.versions, scope + source.scope, own or source.from_own_tool
+        return Result(
+            name="",
+            columns=typed_columns(columns, data.schema),
+            rows=rows,
+            sql=sql,
+            preview=rows_of(data.slice(0, PREVIEW_ROWS)),
+            inputs=inputs,
+            versions=versions,
+            edition=self.edition,
+            **{**facts.model_dump(), "scope": list(dict.fromkeys(scope + facts.scope)), "from_own_tool": own},
+        )
+
+    def _add(self, result: Result, rows: pa.Table | pa.RecordBatchReader | None) -> Result:
+        """With no rows, the result is kept as a view."""
+        with self.change() as change:
+            result.name, result.stored = f"r{len(change.results) + 1}", rows is not None
+            target = f"{result.name} ({', '.join(quoted(column.name) for column in result.columns)})"
+            if rows is None:
+                change.cursor.execute(f"CREATE VIEW {target} AS\n{result.sql}")
+            else:
+                change.cursor.register("incoming", rows)
+                change.cursor.execute(f"CREATE TABLE {target} AS FROM incoming")
             change.put_result(result)
         return result
 

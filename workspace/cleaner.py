@@ -5,7 +5,7 @@ from uuid import uuid4
 from sqlglot import exp
 
 from .catalog import COPY_PREFIX
-from .cleaning import rewrite
+from .cleaning import Fetch, Rewrite, rewrite
 from .database import Cursor, Database
 from .formatting import format_cell
 from .names import quoted
@@ -14,6 +14,40 @@ from .sql import build, named, render, select
 from .tables import Cleaning, CleaningStep, TotalChange
 
 MAX_TOTALS = 12
+
+
+class Measurement:
+    """What a step does to the rows and totals. It is begun before the step runs."""
+
+    def __init__(self, before: Relation, change: Rewrite, fetch: Fetch) -> None:
+        self._rows, self._description, self._fetch = before.rows, change.description, fetch
+        self._before, self._changed = self._totals(before), None
+        if change.changed is not None:
+            flags = select(before.name, named(change.changed, "changed")).subquery()
+            self._changed = fetch(exp.select("COUNT(*)").from_(flags).where("changed"))[0][0]
+
+    def _totals(self, relation: Relation) -> dict[str, str]:
+        measures = relation.measures[:MAX_TOTALS]
+        if not measures:
+            return {}
+        totals = self._fetch(select(relation.name, *(build("SUM($x)", x=column) for column in measures)))[0]
+        return {column.label: format_cell(total, column) for column, total in zip(measures, totals, strict=True)}
+
+    def step(self, cleaning: Cleaning, after: Relation, sql: str) -> CleaningStep:
+        before, totals = self._before, self._totals(after)
+        return CleaningStep(
+            cleaning=cleaning,
+            description=self._description,
+            sql=sql,
+            rows_before=self._rows,
+            rows_after=after.rows,
+            rows_changed=self._rows - after.rows if self._changed is None else self._changed,
+            totals=[
+                TotalChange(label=label, before=before.get(label, "none"), after=totals.get(label, "none"))
+                for label in before | totals
+                if before.get(label) != totals.get(label)
+            ],
+        )
 
 
 class WorkingCopy:
@@ -30,20 +64,10 @@ class WorkingCopy:
     def _fetch(self, query: exp.Expr) -> list[Row]:
         return rows_of(self._database.read(render(query), [self.relation.name]))
 
-    def _totals(self) -> dict[str, str]:
-        measures = self.relation.measures[:MAX_TOTALS]
-        if not measures:
-            return {}
-        totals = self._fetch(select(self.relation.name, *(build("SUM($x)", x=column) for column in measures)))[0]
-        return {column.label: format_cell(total, column) for column, total in zip(measures, totals, strict=True)}
-
     def apply(self, cleaning: Cleaning) -> CleaningStep:
-        before, totals_before = self.relation, self._totals()
+        before = self.relation
         change = rewrite(cleaning, before, self._fetch)
-        changed = None
-        if change.changed is not None:
-            flags = select(before.name, named(change.changed, "changed")).subquery()
-            changed = self._fetch(exp.select("COUNT(*)").from_(flags).where("changed"))[0][0]
+        measurement = Measurement(before, change, self._fetch)
         name, sql = COPY_PREFIX + uuid4().hex, render(change.query)
         with self._database.stream(sql, [before.name], timed=False) as rows, self._database.transaction() as cursor:
             columns = typed_columns(change.columns, rows.schema)
@@ -51,20 +75,7 @@ class WorkingCopy:
             count = cursor.execute(f"CREATE TABLE {name} AS FROM incoming").fetchall()[0][0]
             self._drop(cursor)
         self.relation, self._is_view = Relation(name=name, columns=columns, rows=count), False
-        totals = self._totals()
-        return CleaningStep(
-            cleaning=cleaning,
-            description=change.description,
-            sql=sql.replace(before.name, self._table),
-            rows_before=before.rows,
-            rows_after=count,
-            rows_changed=before.rows - count if changed is None else changed,
-            totals=[
-                TotalChange(label=label, before=totals_before.get(label, "none"), after=totals.get(label, "none"))
-                for label in totals_before | totals
-                if totals_before.get(label) != totals.get(label)
-            ],
-        )
+        return measurement.step(cleaning, self.relation, sql.replace(before.name, self._table))
 
     def adopt(self, cursor: Cursor, name: str) -> None:
         cursor.execute(f"ALTER TABLE {self.relation.name} RENAME TO {quoted(name)}")

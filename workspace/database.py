@@ -5,18 +5,23 @@ import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from copy import copy
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Protocol, Self
 
 import duckdb
 import pyarrow as pa
 
-from .errors import QueryError, StorageError
+from .errors import InUseError, QueryError, StorageError
 from .guard import tables_read
+from .names import quoted
 
 Cursor = duckdb.DuckDBPyConnection
 STORAGE_VERSION = "v1.4.0"
 BATCH_ROWS = 122_880
+STOPPED = "The query was stopped."
+DISK_FULL = re.compile(r"No space left|Disk quota|File too large|not enough space")
 
 
 @dataclass(frozen=True)
@@ -26,26 +31,43 @@ class Limits:
     spill_mb: int = 8000
 
 
+class Interruptible(Protocol):
+    def interrupt(self) -> None: ...
+
+
 class Cancellation:
-    """Stops the queries of one run, and no others, from any thread."""
+    """Stops the queries and the code of one run, and no others, from any thread."""
 
     def __init__(self) -> None:
         self.cancelled = False
-        self.cursors: set[Cursor] = set()
+        self.busy: set[Interruptible] = set()
 
     def cancel(self) -> None:
         self.cancelled = True
-        for cursor in list(self.cursors):
+        for work in list(self.busy):
             with suppress(duckdb.ConnectionException):
-                cursor.interrupt()
+                work.interrupt()
 
 
 current_cancellation: ContextVar[Cancellation | None] = ContextVar("current_cancellation", default=None)
 
 
+@contextmanager
+def stoppable(work: Interruptible) -> Iterator[None]:
+    cancellation = current_cancellation.get() or Cancellation()
+    cancellation.busy.add(work)
+    try:
+        if cancellation.cancelled:
+            raise QueryError(STOPPED)
+        yield
+    finally:
+        cancellation.busy.discard(work)
+
+
 class Database:
     def __init__(self, path: Path, limits: Limits) -> None:
-        self.limits = limits
+        self.limits, self._catalog = limits, path.stem
+        self._narrowed: dict[str, list[str]] = {}
         try:
             self._connection = duckdb.connect(
                 path,
@@ -62,42 +84,45 @@ class Database:
             # A second connection from this process gets the instance that is already locked.
             if self._connection.execute("SELECT current_setting('lock_configuration')").fetchall()[0][0]:
                 self._connection.close()
-                raise StorageError("This conversation is in use: it is already open. Close it first.")
+                raise InUseError("This conversation is in use: it is already open. Close it first.")
             self._connection.execute(
                 "SET GLOBAL TimeZone = 'UTC'; SET allowed_configs = ['max_execution_time'];"
                 "SET enable_external_access = false; SET lock_configuration = true"
             )
         except duckdb.Error as error:
             if "lock" in str(error).lower().replace("block", ""):
-                raise StorageError("This conversation is in use by another process. Close it there first.") from error
-            raise StorageError(f"This conversation's data file cannot be opened: {_message(error)}") from error
+                raise InUseError("This conversation is in use by another process. Close it there first.") from error
+            raise StorageError(f"This conversation's data file is damaged or unreadable: {_message(error)}") from error
 
     def close(self) -> None:
-        self._connection.close()
+        # Closing folds the log into the file. If the disk has no room for that, the log stays and loses nothing.
+        with suppress(duckdb.Error):
+            self._connection.close()
+
+    def narrowed(self, columns: dict[str, list[str]]) -> Self:
+        """The same database, in whose queries these tables have only these columns."""
+        twin = copy(self)
+        twin._narrowed = columns
+        return twin
 
     @contextmanager
     def _cursor(self) -> Iterator[Cursor]:
         """A cursor of its own for each use: sharing one between threads mixes up their rows."""
-        cancellation = current_cancellation.get() or Cancellation()
-        if cancellation.cancelled:
-            raise QueryError("The query was stopped.")
         try:
-            with self._connection.cursor() as cursor:
-                cancellation.cursors.add(cursor)
-                try:
-                    yield cursor
-                finally:
-                    cancellation.cursors.discard(cursor)
+            with self._connection.cursor() as cursor, stoppable(cursor):
+                yield cursor
         except duckdb.ConnectionException as error:
             raise StorageError("This conversation is closed.") from error
-        except duckdb.IOException as error:
-            raise StorageError(f"The data could not be read or written: {_message(error)}") from error
         except duckdb.Error as error:
-            raise QueryError(self._explain(error, cancellation)) from error
+            if DISK_FULL.search(str(error)):
+                raise StorageError("The disk is full. Free some space; what was saved before is intact.") from error
+            if isinstance(error, duckdb.IOException | duckdb.FatalException):
+                raise StorageError(f"The data could not be read or written: {_message(error)}") from error
+            raise QueryError(self._explain(error)) from error
 
-    def _explain(self, error: Exception, cancellation: Cancellation) -> str:
-        if cancellation.cancelled:
-            return "The query was stopped."
+    def _explain(self, error: Exception) -> str:
+        if (cancellation := current_cancellation.get()) and cancellation.cancelled:
+            return STOPPED
         if isinstance(error, duckdb.InterruptException) or "INTERRUPT Error" in str(error):
             return f"The query ran past the limit of {self.limits.seconds:g} s. Narrow it, or raise QUERY_SECONDS."
         if isinstance(error, duckdb.OutOfMemoryException) or "Out of Memory Error" in str(error):
@@ -118,8 +143,14 @@ class Database:
         self, sql: str, known: Collection[str], batch_rows: int = BATCH_ROWS, timed: bool = True
     ) -> Iterator[pa.RecordBatchReader]:
         """Run a query under the guard: the locked instance, the parse-tree check and a read-only transaction."""
-        self.check(sql, known)
+        tables = self.check(sql, known)
         with self._cursor() as cursor:
+            # A temporary view belongs to this cursor and hides the table, whose full name the guard refuses.
+            for name in self._narrowed.keys() & tables:
+                columns, table = ", ".join(map(quoted, self._narrowed[name])), quoted(name)
+                cursor.execute(
+                    f"CREATE TEMP VIEW {table} AS SELECT {columns} FROM {quoted(self._catalog)}.main.{table}"
+                )
             if timed:
                 cursor.execute(f"SET SESSION max_execution_time = {max(1, round(self.limits.seconds * 1000))}")
             cursor.execute("BEGIN TRANSACTION READ ONLY")

@@ -14,11 +14,12 @@ from .cleaner import WorkingCopy
 from .errors import IntakeError, QueryError
 from .intake import Incoming, Progress, limits, read_file
 from .names import quoted, safe_name
+from .privacy import hidden_in
 from .profile import profile_columns, role_of
 from .receipt import ReadOptions
 from .relationships import infer_links, measure_link
 from .schema import Column, Relation
-from .tables import Cleaning, CleaningStep, Relationship, Table
+from .tables import Cleaning, CleaningStep, Privacy, Relationship, Table
 
 
 def _silent(fraction: float, doing: str) -> None:
@@ -26,18 +27,25 @@ def _silent(fraction: float, doing: str) -> None:
 
 
 def load(
-    workspace: Workspace, source: Path | IO[bytes], file: str, options: ReadOptions, progress: Progress | None = None
+    workspace: Workspace,
+    source: Path | IO[bytes],
+    file: str,
+    options: ReadOptions,
+    progress: Progress | None = None,
+    *,
+    part: str | None = None,
+    table: str = "",
 ) -> list[Table]:
-    """Add the file's tables: all of them, or none."""
+    """Add the file's tables: all of them, or none. `part` picks one of them, and `table` names it."""
     upload = workspace.folder / "uploads" / uuid4().hex
     try:
         with _naming(file):
             _copy(source, upload)
             with _scratch(workspace) as scratch, workspace.change() as change:
-                found = read_file(upload, options, scratch, change.cursor, progress or _silent)
+                found = read_file(upload, options, scratch, change.cursor, progress or _silent, part)
                 tables = []
                 for incoming in found:
-                    name = _table_name(incoming.receipt.part if len(found) > 1 else file, change)
+                    name = _table_name(table or (incoming.receipt.part if len(found) > 1 else file), change)
                     tables.append(_store(change, incoming, name, file, upload.name, options))
                 return tables
     except BaseException:
@@ -55,7 +63,10 @@ def read_again(workspace: Workspace, name: str, options: ReadOptions, progress: 
         incoming = read_file(upload, options, scratch, change.cursor, progress or _silent, old.receipt.part)[0]
         _drop_readable(change, old)
         change.cursor.execute(f"DROP TABLE uploaded.{quoted(old.name)}")
-        return _store(change, incoming, old.name, old.receipt.file, old.upload, options)
+        table = _store(change, incoming, old.name, old.receipt.file, old.upload, options)
+        if hidden_in(workspace.privacy, old) - hidden_in(workspace.privacy, table):
+            raise QueryError("that would rename a column that is hidden from the model. Show the column first.")
+        return table
 
 
 @contextmanager
@@ -95,6 +106,8 @@ def _table_name(file: str, change: Change) -> str:
 
 def _store(change: Change, incoming: Incoming, name: str, file: str, upload: str, options: ReadOptions) -> Table:
     columns = incoming.store(change.cursor, f"uploaded.{quoted(name)}")
+    columns = _renamed(change, name, columns, options.rename)
+    incoming.receipt.notices += [f"{old} was read as {new}." for old, new in options.rename.items()]
     change.cursor.execute(f"CREATE VIEW {quoted(name)} AS FROM uploaded.{quoted(name)}")
     table = Table(
         name=name,
@@ -109,6 +122,20 @@ def _store(change: Change, incoming: Incoming, name: str, file: str, upload: str
         description=change.tables[name].description if name in change.tables else "",
     )
     return _publish(change, table, columns)
+
+
+def _renamed(change: Change, table: str, columns: list[Column], headers: dict[str, str]) -> list[Column]:
+    if absent := headers.keys() - {column.label for column in columns}:
+        raise IntakeError(f"it has no column {min(absent)!r} to rename.")
+    renamed = list(columns)
+    for at, column in enumerate(columns):
+        if label := headers.get(column.label):
+            name = safe_name(label, {other.name for other in renamed if other is not column})
+            change.cursor.execute(
+                f"ALTER TABLE uploaded.{quoted(table)} RENAME {quoted(column.name)} TO {quoted(name)}"
+            )
+            renamed[at] = column.but(name=name, label=label, sources=(label,))
+    return renamed
 
 
 def _publish(change: Change, table: Table, columns: list[Column]) -> Table:
@@ -207,6 +234,13 @@ def describe(workspace: Workspace, name: str, text: str, column: str | None = No
         table = table.model_copy(update={"columns": columns})
     with workspace.change() as change:
         change.put_table(table)
+
+
+def withhold(workspace: Workspace, hidden: list[tuple[str, str]], send_values: bool) -> None:
+    tables = [(workspace.table(table), column) for table, column in hidden]
+    names = sorted({(table.name, table.column(column).name) for table, column in tables})
+    with workspace.change() as change:
+        change.learn(privacy=Privacy(hidden=names, send_values=send_values, edition=workspace.privacy.edition + 1))
 
 
 def _measured(change: Change, table: str, column: str, parent: str, key: str) -> Relationship:

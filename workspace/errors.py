@@ -15,3 +15,7 @@ class QueryError(TabletraceError):
 
 class StorageError(TabletraceError):
     """Saved work cannot be opened or written."""
+
+
+class InUseError(StorageError):
+    """Saved work is open somewhere else."""

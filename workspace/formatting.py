@@ -19,7 +19,7 @@ def format_number(value: int | float | Decimal, unit: str = "", places: int | No
     size = abs(float(value))
     if 0 < size < 1e-6:
         return f"{float(value):.2e}{unit if unit == '%' else ''}"
-    wanted = 2 if size >= 10 or not size else 3 - math.floor(math.log10(size))
+    wanted = 2 if size >= (1 if unit == "%" else 10) or not size else 3 - math.floor(math.log10(size))
     rounded = Decimal(str(value)).quantize(Decimal(1).scaleb(-wanted), context=_ROUNDING)
     whole, _, fraction = f"{abs(rounded):,f}".partition(".")
     fraction = fraction.rstrip("0")

@@ -3,12 +3,13 @@
 import csv
 import io
 from decimal import Decimal
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
 from .catalog import Workspace
-from .names import distinct_labels
+from .names import distinct_labels, quoted
 from .schema import Column, Relation, Row, decode_rows, rows_of
 from .sql import render, select
 
@@ -23,19 +24,19 @@ def labels_of(columns: list[Column]) -> list[str]:
 
 
 def to_frame(workspace: Workspace, relation: Relation, limit: int | None = None) -> "pd.DataFrame":
-    return _frame(workspace.read(select(relation.name), limit), relation.columns)
+    return arrow_to_frame(workspace.read(select(relation.name), limit), relation.columns)
 
 
 def rows_to_frame(rows: list[Row], columns: list[Column]) -> "pd.DataFrame":
     cells = {str(at): pa.array([_plain(row[at]) for row in rows]) for at in range(len(columns))}
-    return _frame(pa.table(cells), columns)
+    return arrow_to_frame(pa.table(cells), columns)
 
 
 def _plain(cell: Any) -> Any:
     return float(cell) if isinstance(cell, int) and abs(cell) >= 2**63 else cell
 
 
-def _frame(data: pa.Table, columns: list[Column]) -> "pd.DataFrame":
+def arrow_to_frame(data: pa.Table, columns: list[Column]) -> "pd.DataFrame":
     """Decimals become floats and dates become timestamps, as pandas users expect."""
     import pandas as pd
 
@@ -68,3 +69,15 @@ def to_csv(workspace: Workspace, relation: Relation, for_spreadsheets: bool = Tr
         for batch in reader:
             writer.writerows(map(inert, row) for row in decode_rows(rows_of(batch), relation.columns))
     return text.getvalue()
+
+
+def to_parquet(workspace: Workspace, name: str, path: Path) -> None:
+    """A table as it was uploaded, before any cleaning, or a result."""
+    import pyarrow.parquet as pq
+
+    source = f"uploaded.{quoted(name)}" if name in workspace.tables else quoted(name)
+    with workspace.database.transaction() as cursor:
+        reader = cursor.sql(f"FROM {source}").to_arrow_reader()
+        with pq.ParquetWriter(path, reader.schema) as writer:
+            for batch in reader:
+                writer.write_batch(batch)

@@ -23,9 +23,16 @@ class Finding:
 
 
 def findings(workspace: Workspace, table: Table) -> list[Finding]:
+    outliers = [found for column in table.measures for found in _outliers(workspace, table, column)]
+    return repeats_in(workspace, table) + outliers
+
+
+def repeats_in(workspace: Workspace, table: Table) -> list[Finding]:
+    """Rows and keys that repeat, and labels that nearly do."""
     found = []
     distinct = workspace.fetch(f"SELECT count(*) FROM (SELECT DISTINCT * FROM {quoted(table.name)})")[0][0]
-    if repeats := table.rows - distinct:
+    # Rows that differ only in a hidden column are no duplicates.
+    if (repeats := table.rows - distinct) and not table.withheld:
         text = f"Duplicates: {counted(repeats, 'row')} the same as an earlier row in every column."
         found.append(Finding(text, Cleaning(operation="remove_duplicates")))
     for link in workspace.relationships:
@@ -33,9 +40,7 @@ def findings(workspace: Workspace, table: Table) -> list[Finding]:
             text = f"Repeated keys: {table.column(link.key).label} is not unique, though {link.table} refers to it."
             found.append(Finding(text, Cleaning(operation="remove_duplicates", columns=[link.key])))
     for column in table.columns:
-        if column.role == "measure":
-            found += _outliers(workspace, table, column)
-        elif column.role != "id":
+        if column.role not in ("measure", "id"):
             for keep, *others in similar_labels(table.profiles[column.name].values):
                 text = f"Similar labels in {column.label}: {listed([repr(label) for label in (keep, *others)])}."
                 remedy = Cleaning(operation="merge_labels", columns=[column.name], value=keep, labels=others)

@@ -27,6 +27,8 @@ class ReadOptions(BaseModel):
     """By the file's header."""
     restore: list[int] = []
     """Line numbers to keep as data although they would be set aside."""
+    rename: dict[str, str] = {}
+    """The header to use in place of each of these."""
 
     @classmethod
     def checked(cls, **options: Any) -> Self:

@@ -119,18 +119,28 @@ class Facts(BaseModel):
     warnings: list[str] = []
     computed: bool = False
     """The SQL gives the inputs of a calculation, such as a test, rather than these rows."""
+    from_own_tool: bool = False
+    """Made by the user's own function, whose rows need no table behind them."""
 
 
 class Result(Relation, Facts):
     """A named query result. Its rows stay in DuckDB and never change."""
 
     sql: str
+    """Empty for rows that Python made."""
     preview: list[Row]
     inputs: list[str]
     versions: dict[str, int]
     """The version of each loaded table that the result was computed from."""
     stored: bool = True
     """False for a large result, which is kept as a view."""
+    edition: int | None = None
+    """The edition of the privacy choices under which a model made it."""
+
+    @property
+    def is_evidence(self) -> bool:
+        """A query of bare literals shows nothing about the data."""
+        return bool(self.versions) or self.from_own_tool
 
     @model_validator(mode="after")
     def _decode_preview(self) -> Self:

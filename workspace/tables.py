@@ -79,6 +79,8 @@ class Table(Relation):
     steps: list[CleaningStep] = []
     description: str = ""
     version: int = 1
+    withheld: int = 0
+    """In a model's view of the table, how many columns are left out."""
 
     @model_validator(mode="after")
     def _decode_ranges(self) -> Self:
@@ -121,3 +123,17 @@ class Definition(BaseModel):
     column: str = ""
     conditions: list[tuple[str, Condition]] = []
     """Each with the table of its column."""
+
+
+class Privacy(BaseModel):
+    """What is kept from a model."""
+
+    hidden: list[tuple[str, str]] = []
+    """Each a table and a column."""
+    send_values: bool = True
+    edition: int = 0
+    """Counts the changes, so that nothing made under looser choices is sent later."""
+
+    @property
+    def withholds(self) -> bool:
+        return bool(self.hidden) or not self.send_values

@@ -5,6 +5,7 @@ from typing import Any
 
 from tabletrace.workspace import Workspace
 
+from ..decisions import Call, Run
 from ..linker import link, table_of
 from ..query import Unanswerable
 
@@ -22,9 +23,25 @@ COMMANDS = {
 }
 
 
-def cleaning_request(workspace: Workspace, question: str) -> dict[str, Any] | None:
+def _bare(question: str) -> str:
+    return re.sub(r"(?i)^please |[.!]$", "", question.strip())
+
+
+def is_cleaning_command(question: str) -> bool:
+    return any(re.fullmatch(pattern, _bare(question), re.IGNORECASE) for pattern in COMMANDS.values())
+
+
+def cleaning_call(run: Run) -> Call | None:
+    """Inside a plan, it is the plan's own copy that is cleaned."""
+    arguments = _arguments(run.workspace, run.question)
+    if arguments and "clean_copy" in run.tools:
+        return Call("clean_copy", {"source": arguments.pop("table"), **arguments}, "This asks for a cleaning step.")
+    return Call("clean", arguments, "This asks for a cleaning step, which can be undone.") if arguments else None
+
+
+def _arguments(workspace: Workspace, question: str) -> dict[str, Any] | None:
     """Arguments for the clean tool."""
-    text = re.sub(r"(?i)^please |[.!]$", "", question.strip())
+    text = _bare(question)
     for operation, pattern in COMMANDS.items():
         if match := re.fullmatch(pattern, text, re.IGNORECASE):
             linked = link(workspace, match["where"] or "")

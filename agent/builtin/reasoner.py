@@ -2,11 +2,11 @@
 
 from tabletrace.workspace import QueryError, listed
 
-from ..decisions import Call, Finish
+from ..decisions import Finish
 from ..program import answer_queries
 from ..query import Unanswerable
 from ..stepwise import Steps, StepwiseReasoner
-from .cleaning_requests import cleaning_request
+from .cleaning_requests import cleaning_call
 from .suggestions import suggest
 from .understanding import understand
 
@@ -17,9 +17,8 @@ class BuiltinReasoner(StepwiseReasoner):
     def solve(self) -> Steps[Finish]:
         workspace, question = self.run.workspace, self.run.question
         try:
-            if cleaning := cleaning_request(workspace, question):
-                observation = yield Call("clean", cleaning, "This asks for a cleaning step, which can be undone.")
-                return Finish(observation.summary)
+            if cleaning := cleaning_call(self.run):
+                return Finish((yield cleaning).summary, composed=True)
             understanding = understand(workspace, question, [exchange.question for exchange in self.run.history])
             matched = f"I matched the question's words to the data: {listed(understanding.matches)}."
             return (yield from answer_queries(workspace, understanding.queries, matched * bool(understanding.matches)))

@@ -13,7 +13,8 @@ from .phrases import Phrases
 
 MAX_HISTORY = 8
 DATA_TAGS = ("column", "value", "table", "definition", "period")
-JOINING = re.compile(r"(?i)\s*(?:first,? )?(?:join|merge|combine) (?P<tables>.+?)(?:,? (?:and )?then|, and|[.;]),? ")
+JOINING = re.compile(r"(?i)(?:join|merge|combine) (?P<tables>.+?)(?:,? (?:and )?then|, and|[.,;]),? ")
+SEQUENCE = re.compile(r"(?i)^\s*first,? (?=(?:join|merge|combine|filter|group|calculate|compute|find)\b)")
 FILE_WORDS = {"file", "data", "dataset", "table", "csv", "sheet", "spreadsheet", "here", "database"}
 
 
@@ -65,6 +66,7 @@ def understand(workspace: Workspace, question: str, history: list[str], lenient:
 
 def _without_joining(workspace: Workspace, question: str) -> str:
     """ "Join sales and products, then ..." asks for nothing that the known keys do not bring anyway."""
+    question = SEQUENCE.sub("", question).strip()
     match = JOINING.match(question)
     tokens = link(workspace, match["tables"]).tokens if match else []
     keys = {end for relationship in workspace.relationships for end in relationship.ends}

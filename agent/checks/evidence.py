@@ -67,8 +67,7 @@ def gather(workspace: Workspace, results: list[Result]) -> Evidence:
     for result in results:
         evidence.phrases |= {result.title, *result.scope, *(column.label for column in result.columns)}
         evidence.result_sizes |= {result.rows} - {1}
-        # A query of bare literals shows nothing about the data.
-        if result.versions:
+        if result.is_evidence:
             _add(workspace, evidence, result)
     return evidence
 

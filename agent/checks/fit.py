@@ -68,8 +68,7 @@ def _same(literal: str, value: str) -> bool:
         )
 
 
-def fit_faults(trees: list[exp.Expr], hints: Hints, earlier: list[Hints], derived: set[str]) -> list[str]:
-    """`earlier` are the questions before, and `derived` the cells of results so far: both count as asked."""
+def unmet_conditions(trees: list[exp.Expr], hints: Hints) -> list[str]:
     filters = [found for tree in trees for found in _filters(tree)]
     grouped = {
         column.name.lower()
@@ -80,14 +79,19 @@ def fit_faults(trees: list[exp.Expr], hints: Hints, earlier: list[Hints], derive
         if not output.find(exp.AggFunc)
         for column in output.find_all(exp.Column)
     }
-    faults = [
+    return [
         f"The question asks for {_in_words(test)}, but no step used that."
         for test in hints.conditions.tests
         if not _is_used(test, filters, grouped, trees)
     ]
-    faults += [
+
+
+def fit_faults(trees: list[exp.Expr], hints: Hints, earlier: list[Hints], derived: set[str]) -> list[str]:
+    """`earlier` are the questions before, and `derived` the cells of results so far: both count as asked."""
+    faults = unmet_conditions(trees, hints) + [
         f"A step filters on {found.sql}, which the question did not ask for."
-        for found in filters
+        for tree in trees
+        for found in _filters(tree)
         if found.columns and found.literals and not any(_is_asked(found, asked) for asked in (hints, *earlier))
         if not all(literal in derived for literal in found.literals)
     ]

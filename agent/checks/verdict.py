@@ -30,7 +30,7 @@ async def revision_for(run: Run, agent: str, decision: object, trail: Sequence[o
     return revision
 
 
-def verdict(run: Run, finish: Finish, check_fit: bool = True) -> Answer:
+def verdict(run: Run, finish: Finish) -> Answer:
     answer = Answer(status=finish.status, text=finish.text, options=finish.options)
     if finish.status != "answered":
         return answer
@@ -41,7 +41,7 @@ def verdict(run: Run, finish: Finish, check_fit: bool = True) -> Answer:
         if finish.composed
         else [r for exchange in run.history[-2:] for r in exchange.results if workspace.is_current(r)]
     )
-    pool = list({result.name: result for result in earlier + made}.values())
+    pool = list({result.name: result for result in run.known + earlier + made}.values())
     evidence = gather(workspace, pool)
     asked = numerals_in(
         " ; ".join([run.question, *(exchange.question for exchange in run.history[-EARLIER_QUESTIONS:])])
@@ -54,7 +54,7 @@ def verdict(run: Run, finish: Finish, check_fit: bool = True) -> Answer:
     used = lineage(workspace, answer.results)
     faults = [figure.fault for figure in answer.figures if figure.fault] + claims
     faults += [warning for result in used for warning in result.warnings] + finish.warnings
-    answer.warnings = list(dict.fromkeys(faults + (_misfits(run, used) if check_fit else [])))
+    answer.warnings = list(dict.fromkeys(faults + (_misfits(run, used) if run.checks_fit else [])))
     answer.notes = list(
         dict.fromkeys([*finish.notes, *(note for result in used for note in result.notes), *_cleaning(workspace, used)])
     )
@@ -72,10 +72,10 @@ def _final_results(run: Run, cited: list[str]) -> list[str]:
 
 def _facts(run: Run, pool: list[Result]) -> dict[str, list[Numeral]]:
     """Row counts, and what the tools themselves said, such as a filter's totals."""
-    said = {r.name: [f"{r.rows} ; {r.rows_used}", *r.notes, *r.scope] for r in reversed(pool) if r.versions}
+    said = {r.name: [f"{r.rows} ; {r.rows_used}", *r.notes, *r.scope] for r in reversed(pool) if r.is_evidence}
     for step in run.steps:
         result = step.observation.result
-        if not step.observation.failed and (result is None or result.versions):
+        if not step.observation.failed and (result is None or result.is_evidence):
             said.setdefault(result.name if result else "", []).append(step.observation.summary)
     tables = {name for result in pool for name in result.versions}
     for table in (run.workspace.tables[name] for name in tables if name in run.workspace.tables):
@@ -84,8 +84,10 @@ def _facts(run: Run, pool: list[Result]) -> dict[str, list[Numeral]]:
 
 
 def _misfits(run: Run, used: list[Result]) -> list[str]:
-    if not used or any(step.call.tool == "clean" for step in run.steps):
+    cleaned = any(step.call.tool.startswith("clean") for step in run.steps)
+    if not used or cleaned or not all(result.sql for result in used):
         return []
+    used = [result for result in used if result.name not in run.copies.values()] or used
     workspace, table = run.workspace, next(iter(used[0].versions), "")
     trees = [tree for result in used if (tree := parse_sql(result.sql))]
     hints = hints_for(workspace, run.question, near=table)
@@ -109,6 +111,7 @@ def _cleaning(workspace: Workspace, used: list[Result]) -> list[str]:
     notes = [
         f"Cleaning in force on {t.name}: {'; '.join(step.description for step in t.steps)}." for t in tables if t.steps
     ]
+    notes += [f"In {t.receipt.file}, {new} was read as {old}." for t in tables for new, old in t.options.rename.items()]
     lost = [table for table in tables if table.receipt.rejected_lines]
     return notes + [
         f"{t.receipt.file} has {counted(t.receipt.rejected_lines, 'unreadable line')}, not counted here." for t in lost

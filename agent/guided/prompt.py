@@ -8,7 +8,7 @@ from tabletrace.workspace import Column, Table, Workspace
 
 from ..briefing import relevant_tables, schema_for
 from ..hints import Hints, condition_sql
-from ..linker import table_of
+from ..linker import Linked, link, table_of
 from ..linker.meanings import main_amount, row_label
 from .draft import joined_tables
 
@@ -64,8 +64,8 @@ def _examples(workspace: Workspace, table: Table) -> list[tuple[str, str]]:
     return examples
 
 
-def prefix(workspace: Workspace, hints: Hints) -> list[AnyMessage]:
-    schema = schema_for(workspace, hints.linked)
+def prefix(workspace: Workspace, linked: Linked) -> list[AnyMessage]:
+    schema = schema_for(workspace, linked)
     shown = [table for table in workspace.tables.values() if f"CREATE TABLE {table.name} (" in schema]
     table = max(
         shown, key=lambda table: (bool(table.measures), any(c.role == "category" for c in table.columns), table.rows)
@@ -89,3 +89,11 @@ def with_hints(workspace: Workspace, question: str, hints: Hints) -> str:
         f"({test})" if " OR " in test else test for test in tests
     )
     return hinted(question, [column.name for column in columns], joined_tables(workspace, tables), where)
+
+
+def without_values(outline: Workspace, question: str) -> list[AnyMessage]:
+    """The whole prompt, from names and types alone."""
+    linked = link(outline, question)
+    source = joined_tables(outline, [table.name for table in relevant_tables(outline, linked)])
+    request = hinted(question, [column.name for column in linked.columns()], source)
+    return [*prefix(outline, linked), HumanMessage(request)]

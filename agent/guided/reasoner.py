@@ -6,13 +6,13 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
-from langchain.messages import AIMessage, HumanMessage
+from langchain.messages import AIMessage, AnyMessage, HumanMessage
 from sqlglot import exp
 
 from tabletrace.tools import obvious_chart
 from tabletrace.workspace import QueryError, listed, render
 
-from ..builtin.cleaning_requests import cleaning_request
+from ..builtin.cleaning_requests import cleaning_call
 from ..builtin.suggestions import suggest
 from ..builtin.understanding import may_follow, refuse_empty, understand
 from ..checks import fit_faults, shape_faults
@@ -26,7 +26,7 @@ from ..query import Query, Unanswerable
 from ..stepwise import Steps, StepwiseReasoner
 from .charts import chart_kind, with_chart
 from .draft import draft_sql
-from .prompt import drafted, prefix, with_hints
+from .prompt import drafted, prefix, with_hints, without_values
 from .repair import repaired, sql_in
 from .translation import as_query
 
@@ -39,8 +39,8 @@ class GuidedReasoner(StepwiseReasoner):
     def solve(self) -> Steps[Finish]:
         workspace, question = self.run.workspace, self.run.question
         try:
-            if cleaning := cleaning_request(workspace, question):
-                return Finish((yield Call("clean", cleaning, "This asks for a cleaning step.")).summary, composed=True)
+            if cleaning := cleaning_call(self.run):
+                return Finish((yield cleaning).summary, composed=True)
             text, hints = self._in_context()
             readings = self._readings(hints)
             if readings and readings[0].describe:
@@ -99,9 +99,7 @@ class GuidedReasoner(StepwiseReasoner):
         asked = question if alone else f"one part of: {question}"
         request = drafted(asked, draft) if draft else with_hints(workspace, question, hints)
         for last_try in (False, True):
-            # A small model follows its examples better than a correction, so the second try is a fresh request.
-            caution = f"Careful: {' '.join(faults)[:300]}\n" if faults else ""
-            messages = [*prefix(workspace, hints), HumanMessage(caution + request)]
+            messages = self._messages(asked, request, hints, faults)
             reply: AIMessage = yield partial(self._model.complete, messages, self.run.emit)
             if refusal := re.match(r"(?s)\W*(DECLINE|ASK)\b\W*(.*)", reply.text):
                 raise Unanswerable(refusal[2].strip() or "The data cannot answer that.", ask=refusal[1] == "ASK")
@@ -126,6 +124,14 @@ class GuidedReasoner(StepwiseReasoner):
         if hints.unknown:
             raise _absent(hints.unknown)
         return Finish(f"The model did not write a working query in two tries. {faults[0]} Try other words.", "failed")
+
+    def _messages(self, question: str, request: str, hints: Hints, faults: list[str]) -> list[AnyMessage]:
+        """A small model follows its examples better than a correction, so a second try is a fresh request."""
+        if self.run.shown is not self.run.workspace:
+            # Drafts, hints and faults all quote cells.
+            return without_values(self.run.shown, question + " (The last query failed: write another.)" * bool(faults))
+        caution = f"Careful: {' '.join(faults)[:300]}\n" if faults else ""
+        return [*prefix(self.run.workspace, hints.linked), HumanMessage(caution + request)]
 
     def _is_same(self, tree: exp.Expr, draft: str) -> bool:
         workspace, expected = self.run.workspace, repaired(self.run.workspace, draft)

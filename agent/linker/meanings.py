@@ -33,11 +33,16 @@ def tables_near(workspace: Workspace, table: str) -> list[Table]:
     return [workspace.tables[name] for name in sorted(costs, key=costs.__getitem__) if costs[name] < 1]
 
 
+def counts_things(column: Column) -> bool:
+    return not set(map(canonical, ("quantity", "unit", "volume", "count"))).isdisjoint(words_of(column))
+
+
 def main_amount(workspace: Workspace, table: str) -> Column | None:
     """The sum of money that "how much" means."""
     for near in tables_near(workspace, table):
         for word in map(canonical, AMOUNT_WORDS):
             found = [column for column in near.measures if word in words_of(column) and column.unit != "%"]
+            found = [column for column in found if not counts_things(column)] or found
             if found:
                 return found[0] if len(found) == 1 else _plainest(found)
         money = [column for column in near.measures if column.unit not in ("", "%") and is_additive(column)]

@@ -6,7 +6,7 @@ from .lexicon import CHART_WORDS
 from .meanings import people_columns, row_label, seconds_in_unit
 from .stream import GLUE, Stream
 from .tokens import ColumnMatch, Token, table_of
-from .vocabulary import TIME_UNITS
+from .vocabulary import AMOUNT_WORDS, TIME_UNITS, canonical
 from .words import key_of, stem
 
 PERSONAL_COLUMNS = {"age", "gender", "sex", "salary"}
@@ -78,6 +78,8 @@ def _table_as_measure(stream: Stream, token: Token) -> bool:
     measure = token.column(is_measure)
     if not measure or token.soft or stream.before(token, "count", skipping=("filler", "value", "distinct", "period")):
         return False
+    if canonical(token.text.lower()) in map(canonical, AMOUNT_WORDS):
+        return True
     shares_word = not set(map(singular, token.table.split("_"))).isdisjoint(map(singular, measure.name.split("_")))
     return token.columns[0].score > (0.95 if shares_word else 0.65)
 

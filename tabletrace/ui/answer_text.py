@@ -5,7 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from tabletrace.agent import Answer, Figure, lineage
+from tabletrace.agent import HEADINGS, Answer, Figure, lineage
 from tabletrace.tools import source_rows
 from tabletrace.workspace import Workspace, counted
 
@@ -13,22 +13,28 @@ from .grids import show_rows
 from .text import labelled, literal
 
 LONG_ANSWER = 260
+HEADING = re.compile("\n\n(" + "|".join(map(re.escape, HEADINGS)) + ")\n")
 # Only textContent is ever set, so nothing in an answer can become markup.
 SCRIPT = """
 export default function ({ data, parentElement, setTriggerValue }) {
   const box = parentElement.querySelector(".tt-answer");
   box.classList.toggle("long", data.long);
-  box.replaceChildren(...data.pieces.map((piece) => {
+  const body = document.createElement("div");
+  body.className = "tt-body";
+  box.replaceChildren();
+  data.pieces.forEach((piece) => {
     const isFigure = piece.figure !== undefined;
     const node = document.createElement(isFigure ? "button" : piece.bold ? "strong" : "span");
     node.textContent = piece.text;
+    node.classList.toggle("tt-heading", Boolean(piece.heading));
     if (isFigure) {
       node.className = piece.failed ? "tt-figure failed" : "tt-figure";
       node.title = piece.title;
       node.onclick = () => setTriggerValue("figure", String(piece.figure));
     }
-    return node;
-  }));
+    if (piece.heading) box.append(body);
+    (body.isConnected ? body : box).append(node);
+  });
 }
 """
 
@@ -40,9 +46,10 @@ def _pieces(answer: Answer, by_model: bool) -> list[dict[str, Any]]:
 
     def add_prose(text: str) -> None:
         nonlocal bold
-        for at, part in enumerate(re.split(r"\*\*", text) if paired else [text]):
-            bold = bold != (at > 0)
-            pieces.append({"text": part, "bold": bold})
+        for place, section in enumerate(HEADING.split(text)):
+            for at, part in enumerate(section.split("**") if paired else [section]):
+                bold = bold != (at > 0)
+                pieces.append({"text": part, "bold": bold, "heading": place % 2})
 
     for index, figure in enumerate(answer.figures):
         add_prose(answer.text[position : figure.start])
@@ -58,7 +65,7 @@ def show_answer(workspace: Workspace, answer: Answer, key: str, by_model: bool) 
     component = st.components.v2.component(
         "answer", html='<div class="tt-answer"></div>', js=SCRIPT, isolate_styles=False
     )
-    data = {"pieces": _pieces(answer, by_model), "long": len(answer.text) > LONG_ANSWER}
+    data = {"pieces": _pieces(answer, by_model), "long": len(HEADING.split(answer.text)[0]) > LONG_ANSWER}
     clicked = component(data=data, key=f"answer-{key}", on_figure_change=lambda: None).get("figure")
     if clicked is not None and int(clicked) < len(answer.figures):
         _explain(workspace, answer.figures[int(clicked)])
@@ -87,7 +94,9 @@ def _explain(workspace: Workspace, figure: Figure) -> None:
             place = [column.name for column in result.columns].index(cell.column)
             show_rows(workspace.rows(result, cell.row + 3)[first:], result.columns, marked=(cell.row - first, place))
         for step in lineage(workspace, [result.name]):
-            st.code(f"-- {step.name}\n{step.sql}", "sql", wrap_lines=True)
+            st.code(
+                f"-- {step.name}\n{step.sql or '-- Made by Python: the trace has the code.'}", "sql", wrap_lines=True
+            )
         if behind := source_rows(workspace, result, cell.row):
             shown = f", of which the first {len(behind.rows)} are shown" * (behind.count > len(behind.rows))
             labelled("Source rows", counted(behind.count, "row") + shown)

@@ -7,7 +7,7 @@ import streamlit as st
 from tabletrace.tools import effect_of
 from tabletrace.workspace import Cleaning, Operation, Table, TabletraceError, editing, quality
 
-from .session import Session
+from ..hosting import Session
 from .text import labelled, literal, paragraph
 
 OPERATIONS: dict[Operation, str] = {

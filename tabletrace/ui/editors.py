@@ -9,8 +9,8 @@ from tabletrace.agent import Action, Observation
 from tabletrace.tools import ChartKind
 from tabletrace.workspace import TabletraceError
 
+from ..hosting import Session
 from ..turn import Turn
-from .session import Session
 from .text import literal
 
 

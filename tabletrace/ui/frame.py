@@ -5,13 +5,27 @@ import streamlit as st
 from tabletrace.workspace import TabletraceError, counted
 
 from ..conversation import label_of
+from ..hosting import Session
 from ..samples import WEB_ROOT
 from ..wording import model_name
 from .model_choice import chosen_model
-from .session import Session, current_session, leave_session
+from .sharing import show_export
 from .text import STYLE, labelled, literal
+from .visit import current_session, leave_session, visitor
 
-PAGES = {"chat": "forum", "data": "table", "compare": "compare", "models": "neurology"}
+PAGES = {
+    "chat": "forum",
+    "data": "table",
+    "board": "dashboard",
+    "history": "history",
+    "compare": "compare",
+    "models": "neurology",
+}
+WAYS = {
+    "Answer": "A few steps to one answer",
+    "Plan": "A plan you can edit, then a report",
+    "Python": "An AI model writes code",
+}
 ROUTED = "routed"
 
 
@@ -27,11 +41,22 @@ def run_app() -> None:
     page = st.navigation(list(pages.values()))
     if wanted := st.session_state.pop("wanted_page", None):
         st.switch_page(pages[wanted], query_params=st.query_params.to_dict())
+    if visitor() is None:
+        _ask_who()
+        return
     try:
         _sidebar(current_session())
         page.run()
     except TabletraceError as error:
         st.error(literal(str(error)), icon=":material/error:")
+
+
+def _ask_who() -> None:
+    st.title("Tabletrace", anchor=False)
+    if st.get_option("server.trustedUserHeaders"):
+        st.error("This server expects its proxy to say who you are, and it did not.", icon=":material/lock:")
+    else:
+        st.button("Log in", type="primary", on_click=st.login)
 
 
 def enter_page(name: str) -> Session | None:
@@ -45,16 +70,38 @@ def enter_page(name: str) -> Session | None:
 def _sidebar(session: Session | None) -> None:
     with st.sidebar:
         if session:
+            st.session_state.setdefault("way", {"plan": "Plan", "code": "Python"}.get(session.mode, "Answer"))
             st.session_state.setdefault("supervisor", session.mode == "supervisor")
-        team = st.toggle("Supervisor with specialists", key="supervisor", help="Off: one agent with all the tools.")
+        st.session_state.setdefault("way", "Answer")
+        way = st.segmented_control(
+            "Mode",
+            WAYS,
+            required=True,
+            key="way",
+            help="\n\n".join(f"**{name}**: {about}" for name, about in WAYS.items()),
+        )
+        hint = "Off: one agent with all the tools."
+        team = st.toggle("Supervisor with specialists", key="supervisor", help=hint, disabled=way != "Answer")
+        st.session_state.mode = {"Plan": "plan", "Python": "code"}.get(way or "", "supervisor" if team else "single")
+        model = chosen_model()
         if session:
-            session.mode, session.model = "supervisor" if team else "single", chosen_model()
+            session.mode, session.model, session.model_is_set = st.session_state.mode, model, True
         labelled("Model", model_name(label_of(chosen_model())))
         if session and session.workspace.tables:
             labelled(
                 "Tables", "\n".join(f"{t.name} · {counted(t.rows, 'row')}" for t in session.workspace.tables.values())
             )
+        if session and session.workspace.privacy.withholds:
+            labelled(
+                "Privacy",
+                "Some columns are hidden" if session.workspace.privacy.send_values else "No cell values are sent",
+            )
+        if session and session.turns and not session.busy:
+            show_export(session, list(session.turns), "Export conversation", "all", quiet=False)
+        if session:
             st.button("New conversation", icon=":material/add:", on_click=leave_session, width="stretch")
+        if st.user.get("is_logged_in"):
+            st.button("Log out", icon=":material/logout:", on_click=st.logout, type="tertiary")
 
 
 def show_status(session: Session | None) -> None:

@@ -5,7 +5,7 @@ import streamlit as st
 from tabletrace.agent import forget
 from tabletrace.workspace import editing
 
-from .session import Session
+from ..hosting import Session
 from .text import paragraph
 
 

@@ -10,15 +10,16 @@ from pydantic import TypeAdapter, ValidationError
 
 from tabletrace.agent import ModelChoice
 
-from ..launcher import LOOPBACK
+from ..hosting import OWNER
 from ..settings import load_settings
+from .visit import visitor
 
 CHOICE: TypeAdapter[ModelChoice | None] = TypeAdapter(ModelChoice | None)
 
 
 def is_local() -> bool:
-    """Whether only this machine can reach the app, so that its visitor is its owner."""
-    return st.get_option("server.address") in LOOPBACK
+    """Only the machine's own user may choose the model's address, or have a pick remembered."""
+    return visitor() == OWNER
 
 
 def _file() -> Path:
@@ -51,9 +52,9 @@ def chosen_model() -> ModelChoice | None:
     return choice
 
 
-def remember_model(choice: ModelChoice | None, lasting: bool = True) -> None:
+def remember_model(choice: ModelChoice | None) -> None:
     st.session_state.model = choice
-    if lasting and is_local():
+    if is_local():
         saved = {
             "choice": CHOICE.dump_python(choice and replace(choice, api_key="")),
             "instead_of": str(load_settings().choice(None)),

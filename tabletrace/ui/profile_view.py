@@ -8,7 +8,7 @@ import streamlit as st
 from tabletrace.tools import contents
 from tabletrace.workspace import Column, Table, clipped, editing, format_cell, quality
 
-from .session import Session
+from ..hosting import Session
 
 COLUMNS_A_PAGE = 40
 

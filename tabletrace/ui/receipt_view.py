@@ -7,7 +7,7 @@ import streamlit as st
 
 from tabletrace.workspace import ColumnType, ReadOptions, Table, editing, line_account
 
-from .session import Session
+from ..hosting import Session
 from .text import literal, paragraph
 
 ENCODINGS = [
@@ -93,7 +93,7 @@ def _switches(session: Session, table: Table) -> None:
                     if kind != used.types[label]
                 }
                 options["types"] = given.types | changed
-            chosen = ReadOptions.checked(**options)
+            chosen = ReadOptions.checked(**options, rename=table.options.rename)
             session.in_background(
                 "Reading", lambda progress: editing.read_again(session.workspace, table.name, chosen, progress)
             )

@@ -30,6 +30,8 @@ STYLE = """<style>
   text-transform: uppercase; opacity: .6; }
 .tt-answer { font-size: 1.3rem; line-height: 1.5; white-space: pre-wrap; overflow-wrap: anywhere; }
 .tt-answer.long { font-size: 1.1rem; }
+.tt-body { font-size: 1rem; }
+.tt-heading { display: block; margin-top: .8rem; font-weight: 700; }
 .tt-figure { all: unset; cursor: pointer; font-weight: 650; border-bottom: 2px dotted var(--st-primary-color); }
 .tt-figure:hover, .tt-figure:focus-visible { color: var(--st-primary-color); border-bottom-style: solid; }
 .tt-figure.failed { border-bottom: none; text-decoration: underline wavy var(--st-red-color);

@@ -5,7 +5,18 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from tabletrace.agent import SINGLE_AGENT, Action, Event, Handoff, ModelCall, Observation, Report, Revision, Thought
+from tabletrace.agent import (
+    SINGLE_AGENT,
+    Action,
+    Event,
+    Finding,
+    Handoff,
+    ModelCall,
+    Observation,
+    Report,
+    Revision,
+    Thought,
+)
 from tabletrace.workspace import Workspace, clipped, counted
 
 from ..wording import agent_name, duration
@@ -22,7 +33,11 @@ TOOL_ICONS = {
     "lookup": "search",
     "sql": "code",
     "clean": "mop",
+    "clean_copy": "mop",
+    "python": "terminal",
+    "result": "table",
 }
+FIXED_STEPS = ("clean", "python", "result")
 AGENT_COLOURS = {"segment_analyst": "blue", "statistics_analyst": "green", "chart_designer": "orange"}
 Edit = Callable[[int, Action, Observation], None]
 
@@ -32,9 +47,12 @@ def _badge(agent: str) -> str:
 
 
 def show_trace(
-    workspace: Workspace, events: list[Event], key: str, live: bool, unfold: bool, edit: Edit | None
+    workspace: Workspace, events: list[Event], key: str, live: bool, unfold: bool, edit: Edit | None, first: int = 1
 ) -> None:
-    """`unfold` opens the step that matters most: the latest while live, otherwise the last that computed."""
+    """`unfold` opens the step that matters most: the latest while live, otherwise the last that computed.
+
+    `first` is the number of the first step.
+    """
     actions = [at for at, event in enumerate(events) if isinstance(event, Action)]
     computing = [at for at in actions if getattr(events[at], "tool", "") != "chart"]
     opened = (actions if live or not computing else computing)[-1:] if unfold else []
@@ -43,7 +61,7 @@ def show_trace(
             case Action():
                 before, after = events[at - 1], events[at + 1] if at + 1 < len(events) else None
                 step = _Step(
-                    actions.index(at) + 1, event, after if isinstance(after, Observation) else None, f"{key}-{at}"
+                    actions.index(at) + first, event, after if isinstance(after, Observation) else None, f"{key}-{at}"
                 )
                 step.show(workspace, before.text if isinstance(before, Thought) else "", live, at in opened, edit)
             case Handoff():
@@ -69,11 +87,17 @@ def show_trace(
                 ):
                     labelled("Reply", event.reply)
                     labelled("Sent", "")
-                    st.code(
-                        "\n\n".join(f"[{role}]\n{text}" for role, text in event.sent), None, wrap_lines=True, height=240
-                    )
-    if live and not isinstance(events[-1], Action):
+                    show_sent(event, 240)
+            case Thought() if at + 1 < len(events) and not isinstance(events[at + 1], Action):
+                labelled(agent_name(event.agent), event.text)
+            case Finding():
+                labelled("Finding" if event.answer.status == "answered" else "Why it failed", event.answer.text)
+    if live and not (events and isinstance(events[-1], Action)):
         st.status(":shimmer[Thinking]", type="step")
+
+
+def show_sent(call: ModelCall, height: int) -> None:
+    st.code("\n\n".join(f"[{role}]\n{text}" for role, text in call.sent), None, wrap_lines=True, height=height)
 
 
 class _Step:
@@ -82,10 +106,10 @@ class _Step:
 
     def show(self, workspace: Workspace, thought: str, live: bool, opened: bool, edit: Edit | None) -> None:
         action, observation = self._action, self._observation
-        name = "SQL" if action.tool == "sql" else literal(action.tool.capitalize())
-        label, icon = f"{_badge(action.agent)}**{self._number}. {name}**", TOOL_ICONS.get(action.tool, "help")
+        name = "SQL" if action.tool == "sql" else literal(agent_name(action.tool))
+        label, icon = f"{_badge(action.agent)}**{self._number}. {name}**", TOOL_ICONS.get(action.tool, "build")
         if observation:
-            gist = clipped(observation.summary.split(". ")[0].rstrip("."), 70)
+            gist = clipped(observation.summary.split(". ")[0].partition("\n")[0].rstrip("."), 70)
             label += f" · {literal(gist)} :gray[· {duration(observation.seconds)}]"
             icon = "error" if observation.failed else icon
         else:
@@ -97,18 +121,22 @@ class _Step:
             arguments = ",\n".join(
                 f"  {name}={json.dumps(value, ensure_ascii=False)}" for name, value in action.arguments.items()
             )
-            st.code(f"{action.tool}(\n{arguments}\n)", "python", wrap_lines=True)
+            written = action.arguments.get("code") if action.tool == "python" else None
+            st.code(written or f"{action.tool}(\n{arguments}\n)", "python", wrap_lines=True)
             if observation:
                 self._show_observation(workspace, observation, edit)
 
     def _show_observation(self, workspace: Workspace, observation: Observation, edit: Edit | None) -> None:
         result = observation.result
         labelled(f"Observation · {result.name}" if result else "Observation", observation.summary)
+        if observation.output:
+            st.code(observation.output, None)
         if result and result.name != self._action.arguments.get("source"):
             show_relation(workspace, result, self._key, len(result.preview), visible=5)
-            labelled("SQL that fed the calculation" if result.computed else "SQL", "")
-            st.code(result.sql, "sql", wrap_lines=True)
-        editable = self._action.tool in TOOL_ICONS.keys() - {"clean"}
+            if result.sql:
+                labelled("SQL that fed the calculation" if result.computed else "SQL", "")
+                st.code(result.sql, "sql", wrap_lines=True)
+        editable = self._action.tool in TOOL_ICONS and self._action.tool not in FIXED_STEPS
         if (
             edit
             and editable

@@ -5,14 +5,16 @@ from functools import partial
 import streamlit as st
 
 from tabletrace.agent import Answer, ModelCall, steps_in
-from tabletrace.workspace import TabletraceError, counted
+from tabletrace.workspace import counted
 
+from ..hosting import Session
 from ..turn import Turn
-from ..wording import duration, model_name
+from ..wording import MODES, OPINION, OUT_OF_DATE, duration, model_name
 from .answer_text import show_answer
 from .editors import chart_controls, edit_step
 from .grids import show_relation
-from .session import Session
+from .plan_view import is_draft, show_checklist, show_editor
+from .sharing import show_export, show_pin
 from .text import literal, paragraph
 from .trace import show_trace
 
@@ -35,24 +37,31 @@ def show_question(turn: Turn) -> None:
 
 
 def usage_line(turn: Turn) -> str:
-    usage, mode = turn.usage, "supervisor" if turn.asked.mode == "supervisor" else "single agent"
+    usage, mode = turn.usage, f"{MODES[turn.asked.mode]} mode"
     calls = [counted(usage.calls, "model call"), f"{usage.input_tokens:,} tokens in, {usage.output_tokens:,} out"]
     return " · ".join([model_name(turn.asked.model), mode, *(calls if usage.calls else []), duration(usage.seconds)])
 
 
 def show_turn(session: Session, turn: Turn, live: bool = False, latest: bool = False) -> None:
+    if is_draft(turn):
+        show_editor(session, turn)
+        show_trace(session.workspace, list(turn.events), turn_key(turn), False, False, None)
+        return
     if not live:
         show_ending(session, turn, latest)
-    if len(turn.events) <= (0 if live else 2) and not steps_in(turn.events):
+    if len(turn.events) <= (0 if live else 2) and not turn.plan:
         return
     trace, outcome = st.columns([5, 6], gap="medium")
     editable = not live and not session.busy
     with trace:
-        st.caption("**Trace**")
+        st.caption(f"**Plan** · {literal(turn.plan.title)}" if turn.plan else "**Trace**")
         edit = partial(edit_step, session, turn) if editable else None
-        show_trace(session.workspace, list(turn.events), turn_key(turn), live, latest, edit)
+        if turn.plan:
+            show_checklist(session, turn, turn_key(turn), live, edit)
+        else:
+            show_trace(session.workspace, list(turn.events), turn_key(turn), live, latest, edit)
     with outcome:
-        show_outcome(session, turn, editable)
+        show_outcome(session, turn, editable, tables=not turn.plan)
 
 
 def show_ending(session: Session, turn: Turn, latest: bool) -> None:
@@ -67,19 +76,24 @@ def show_ending(session: Session, turn: Turn, latest: bool) -> None:
         for warning in answer.warnings:
             st.warning(literal(warning), icon=":material/warning:")
         facts = [f"Read as: {answer.reading}"] * bool(answer.reading) + [f"Note: {note}" for note in answer.notes]
-        paragraph("\n".join([*facts, usage_line(turn)]), "tt-quiet")
-        if latest:
+        facts += [f"{OPINION}: {turn.review}"] * bool(turn.review)
+        if facts:
+            paragraph("\n".join(facts), "tt-quiet")
+        with st.container(horizontal=True, vertical_alignment="center"):
+            paragraph(usage_line(turn), "tt-quiet")
+            if turn in session.turns and answer.results:
+                show_pin(session, turn, key)
+                show_export(session, [turn], "Export", key)
+        if turn in session.turns and (latest or answer.status in ("failed", "stopped")):
             _next_questions(session, turn, answer)
 
 
 def _out_of_date(session: Session, turn: Turn) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown(":orange-badge[:material/history: Out of date] The data has changed since this answer.")
+        st.markdown(f":orange-badge[:material/history: Out of date] {OUT_OF_DATE}")
         if turn in session.turns and st.button("Refresh", key=f"refresh-{turn_key(turn)}", disabled=session.busy):
-            try:
+            with session.reporting():
                 session.rerun(turn)
-            except TabletraceError as error:
-                session.problems.append(str(error))
             st.rerun()
 
 
@@ -87,19 +101,27 @@ def _next_questions(session: Session, turn: Turn, answer: Answer) -> None:
     with st.container(horizontal=True):
         for at, option in enumerate(answer.options):
             st.button(literal(option), f"option-{turn_key(turn)}-{at}", on_click=session.start, args=(option,))
-        if answer.status in ("failed", "stopped"):
+        if turn.plan and turn.plan.open_steps:
+            st.button(
+                "Resume",
+                f"resume-{turn_key(turn)}",
+                icon=":material/play_arrow:",
+                on_click=session.start_plan,
+                args=(turn,),
+            )
+        elif answer.status in ("failed", "stopped"):
             st.button(
                 "Try again",
                 f"retry-{turn_key(turn)}",
                 icon=":material/refresh:",
                 on_click=session.start,
-                args=(turn.question,),
+                args=(turn.question, turn.asked.mode),
             )
         if answer.status == "failed" or (answer.status == "declined" and not turn.usage.calls):
             st.page_link("pages/models.py", label="Models", icon=":material/neurology:")
 
 
-def show_outcome(session: Session, turn: Turn, editable: bool) -> None:
+def show_outcome(session: Session, turn: Turn, editable: bool, tables: bool = True) -> None:
     key = turn_key(turn)
     for number, (action, observation) in enumerate(steps_in(turn.events), 1):
         if observation.chart:
@@ -109,6 +131,6 @@ def show_outcome(session: Session, turn: Turn, editable: bool) -> None:
             )
             if editable and not turn.out_of_date:
                 chart_controls(session, turn, number, action, f"{key}-{number}")
-    for result in turn.results[-3:]:
+    for result in turn.results[-3:] if tables else []:
         st.caption(f"**Result** · {literal(result.title)}")
         show_relation(session.workspace, result, f"{key}-{result.name}")

@@ -5,8 +5,8 @@ import streamlit as st
 from tabletrace.workspace import Table, line_account
 
 from ..samples import SAMPLES, Sample
-from .session import ensure_session
 from .text import literal, paragraph
+from .visit import load_into_session
 
 
 def show_uploader(label: str) -> None:
@@ -15,13 +15,13 @@ def show_uploader(label: str) -> None:
 
     def load() -> None:
         st.session_state.uploads += 1
-        ensure_session().load_files(st.session_state[key])
+        load_into_session(st.session_state[key])
 
     st.file_uploader(label, accept_multiple_files=True, key=key, on_change=load)
 
 
 def _try(sample: Sample) -> None:
-    ensure_session().load_files(sample.files, then_ask=sample.question)
+    load_into_session(sample.files, then_ask=sample.question)
 
 
 def show_welcome() -> None:

@@ -69,11 +69,15 @@ class _Head:
         steps = {after - before for before, after in pairwise(values)}
         below = [other for other in self.rows if other.line > row.line][:10]
         columns = [index for index, cell in enumerate(row.cells) if cell in numbers]
+        above = next((other.cells for other in reversed(self.rows) if other.line < row.line), [])
+        named_above = len({cell for cell in above if cell_kind(cell) == "text"}) >= row.filled
         if all(1900 <= value <= 2100 for value in values):
             years_below = all(re.fullmatch(r"(19|20)\d\d|", other.cell(columns[0])) for other in below)
             regular = len(steps) == 1 and abs(min(steps)) in (1, 5, 10)
-            return (regular and not (years_below and len(values) < 3)) or (not years_below and row is self.rows[0])
-        return len(values) > 2 and steps == {1} and values[0] in (0, 1)
+            return (regular and not (years_below and (len(values) < 3 or named_above))) or (
+                not years_below and row is self.rows[0]
+            )
+        return len(values) > 2 and steps == {1} and values[0] in (0, 1) and not named_above
 
     def is_header(self, row: Record) -> bool:
         named = any(cell_kind(row.cell(index)) for index in self.typed)

@@ -1,0 +1,133 @@
+"""Code mode: the ReAct graph with one tool, Python. The code comes as a fenced block, which any model can write."""
+
+import asyncio
+import re
+from contextlib import closing
+from dataclasses import replace
+from importlib.util import find_spec
+
+from langchain.messages import AIMessage, AnyMessage, HumanMessage, SystemMessage
+
+from tabletrace.tools import CodeLimits, PythonSession, best_sandbox
+from tabletrace.workspace import listed
+
+from . import prompts
+from .briefing import definitions_for, observation_for_model, schema_for
+from .concluding import conclude
+from .decisions import SINGLE_AGENT, Brief, Call, Finish, Run, Step
+from .events import Answer, Revision
+from .linker import link
+from .model import Model, was_cut_off
+from .react import run_agent
+from .replies import spoken
+from .review import faults_in_review
+
+MAX_ITERATIONS = 15
+FAILURES_IN_A_ROW = 4
+BLOCK = re.compile(r"(?s)```[ \t]*(?:python|py)?[ \t]*\n(.*?)(```|$)")
+NO_PANDAS = "Pandas is not available in this machine's sandbox, so the code ran in a subset of Python."
+
+
+async def run_code(run: Run, model: Model | None) -> Answer:
+    if model is None:
+        return Answer(
+            status="declined", text="Code mode needs an AI model to write the Python. Connect one, or use another mode."
+        )
+    if not run.workspace.privacy.send_values:
+        return Answer(
+            status="declined",
+            text="Code mode is off while no cell values may be sent: the model would read what its code prints.",
+        )
+    with closing((await asyncio.to_thread(best_sandbox))(CodeLimits())) as sandbox:
+        session = PythonSession(run.workspace, sandbox)
+        run = replace(run, tools={"python": session.tool}, max_steps=MAX_ITERATIONS, checks_fit=False)
+        coder = Coder(run, model, _environment(session, sandbox.has_pandas))
+        finish = await run_agent(run, coder, Brief(SINGLE_AGENT, run.question, run.tools))
+    notes = [f"In the code, {drop}." for drop in session.drops] + [NO_PANDAS] * (not sandbox.has_pandas)
+    return await asyncio.to_thread(conclude, run, replace(finish, notes=notes))
+
+
+def _environment(session: PythonSession, has_pandas: bool) -> str:
+    libraries = ["pandas", "numpy", "scipy", *["scikit-learn"] * bool(find_spec("sklearn"))]
+    with_pandas = prompts.WITH_PANDAS.format(tables=listed(list(session.tables)), libraries=listed(libraries))
+    return with_pandas if has_pandas else prompts.WITHOUT_PANDAS
+
+
+class Coder:
+    def __init__(self, run: Run, model: Model, environment: str) -> None:
+        self._run, self._model = run, model
+        instructions = prompts.CODE.format(steps=run.max_steps, environment=environment)
+        data = [schema_for(run.workspace, link(run.workspace, run.question)), definitions_for(run.workspace)]
+        earlier = [f"Earlier question: {e.question}\nAnswer: {e.answer[:600]}\n\n" for e in run.history[-2:]]
+        self._opening: list[AnyMessage] = [SystemMessage("\n\n".join([instructions, *data]).strip())]
+        self._opening.append(HumanMessage("".join(earlier) + run.question))
+        self._rounds: list[AnyMessage] = []
+        self._seen = 0
+        self._said: set[str] = set()
+
+    async def decide(self, brief: Brief, trail: list[Step | Revision]) -> Call | Finish:
+        failures = [item for item in trail[-FAILURES_IN_A_ROW:] if isinstance(item, Step) and item.observation.failed]
+        if len(failures) == FAILURES_IN_A_ROW:
+            return Finish(
+                "The model's code failed several times in a row; the trace has the errors."
+                " Try the single agent, or a larger model.",
+                "failed",
+            )
+        if trail and isinstance(last := trail[-1], Revision):
+            self._tell(prompts.REVISE.format(faults="\n".join(f"- {fault}" for fault in last.faults)))
+        elif trail:
+            fresh, self._seen = self._run.steps[self._seen :], len(self._run.steps)
+            seen = "\n".join(observation_for_model(step.observation) for step in fresh)
+            self._tell(
+                seen
+                + "\nWrite the next code, or the report if you have the answer." * (not fresh[0].observation.failed)
+            )
+        while isinstance(decision := await self._reply(), Finish):
+            if not (objection := await self._objection(decision.text)):
+                return (
+                    decision if self._has_result() else Finish("The model produced no result to report on.", "failed")
+                )
+            self._run.emit(Revision(agent=SINGLE_AGENT, draft=decision.text, faults=[objection]))
+            self._tell(objection)
+        return decision
+
+    def _has_result(self) -> bool:
+        return any(step.observation.result for step in self._run.steps)
+
+    async def _objection(self, report: str) -> str:
+        """Each is raised once."""
+        results = [step.observation.result for step in self._run.steps if step.observation.result]
+        drawable = any(result.rows > 1 for result in results)
+        if not results:
+            wanted = "No result exists yet. Write a ```python block that computes the answer and calls result()."
+        elif drawable and not any(step.observation.chart for step in self._run.steps):
+            wanted = "There is no chart yet. Write a ```python block that calls chart()."
+        else:
+            wanted = ""
+        if wanted and wanted not in self._said:
+            self._said.add(wanted)
+            return wanted
+        if not results or "review" in self._said:
+            return ""
+        self._said.add("review")
+        faults = await faults_in_review(self._run, self._model, report)
+        return faults and f"{faults} Write the report again."
+
+    def _tell(self, text: str) -> None:
+        self._rounds.append(HumanMessage(text))
+
+    async def _reply(self) -> Call | Finish:
+        while len(self._rounds) > 2 and not self._model.fits([*self._opening, *self._rounds], []):
+            del self._rounds[:2]
+        reply = await self._model.complete([*self._opening, *self._rounds], self._run.emit)
+        text = spoken(reply)
+        blocks = list(BLOCK.finditer(text))
+        # Whatever follows the code was written before its output was known.
+        self._rounds.append(AIMessage(text[: blocks[-1].end()] if blocks else text))
+        if not text or (was_cut_off(reply) and not (blocks and blocks[-1][2])):
+            return Call("python", {"code": ""}, fault="The reply was empty or cut off. Try again, more briefly.")
+        if not blocks:
+            return Finish(text)
+        return Call(
+            "python", {"code": "\n".join(block[1].strip("\n") for block in blocks)}, text[: blocks[0].start()].strip()
+        )

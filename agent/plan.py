@@ -1,0 +1,88 @@
+"""A plan, and the operations on it. Each gives a new plan."""
+
+from typing import Any, Literal, Self
+from uuid import uuid4
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from tabletrace.workspace import TabletraceError, clipped
+
+Phase = Literal["load", "clean", "analyse", "visualise", "interpret"]
+StepStatus = Literal["pending", "running", "done", "failed"]
+MAX_STEPS = 12
+
+
+class PlanStep(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    id: int
+    title: str
+    objective: str
+    phase: Phase = "analyse"
+    status: StepStatus = "pending"
+    routine: str = ""
+    """The built-in routine that meets the objective, until someone rewrites that."""
+
+
+class Plan(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    id: str = Field(default_factory=lambda: uuid4().hex[:8])
+    title: str
+    goal: str
+    steps: tuple[PlanStep, ...] = ()
+    revised: bool = False
+    """Whether its one revision after a failed step is used up."""
+
+    @property
+    def open_steps(self) -> list[PlanStep]:
+        return [step for step in self.steps if step.status in ("pending", "running")]
+
+    @property
+    def progress(self) -> str:
+        done, failed = (sum(step.status == status for step in self.steps) for status in ("done", "failed"))
+        return f"{done}/{len(self.steps)} steps, {done / max(len(self.steps), 1):.0%}" + f", {failed} failed" * bool(
+            failed
+        )
+
+    def step(self, id: int) -> PlanStep:
+        if found := next((step for step in self.steps if step.id == id), None):
+            return found
+        raise TabletraceError(f"The plan has no step with the id {id}.")
+
+    def _with(self, steps: list[PlanStep]) -> Self:
+        return self.model_copy(update={"steps": tuple(steps)})
+
+    def _changed(self, id: int, **changes: Any) -> Self:
+        changed = self.step(id).model_copy(update=changes)
+        return self._with([changed if step.id == id else step for step in self.steps])
+
+    def add(self, objective: str, title: str = "", phase: Phase = "analyse", routine: str = "") -> Self:
+        if len(self.steps) == MAX_STEPS:
+            raise TabletraceError(f"A plan may have {MAX_STEPS} steps.")
+        objective, id = _stated(objective), max((step.id for step in self.steps), default=0) + 1
+        step = PlanStep(id=id, title=clipped(title or objective, 60), objective=objective, phase=phase, routine=routine)
+        return self._with([*self.steps, step])
+
+    def edit(self, id: int, objective: str, title: str = "") -> Self:
+        if (objective := _stated(objective)) == self.step(id).objective:
+            return self._changed(id, title=title or self.step(id).title)
+        return self._changed(id, objective=objective, title=clipped(title or objective, 60), routine="")
+
+    def move(self, id: int, position: int) -> Self:
+        """`position` counts from 1."""
+        others = list(self.drop(id).steps)
+        others.insert(max(position - 1, 0), self.step(id))
+        return self._with(others)
+
+    def drop(self, id: int) -> Self:
+        return self._with([step for step in self.steps if step is not self.step(id)])
+
+    def mark(self, id: int, status: StepStatus) -> Self:
+        return self._changed(id, status=status)
+
+
+def _stated(objective: str) -> str:
+    if not objective.strip():
+        raise TabletraceError("A step needs an objective.")
+    return " ".join(objective.split())

@@ -1,0 +1,98 @@
+"""What a goal is about: its table, figures, labels and dates, from its own words and otherwise from the profile."""
+
+from dataclasses import dataclass
+
+from tabletrace.tools import Period, is_additive
+from tabletrace.workspace import Column, Workspace, name_words
+
+from ..hints import Hints, hints_for
+from ..linker import table_of
+from ..linker.meanings import counts_things, main_amount, main_date, row_label, tables_near
+from ..linker.words import stem
+from ..query import Amount, Test
+
+ANALYSIS_WORDS = """analyse analyze analysis explore investigate examine review study understand explain assess evaluate
+    insight pattern performance driver drive driving drove key main interesting notable important anomaly unusual
+    quality clean first full recommendation findings leader going on happening happened doing make write deep dive fall
+    fell everything picture story behind"""
+ANALYSIS_STEMS = frozenset(map(stem, ANALYSIS_WORDS.split()))
+GRAINS = {"day": 62, "week": 200, "month": 1900}
+
+
+@dataclass(frozen=True)
+class Focus:
+    table: str
+    tests: list[Test]
+    amounts: list[Amount]
+    """The first is the main one. A count of rows where there is nothing to add up."""
+    label: Column
+    date: Column | None
+    grain: str
+    hints: Hints
+
+    @property
+    def unplaced(self) -> list[str]:
+        return [words for words in self.hints.unknown if not ANALYSIS_STEMS.issuperset(map(stem, name_words(words)))]
+
+
+def focus_of(workspace: Workspace, goal: str) -> Focus:
+    hints = hints_for(workspace, goal)
+    named = hints.linked.columns() or hints.has("table")
+    table = hints.linked.table if named else max(workspace.tables.values(), key=lambda table: table.rows).name
+    measures = _measures(workspace, table, hints)
+    table = table_of(measures[0]) if measures else table
+    amounts = [Amount("sum" if is_additive(column) else "mean", column) for column in measures] or [Amount("count")]
+    date = next((column for _, column in hints.columns if column.role == "time"), None) or main_date(workspace, table)
+    profile = workspace.profile(date) if date else None
+    date = date if profile and profile.distinct > 1 else None
+    label = _label(workspace, table, hints)
+    return Focus(table, hints.conditions.tests, amounts, label, date, _grain(workspace, date, hints), hints)
+
+
+def _measures(workspace: Workspace, table: str, hints: Hints) -> list[Column]:
+    main = main_amount(workspace, table)
+    named = []
+    for token in hints.linked.tokens:
+        column = token.column() if token.tag == "column" and not token.used and not token.soft else None
+        if column and column.role == "measure":
+            named.append(
+                main
+                if main and any(m.column is main and m.score > token.columns[0].score - 0.15 for m in token.columns)
+                else column
+            )
+    own = sorted(workspace.tables[table].measures, key=lambda column: not is_additive(column))
+    first = (named or ([main] if main else own))[:1]
+    beside = workspace.tables[table_of(first[0])].measures if first else []
+    quantities = [column for column in beside if is_additive(column) and counts_things(column)]
+    return list({column.origin: column for column in [*first, *named, *quantities]}.values())[:2]
+
+
+def _label(workspace: Workspace, table: str, hints: Hints) -> Column:
+    fixed = [test.column for test in hints.conditions.tests if test.operator == "=" and len(test.values) == 1]
+    named = [column for _, column in hints.columns if column.role in ("category", "text", "id")]
+    named += [
+        row_label(workspace.tables[token.table])
+        for token in hints.linked.tokens
+        if token.tag == "table" and token.table != table
+    ]
+    found = [
+        column
+        for role in ("category", "text")
+        for near in tables_near(workspace, table)
+        for column in sorted(near.columns, key=lambda column: near.profiles[column.name].distinct < 3)
+        if column.role == role and near.profiles[column.name].distinct > 1
+    ]
+    return next((column for column in named + found if column not in fixed), row_label(workspace.tables[table]))
+
+
+def _grain(workspace: Workspace, date: Column | None, hints: Hints) -> str:
+    profile = workspace.profile(date) if date else None
+    if not (date and profile and date.temporal):
+        return "none"
+    asked = [token.meaning for token in hints.linked.tokens if token.tag in ("grain", "growth")]
+    days = (profile.high - profile.low).days
+    for test in hints.conditions.tests:
+        if test.column is date and test.operator == "=":
+            days = min(days, sum((period.end - period.start).days for period in map(Period.parse, test.values)))
+    fitting = date.period or next((grain for grain, most in GRAINS.items() if days < most), "year")
+    return next((grain for grain in asked if grain in (*GRAINS, "quarter", "year")), fitting)

@@ -1,0 +1,76 @@
+"""A plan from the goal and the profile, with no model."""
+
+from contextlib import suppress
+
+from tabletrace.workspace import QueryError, Workspace, clipped, listed
+
+from ..builtin.understanding import understand
+from ..plan import Phase, Plan
+from ..query import Unanswerable
+from .focus import Focus
+from .routines import safe_cleanings
+
+MOST_STEPS = 7
+ENOUGH_TO_CORRELATE = 20
+DISPENSABLE = ("correlations", "spread", "drivers")
+
+
+def outline(workspace: Workspace, goal: str, focus: Focus, questions: list[str]) -> Plan:
+    """`questions` become steps of their own, in place of the routines that matter least."""
+    table, label = workspace.tables[focus.table], focus.label.label
+    figures = [amount.column.label if amount.column else "number of rows" for amount in focus.amounts]
+    steps: list[tuple[str, Phase, str, str]] = [
+        ("quality", "load", "Check the data", f"Count the rows, blanks and duplicates of {table.name}.")
+    ]
+    with suppress(QueryError):
+        if safe_cleanings(workspace, table):
+            steps.append(
+                (
+                    "clean",
+                    "clean",
+                    "Clean a copy",
+                    "On a copy, unify labels' case and spacing, and drop rows that repeat even their id.",
+                )
+            )
+    steps += [("", "analyse", "", question) for question in questions]
+    steps.append(("leaders", "analyse", "Find the leaders", f"Rank {label} by {listed(figures)}."))
+    spread = (
+        f"Give the range, median and outliers of {figures[0]}."
+        if focus.amounts[0].column
+        else f"Count the values of {label}."
+    )
+    steps.append(("spread", "analyse", "Look at the spread", spread))
+    if (
+        sum(table.profiles[column.name].distinct > 1 for column in table.measures) > 1
+        and table.rows >= ENOUGH_TO_CORRELATE
+    ):
+        steps.append(("correlations", "analyse", "Find correlations", "Find the number columns that move together."))
+    if focus.date:
+        over = focus.date.label if focus.grain == "none" else focus.grain
+        steps.append(("trend", "visualise", "Chart the trend", f"Chart {figures[0]} by {over}."))
+        if focus.label.role not in ("measure", "time"):
+            steps.append(
+                (
+                    "drivers",
+                    "interpret",
+                    "Explain the latest change",
+                    f"Split the latest change in {figures[0]} by {label}.",
+                )
+            )
+    for routine in DISPENSABLE:
+        steps = [step for step in steps if step[0] != routine or len(steps) <= MOST_STEPS]
+    plan = Plan(title=clipped(goal[0].upper() + goal[1:], 80), goal=goal)
+    for routine, phase, title, objective in steps:
+        plan = plan.add(objective, title, phase, routine)
+    return plan
+
+
+def is_plain_question(workspace: Workspace, text: str) -> bool:
+    """Whether the grammar reads it as a query for figures."""
+    try:
+        queries = understand(workspace, text, []).queries
+    except (Unanswerable, QueryError):
+        return False
+    return all(
+        not query.describe and (query.amounts or query.rank_by or query.chart or query.analysis) for query in queries
+    )

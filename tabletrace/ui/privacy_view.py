@@ -1,0 +1,45 @@
+"""Choose what a model may see, and read what it was sent."""
+
+import streamlit as st
+
+from tabletrace.agent import ModelCall
+from tabletrace.workspace import clipped
+
+from ..hosting import Session
+from .trace import show_sent
+
+
+def show_privacy(session: Session) -> None:
+    tables, privacy = session.workspace.tables.values(), session.workspace.privacy
+    labels = {
+        (table.name, column.name): f"{table.name}: {column.label}" for table in tables for column in table.columns
+    }
+    with st.form("privacy"):
+        hidden = st.multiselect(
+            "Columns to hide from any model",
+            list(labels),
+            [column for column in privacy.hidden if column in labels],
+            labels.__getitem__,
+            help="They are absent from its prompts, queries and code. The built-in reasoner still reads them.",
+        )
+        no_values = st.toggle(
+            "Send no cell values at all",
+            not privacy.send_values,
+            help="The model sees names and types and writes SQL, but never a result. Python mode is then off.",
+        )
+        st.caption("Your questions and descriptions are always sent as you wrote them.")
+        if st.form_submit_button("Save", type="primary", disabled=session.busy):
+            session.withhold(hidden, no_values)
+            st.success("Saved. This holds from the next question on.", icon=":material/lock:")
+    st.subheader("What was sent", anchor=False)
+    calls = [
+        (turn, event)
+        for turn in [*session.turns, *session.compared]
+        for event in turn.events
+        if isinstance(event, ModelCall)
+    ]
+    if not calls:
+        st.caption("Nothing has been sent to a model in this conversation.")
+        return
+    names = [f"{at}. To {turn.asked.model}: {clipped(turn.question, 80)}" for at, (turn, _) in enumerate(calls, 1)]
+    show_sent(calls[names.index(st.selectbox("Model call", names, len(names) - 1))][1], 420)

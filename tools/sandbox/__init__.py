@@ -1,0 +1,1 @@
+"""Model-written Python, which never runs in this process and never unconfined."""
