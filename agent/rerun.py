@@ -10,15 +10,18 @@ from tabletrace.tools import CLEAN_COPY, TOOLS, Tool, obvious_chart
 from tabletrace.workspace import QueryError, Workspace
 
 from .checks import verdict
-from .decisions import Call, Finish, Run, Step
+from .concluding import conclude
+from .decisions import SINGLE_AGENT, Call, Finish, Run, Step
 from .events import Action, Answer, Event, Finding, Observation, PlanState, Question, Thought
 from .hints import hints_for
 from .narration import narrate_observation
-from .plan import Plan
+from .plan import Plan, PlanStep
+from .planning.focus import focus_of
 from .planning.progress import events_by_step, plan_in
 from .planning.report import assemble, leading_steps
+from .planning.routines import RoutineReasoner
 from .react import observed
-from .sources import redirected, sources_in
+from .sources import note_copy, on_copies, redirected, sources_in
 
 
 def steps_in(events: list[Event]) -> list[tuple[Action, Observation]]:
@@ -62,17 +65,52 @@ class Rerun:
             run.emit(PlanState(plan=plan.mark(step.id, "running")))
             if step.status == "done":
                 try:
-                    answer = self._answer(replace(run, steps=[]), by_step[step.id], finding.answer)
+                    finding = self._finding(replace(run, steps=[]), step, by_step[step.id], finding)
                 except QueryError as error:
                     if self._edits:
                         raise
-                    answer, plan = Answer(status="failed", text=str(error)), plan.mark(step.id, "failed")
-                finding = finding if answer is finding.answer else Finding(step=step.id, answer=answer)
+                    finding = Finding(step=step.id, answer=Answer(status="failed", text=str(error)))
+                    plan = plan.mark(step.id, "failed")
             run.emit(finding)
         run.emit(PlanState(plan=plan))
         if isinstance(old, Answer) and all(event in events for event in fresh if isinstance(event, Finding)):
             return old
         return assemble(plan, fresh, leading_steps(plan, hints_for(self._workspace, plan.goal)))
+
+    def _finding(self, run: Run, step: PlanStep, events: list[Event], old: Finding) -> Finding:
+        before = steps_in(events)
+        if self._edits or step.routine in ("", "clean") or not any(self._is_stale(seen) for _, seen in before):
+            answer = self._answer(run, events, old.answer)
+            return old if answer is old.answer else Finding(step=step.id, answer=answer)
+        # A routine needs no model, so it picks the latest periods and its own words afresh.
+        routine = RoutineReasoner(run, focus_of(self._workspace, run.question), step.routine)
+        calls = routine.solve()
+        try:
+            call = next(calls)
+            while isinstance(call, Call):
+                made = Call(call.tool, on_copies(run, call), call.thought)
+                self._record(run, made, self._observe(made, SINGLE_AGENT))
+                call = calls.send(run.steps[-1].observation)
+        except StopIteration as end:
+            finish: Finish = end.value
+        if finish.status != "answered":
+            raise QueryError(finish.text)
+        for (action, seen), again in zip(before, run.steps, strict=False):
+            if action.tool == again.call.tool and seen.result and again.observation.result:
+                self.renamed[seen.result.name] = again.observation.result.name
+        return Finding(step=step.id, answer=conclude(run, finish), advice=routine.advice)
+
+    def _is_stale(self, observation: Observation) -> bool:
+        return self._elsewhere or bool(observation.result and not self._workspace.is_current(observation.result))
+
+    @staticmethod
+    def _record(run: Run, call: Call, observation: Observation) -> None:
+        if call.thought:
+            run.emit(Thought(agent=observation.agent, text=call.thought))
+        run.emit(Action(agent=observation.agent, tool=call.tool, arguments=call.arguments))
+        run.emit(observation)
+        run.steps.append(Step(call, observation))
+        note_copy(run.copies, call.tool, observation.result)
 
     def _answer(self, run: Run, events: list[Event], old: Answer | None) -> Answer:
         for number, (action, observation) in enumerate(steps_in(events), 1):
@@ -104,8 +142,7 @@ class Rerun:
         if self._elsewhere and lost:
             raise QueryError(f"it builds on {lost[0]}, which could not be made again.")
         call = Call(call.tool, redirected(call.arguments, self.renamed))
-        stale = self._elsewhere or bool(result and not self._workspace.is_current(result))
-        if edit or stale or call.arguments != action.arguments:
+        if edit or self._is_stale(old) or call.arguments != action.arguments:
             try:
                 observation = self._observe(call, action.agent)
             except QueryError:
@@ -125,11 +162,9 @@ class Rerun:
                 and (self._elsewhere or result.name != observation.result.name)
             ):
                 self.renamed[result.name] = observation.result.name
-        if thought := "Edited by hand." if edit else "" if self._elsewhere else thought:
-            run.emit(Thought(agent=action.agent, text=thought))
-        run.emit(Action(agent=action.agent, tool=call.tool, arguments=call.arguments))
-        run.emit(observation)
-        run.steps.append(Step(call, observation))
+        # A model's thought may quote the old numbers.
+        thought = "Edited by hand." if edit else thought if observation is old else ""
+        self._record(run, replace(call, thought=thought), observation)
 
     def _observe(self, call: Call, agent: str) -> Observation:
         if call.tool not in self._tools:

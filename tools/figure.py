@@ -22,6 +22,7 @@ class _Drawing:
     def __init__(self, chart: Chart) -> None:
         self.chart = chart
         self.columns = {column.name: column for column in chart.columns}
+        self._categories = {column.name for column in chart.columns if self._reads_as_category(column)}
         cells = {
             column.name: [self._cell(row[at], column) for row in chart.rows] for at, column in enumerate(chart.columns)
         }
@@ -32,6 +33,9 @@ class _Drawing:
         }
 
     def is_category(self, column: Column) -> bool:
+        return column.name in self._categories
+
+    def _reads_as_category(self, column: Column) -> bool:
         chart = self.chart
         if column.name == chart.facet or not (column.numeric or column.temporal):
             return True
@@ -39,7 +43,8 @@ class _Drawing:
             return column.role != "measure"
         if chart.kind == "heatmap":
             return True
-        few = len({row[chart.columns.index(column)] for row in chart.rows}) <= 30
+        at = chart.columns.index(column)
+        few = len({row[at] for row in chart.rows}) <= 30
         return column.name == chart.x and (chart.kind in ("pie", "box") or (chart.kind == "bar" and few))
 
     def _cell(self, value: Any, column: Column) -> Any:

@@ -1,10 +1,12 @@
 """One turn: the answer first, then the trace next to the chart and the result."""
 
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
 from tabletrace.agent import Answer, ModelCall, steps_in
+from tabletrace.tools import Chart
 from tabletrace.workspace import counted
 
 from ..hosting import Session
@@ -121,13 +123,22 @@ def _next_questions(session: Session, turn: Turn, answer: Answer) -> None:
             st.page_link("pages/models.py", label="Models", icon=":material/neurology:")
 
 
+@st.cache_resource(max_entries=40, ttl=600, show_spinner=False)
+def _figure(description: str, _chart: Chart) -> Any:
+    """A page is redrawn several times a second while a turn runs."""
+    return _chart.figure()
+
+
 def show_outcome(session: Session, turn: Turn, editable: bool, tables: bool = True) -> None:
     key = turn_key(turn)
     for number, (action, observation) in enumerate(steps_in(turn.events), 1):
         if observation.chart:
             config = {"displaylogo": False, "modeBarButtonsToRemove": ["select2d", "lasso2d"]}
             st.plotly_chart(
-                observation.chart.figure(), key=f"chart-{key}-{number}", config=config, alt=observation.chart.title
+                _figure(observation.chart.model_dump_json(), observation.chart),
+                key=f"chart-{key}-{number}",
+                config=config,
+                alt=observation.chart.title,
             )
             if editable and not turn.out_of_date:
                 chart_controls(session, turn, number, action, f"{key}-{number}")
