@@ -170,8 +170,9 @@ class _Narration:
         if len(self._rows) < self._result.rows or not rows:
             return f"{self._result.title}{self._where} has {counted(self._result.rows, 'row')}; see the table."
         top, bottom = (pick(rows, key=lambda row: row[value.name]) for pick in (max, min))
+        among = f", among rows{self._where}," if self._part and self._result.scope else self._where
         text = (
-            f"{_capital(self._name(value))}{self._where} is highest for {self._label(top)} at {self._cell(top, value)},"
+            f"{_capital(self._name(value))}{among} is highest for {self._label(top)} at {self._cell(top, value)},"
             f" and lowest for {self._label(bottom)} at {self._cell(bottom, value)}."
         )
         dated = [row for row in rows if row[self._labels[0].name] is not None]

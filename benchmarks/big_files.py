@@ -44,3 +44,14 @@ def write_european(path: Path, rows: int) -> None:
         file.write(body.read_bytes())
         file.write(f"Summe;;;;;;{quantity};;{revenue};\r\n".encode())
     body.unlink()
+
+
+def write_wide(path: Path, rows: int, columns: int) -> None:
+    """The same ten columns, and then made-up ones of numbers and labels."""
+    extra = [
+        f"hash(order_id, {at}) % 1000 AS metric_{at}"
+        if at % 2
+        else f"'Kind ' || hash(order_id, {at}) % 5 AS trait_{at}"
+        for at in range(columns - 10)
+    ]
+    duckdb.execute(f"COPY (SELECT *, {', '.join(extra)} FROM ({_rows(rows)})) TO '{path}' (HEADER)")

@@ -39,7 +39,7 @@ def serving(command, url, folder, environment):
         process.wait()
 
 
-def app_at(folder, script=None):
+def app_at(folder, script=None, **settings):
     """The launcher, or with `script`, plain `streamlit run`."""
     port = str(free_port())
     launcher = ["tabletrace", "ui", "--no-browser", "--port", port]
@@ -51,5 +51,5 @@ def app_at(folder, script=None):
         [sys.executable, "-m", *command],
         f"http://127.0.0.1:{port}",
         folder,
-        environment | {"TABLETRACE_HOME": str(folder)},
+        environment | {"TABLETRACE_HOME": str(folder), "TMPDIR": str(folder), **settings},
     )

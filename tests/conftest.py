@@ -3,6 +3,7 @@ import os
 
 import pandas as pd
 import pytest
+from playwright.sync_api import sync_playwright
 
 from tabletrace import Conversation
 from tabletrace.samples import SALES, SAMPLES
@@ -10,6 +11,7 @@ from tabletrace.settings import Settings
 from tabletrace.tools import TOOLS
 from tabletrace.workspace import ReadOptions, Workspace, editing
 
+from .browser import app_at, find_chromium
 from .model_server import ModelServer
 
 
@@ -90,3 +92,33 @@ def shop():
 def server():
     with ModelServer() as running:
         yield running
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := find_chromium()):
+        skip_unless_ci("Chromium is not installed. Put it on PATH, or set CHROMIUM.")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(
+            executable_path=chromium, args=["--disable-background-networking", "--disable-component-update"]
+        )
+
+
+@pytest.fixture(scope="module")
+def app(browser, tmp_path_factory):
+    home = tmp_path_factory.mktemp("app")
+    with app_at(home) as url:
+        yield url, home
+
+
+@pytest.fixture
+def page(browser, app):
+    url, home = app
+    (home / "model.json").unlink(missing_ok=True)
+    page, requests = browser.new_page(viewport={"width": 1440, "height": 1000}), []
+    page.on("request", lambda request: requests.append(request.url))
+    page.goto(url)
+    yield page
+    page.close()
+    assert [address for address in requests if not address.startswith((url, "blob:", "data:"))] == []
+    assert "Traceback" not in (home / "server.log").read_text()

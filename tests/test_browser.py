@@ -1,66 +1,13 @@
 import re
 from pathlib import Path
 
-import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from tabletrace.samples import SALES, SAMPLES
 
-from .browser import app_at, find_chromium
-from .conftest import skip_unless_ci
-from .model_server import HANG, PROBE_REPLY
-
-expect.set_options(timeout=40_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := find_chromium()):
-        skip_unless_ci("Chromium is not installed. Put it on PATH, or set CHROMIUM.")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(
-            executable_path=chromium, args=["--disable-background-networking", "--disable-component-update"]
-        )
-
-
-@pytest.fixture(scope="module")
-def app(browser, tmp_path_factory):
-    home = tmp_path_factory.mktemp("app")
-    with app_at(home) as url:
-        yield url, home
-
-
-@pytest.fixture
-def page(browser, app):
-    url, home = app
-    (home / "model.json").unlink(missing_ok=True)
-    page, requests = browser.new_page(viewport={"width": 1440, "height": 1000}), []
-    page.on("request", lambda request: requests.append(request.url))
-    page.goto(url)
-    yield page
-    page.close()
-    assert [address for address in requests if not address.startswith((url, "blob:", "data:"))] == []
-    assert "Traceback" not in (home / "server.log").read_text()
-
-
-def upload(page, file):
-    page.locator("input[type=file]").first.set_input_files(file)
-    expect(page.get_by_text("Try asking")).to_be_visible()
-
-
-def ask(page, question):
-    box = page.get_by_test_id("stChatInputTextArea")
-    expect(box).to_be_enabled()
-    box.fill(question)
-    box.press("Enter")
-
-
-def answer(page):
-    return page.locator(".tt-answer").last
-
-
-def click(page, name, role="button"):
-    page.get_by_role(role, name=re.compile(f"(^| ){re.escape(name)}$")).last.click()
+from .browser import app_at
+from .model_server import HANG
+from .page import answer, ask, click, pick_model, upload
 
 
 def test_upload_ask_trace_and_follow_up_in_both_modes(page, sales):
@@ -133,13 +80,8 @@ def test_the_data_page_accounts_cleans_and_dates_old_answers(page):
 
 def test_a_model_is_picked_and_its_run_survives_a_reload_until_stopped(page, server):
     upload(page, SALES.files[0])
-    click(page, "Models", "link")
-    page.get_by_text("OpenAI or compatible").click()
-    page.get_by_label("Server address").fill(f"{server.url}/v1")
-    page.get_by_label("Server address").press("Enter")
-    server.replies += [PROBE_REPLY, "OK", ("lookup", {}), HANG]
-    click(page, "Test and use")
-    expect(page.get_by_text("native protocol")).to_be_visible()
+    pick_model(page, server)
+    server.replies += [("lookup", {}), HANG]
     click(page, "Chat", "link")
     ask(page, "what have we got?")
     expect(page.get_by_text("1. Lookup")).to_be_visible()

@@ -168,3 +168,38 @@ def test_cleaning_on_request_is_reported_on_later_answers():
         assert "Removed duplicate rows" in chat.ask("total amount").notes[0]
         assert before.out_of_date
         states(chat.rerun(before), 6)
+
+
+def test_total_sales_is_the_amount_in_a_table_called_sales():
+    with chat_over("builtin", sales="Day,Sale Amount\n2024-01-01,10\n2024-01-02,5\n") as chat:
+        assert chat.ask("total sales").answer == "Total Sale Amount is 15."
+        assert chat.ask("how many sales?").answer == "There are 2 sales."
+
+
+def test_a_negation_across_tables_means_no_such_row():
+    customers, orders = (
+        "customer_id,Name\n1,Ann\n2,Bob\n3,Cyd\n",
+        "order_id,customer_id,Channel\n1,1,Web\n2,1,Shop\n3,2,Shop\n",
+    )
+    with chat_over("builtin", customers=customers, orders=orders) as chat:
+        assert sorted(chat.ask("which customers did not place a web order?").table["Name"]) == ["Bob", "Cyd"]
+
+
+def test_rates_tests_and_rankings_on_a_table_of_trials():
+    rows = "".join(f"P{n} Doe,{'AB'[n % 2]},{int(n % 4 == 0)},{n}\n" for n in range(12))
+    with chat_over("builtin", trials=f"Name,Variant,Converted,Raise\n{rows}") as chat:
+        assert chat.ask("conversion rate").answer.startswith("25%")
+        asked = chat.ask("is variant B better?")
+        assert asked.status == "needs_clarification"
+        assert "t-test of Converted by Variant" in chat.ask(asked.options[0]).answer
+        chat.ask("number of rows by variant")
+        assert chat.ask("top two raises").table["Raise"].tolist() == [11, 10]
+
+
+def test_months_become_rows_and_labels_spelt_alike_are_noted():
+    with chat_over("builtin", pay="Team,Jan,Feb,Margin\nOps,1,2,9\nOPS,3,4,9\n") as chat:
+        chat.ask("turn the months into rows")
+        assert chat.table("pay")["Month"].tolist() == ["Jan", "Feb", "Jan", "Feb"]
+        assert (
+            "'OPS' and 'Ops' are counted apart. Merge them on the Data page." in chat.ask("total value by team").notes
+        )

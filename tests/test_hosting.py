@@ -1,5 +1,6 @@
 import io
 import time
+from types import SimpleNamespace
 
 import pytest
 
@@ -8,6 +9,7 @@ from tabletrace.agent import ModelChoice
 from tabletrace.history import saved_in
 from tabletrace.hosting import Person, Registry
 from tabletrace.settings import Settings
+from tabletrace.ui import visit
 
 from .model_server import HANG
 
@@ -76,3 +78,12 @@ def test_runs_are_bounded_for_each_person(registry, server):
     for session in (first, second, other):
         session.start("total amount")
     assert ([len(session.turns) for session in (first, second, other)], len(second.problems)) == ([1, 0, 1], 1)
+
+
+@pytest.mark.parametrize(
+    ("user", "expected"),
+    [({"is_logged_in": False}, None), ({"is_logged_in": True, "iss": "idp", "sub": "7"}, Person("member", "idp 7"))],
+)
+def test_streamlits_login_names_the_person(monkeypatch, user, expected):
+    monkeypatch.setattr(visit.st, "user", SimpleNamespace(to_dict=lambda: user))
+    assert visit.visitor() == expected

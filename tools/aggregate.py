@@ -223,11 +223,21 @@ class Aggregation:
                 f"{counted(tiny, 'group')} here {'rests' if tiny == 1 else 'rest'} on fewer than {TINY_GROUP} rows."
             )
         for source, (_, column) in zip(self._grouped, self._groups, strict=True):
+            if column.kind == "text" and (twins := _spelt_alike(data[column.name].to_pylist())):
+                self._notes.append(f"{listed(list(map(repr, twins)))} are counted apart. Merge them on the Data page.")
             profile = self._workspace.profile(source)
             if profile and column.period not in ("", "day", source.period):
                 periods = [Period.around(day, column.period) for day in set(data[column.name].to_pylist()) if day]
                 periods.sort(key=lambda period: period.start)
                 self._notes += partial_period_notes(profile.low, profile.high, profile.distinct, periods, source.label)
+
+
+def _spelt_alike(labels: list[str | None]) -> list[str]:
+    """The first labels that differ only in case or spacing."""
+    spellings: dict[str, list[str]] = {}
+    for label in dict.fromkeys(filter(None, labels)):
+        spellings.setdefault(" ".join(label.casefold().split()), []).append(label)
+    return next((twins for twins in spellings.values() if len(twins) > 1), [])
 
 
 def summarise(result: Result) -> Outcome:

@@ -100,7 +100,7 @@ class _Plot:
             y=y,
             log_y=arguments.log_y,
             stacked=arguments.stacked,
-            note=" ".join(self._notes),
+            note=" ".join(self._notes + [note for note in result.notes if "is incomplete" in note][-1:]),
             **fields,
         )
         summary = f"Drew a {chart.kind} chart of {counted(len(chart.rows), 'point')}. {chart.note}".strip()

@@ -50,7 +50,10 @@ def keep_cells(workspace: Workspace, cells: dict[str, list[Any]], facts: Facts, 
         column = known.but(origin=None, row_key="", period="") if known else Column(name="", label=label)
         columns.append(column.but(name=safe_name(label, {other.name for other in columns})))
     columns = typed_columns(columns, data.schema)
+    labels = [data.column(at).to_pylist() for at, column in enumerate(columns) if column.role != "measure"]
+    # Where labels repeat, these are still plain rows, which a chart may add up.
+    summarised = len(set(zip(*labels, strict=True))) == data.num_rows or data.num_rows == 1
     for column in columns:
-        column.function = "formula" if column.role == "measure" else ""
+        column.function = "formula" if column.role == "measure" and (summarised or not column.sources) else ""
         column.role = "time" if column.temporal else "category" if column.role == "text" else column.role
     return workspace.keep_rows(data, columns, facts, inputs)

@@ -16,6 +16,7 @@ from .shares import read_share
 CUES = {
     "instead": {"instead"},
     "adds": {"also", "add", "split", "split by", "plus"},
+    "better": {"better", "worse"},
     "most": {"most", "fewest"},
     "buys": {"spend", "spent", "spends", "buy", "buys", "bought", "paid", "ordered", "purchased"},
     "sells": {"sell", "sells", "sold", "closed"},

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from tabletrace.workspace import Workspace
+from tabletrace.workspace import Workspace, singular
 
 from ..decisions import Call, Run
 from ..linker import link, table_of
@@ -20,6 +20,13 @@ COMMANDS = {
     "cap_outliers": rf"cap(?: the)? outliers{_WHERE}",
     "merge_labels": rf"(?:merge|unify|standardi[sz]e)(?: the)?(?: similar)? (?:labels|spellings){_WHERE}",
     "change_type": r"(?:change|convert) (?P<where>.+?) (?:to|into) (?:an? )?(?P<value>text|number|date|boolean)s?",
+    "unpivot": r"(?:turn|unpivot|melt)(?: the)? (?P<where>.+?)(?: columns)? (?:into|to) rows",
+}
+PERIOD_HEADERS = {
+    "month": r"(?i)(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(uary|ruary|ch|il|e|y|ust|t|t?ember|ober)?\W*\d*"
+    r"|\d{4}-\d\d(-01)?",
+    "quarter": r"(?i)(\d{4}\W*)?Q[1-4](\W*\d+)?",
+    "year": r"(?i)(FY ?)?(19|20)\d\d",
 }
 
 
@@ -39,11 +46,24 @@ def cleaning_call(run: Run) -> Call | None:
     return Call("clean", arguments, "This asks for a cleaning step, which can be undone.") if arguments else None
 
 
+def _periods_as_rows(workspace: Workspace, period: str) -> dict[str, Any]:
+    headers = {
+        table.name: [column.name for column in table.columns if re.fullmatch(PERIOD_HEADERS[period], column.label)]
+        for table in workspace.tables.values()
+    }
+    found = [name for name, columns in headers.items() if len(columns) > 1]
+    if len(found) != 1:
+        raise Unanswerable(f"{'Several tables have' if found else 'No table has'} a column for each {period}.")
+    return {"table": found[0], "operation": "unpivot", "columns": headers[found[0]], "name": period.capitalize()}
+
+
 def _arguments(workspace: Workspace, question: str) -> dict[str, Any] | None:
     """Arguments for the clean tool."""
     text = _bare(question)
     for operation, pattern in COMMANDS.items():
         if match := re.fullmatch(pattern, text, re.IGNORECASE):
+            if operation == "unpivot" and (period := singular(match["where"].lower())) in PERIOD_HEADERS:
+                return _periods_as_rows(workspace, period)
             linked = link(workspace, match["where"] or "")
             columns = [column for token in linked.tokens if token.tag == "column" and (column := token.column())]
             tables = [token.table for token in linked.tokens if token.tag == "table"] or list(map(table_of, columns))

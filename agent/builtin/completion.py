@@ -10,6 +10,7 @@ from ..linker import is_time, table_of
 from ..linker.meanings import (
     names_rows,
     row_label,
+    tables_near,
 )
 from ..query import Query, Test, Unanswerable
 from .chart_choice import choose_chart
@@ -24,6 +25,7 @@ class Completion(Rankings):
     def query(self) -> Query:
         phrases, query = self._phrases, self._query
         self._add_implied_groups()
+        self._refuse_one_sided_comparison()
         if phrases.analysis or "describe" in self._marks or any(a.function in SUMMARIES for a in self._amounts):
             self._analysis()
         elif self._is_ranking():
@@ -62,6 +64,18 @@ class Completion(Rankings):
             if phrases.date is None:
                 raise Unanswerable("I cannot show a change over time: the data has no date column.")
             self._groups.append(phrases.date)
+
+    def _refuse_one_sided_comparison(self) -> None:
+        """ "Is plan B better?" names one side and no figure to judge by. A test between the groups is offered."""
+        sides = [t.column for t in self._query.tests if t.operator == "=" and t.column.kind == "text"]
+        sided = self._phrases.conditions.compared or self._phrases.analysis or len(self._amounts) > 1
+        if "better" not in self._marks or sided or not sides or not all(map(is_time, self._groups + self._labels)):
+            return
+        named = [amount.column for amount in self._amounts if amount.column]
+        tables = sorted(tables_near(self._workspace, table_of(sides[-1])), key=lambda table: -table.rows)
+        figures = named or [c for table in tables for c in table.columns if c.role == "measure" or c.kind == "boolean"]
+        options = [f"Is {column.label} significantly different by {sides[-1].label}?" for column in figures[:3]]
+        raise Unanswerable(f"By which figure should I compare the values of {sides[-1].label}?", options, ask=True)
 
     def _grain(self) -> str:
         phrases = self._phrases

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from tabletrace.tools import is_additive
-from tabletrace.workspace import Column, QueryError, Table, Workspace
+from tabletrace.workspace import Column, QueryError, Table, Workspace, singular
 
 from ..linker import Linked, link, rewordings
 from ..linker.meanings import main_amount, tables_near
@@ -42,7 +42,7 @@ def _reads(workspace: Workspace, question: str, columns: list[Column]) -> bool:
 def _with_rows_for_unknown(question: str, linked: Linked) -> list[str]:
     """One unknown plural is often just the asker's word for the rows, as "passengers" is. They can say so."""
     unknown = [token for token in linked.tokens if token.tag == "unknown"]
-    is_plural = len(unknown) == 1 and unknown[0].text.isalpha() and unknown[0].text.endswith("s")
+    is_plural = len(unknown) == 1 and unknown[0].text.isalpha() and singular(unknown[0].text) != unknown[0].text
     return rewordings(question, unknown[0], ["rows"]) if is_plural else []
 
 

@@ -91,6 +91,7 @@ def _read(workspace: Workspace, stream: Stream, table: str, earlier: Phrases | N
     if why and not stream.has("chart"):
         raise Unanswerable(
             f"The data cannot answer “{why.text}”: it records what happened, not the reasons or what comes next."
+            + " To show a cause, it would need a like group that was left unchanged." * ("caus" in why.text.lower())
         )
     unknown = list(stream.each("unknown"))
     try:
@@ -110,7 +111,7 @@ def _unplaced(workspace: Workspace, tokens: list[Token]) -> Unanswerable:
     words = listed([f"“{token.text}”" for token in (absent or tokens)[:4]])
     if not absent:
         return Unanswerable(f"I did not understand how {words} fits into the question, so I have not guessed.")
-    labels = [column.label for table in workspace.tables.values() for column in table.columns]
+    labels = list({column.label: None for table in workspace.tables.values() for column in table.columns})
     columns = listed(labels if len(labels) <= 6 else nearest(absent[0].text, labels, 4))
     return Unanswerable(
         f"I found nothing in the data for {words}, so I cannot answer that. Its columns include {columns}."

@@ -32,6 +32,9 @@ def likeness(said: str, named: str, loose: bool) -> float:
         return 1.0 if said == named or said.rstrip("s") == named.rstrip("s") else 0.96
     if theirs in RELATED.get(ours, {}):
         return RELATED[ours][theirs]
+    if said.rstrip("s").endswith("ion") and named.endswith("ed") and len(named) > 7 and said.startswith(named[:-3]):
+        # A conversion is a row that converted.
+        return 0.9
     if not loose:
         return 0.78 if 3 < len(named) < len(said) - 2 and said.startswith(named) and ours in RELATED else 0
     slips = min(OSA.distance(said, named), OSA.distance(ours, theirs) + 1, OSA.distance(said.rstrip("s"), named))

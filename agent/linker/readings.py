@@ -23,6 +23,7 @@ def settle_readings(workspace: Workspace, stream: Stream, table: str) -> None:
             not previous
             or previous.tag in ("function", "extreme", "of", "by", "versus")
             or previous.text in ("the", "our")
+            or (previous.tag == "number" and token.text.endswith("s"))
         )
         token.soft = token.soft and not (as_noun and token.score > 0.7 and not token.text.endswith("ed"))
         if token.tag == "table" and _table_as_measure(stream, token):

@@ -7,7 +7,7 @@ from tabletrace.workspace import Column, Workspace, name_words
 
 from ..hints import Hints, hints_for
 from ..linker import table_of
-from ..linker.meanings import counts_things, main_amount, main_date, row_label, tables_near
+from ..linker.meanings import counts_things, flag_values, main_amount, main_date, row_label, tables_near
 from ..linker.words import stem
 from ..query import Amount, Test
 
@@ -25,10 +25,15 @@ class Focus:
     tests: list[Test]
     amounts: list[Amount]
     """The first is the main one. A count of rows where there is nothing to add up."""
-    label: Column
+    labels: list[Column]
+    """What to split by, the likeliest first."""
     date: Column | None
     grain: str
     hints: Hints
+
+    @property
+    def label(self) -> Column:
+        return self.labels[0]
 
     @property
     def unplaced(self) -> list[str]:
@@ -41,19 +46,26 @@ def focus_of(workspace: Workspace, goal: str) -> Focus:
     table = hints.linked.table if named else max(workspace.tables.values(), key=lambda table: table.rows).name
     measures = _measures(workspace, table, hints)
     table = table_of(measures[0]) if measures else table
-    amounts = [Amount("sum" if is_additive(column) else "mean", column) for column in measures] or [Amount("count")]
+    amounts = [Amount("sum" if is_additive(c) and not flag_values(workspace, c) else "mean", c) for c in measures] or [
+        Amount("count")
+    ]
     date = next((column for _, column in hints.columns if column.role == "time"), None) or main_date(workspace, table)
     profile = workspace.profile(date) if date else None
     date = date if profile and profile.distinct > 1 else None
-    label = _label(workspace, table, hints)
-    return Focus(table, hints.conditions.tests, amounts, label, date, _grain(workspace, date, hints), hints)
+    # A goal that names a yes-or-no column is about its rate, not only about the rows that say yes.
+    rates = [column for column in measures if flag_values(workspace, column)]
+    hints.conditions.tests = [test for test in hints.conditions.tests if test.column not in rates]
+    # Filters count against a step's rounds, which leaves room for only one split.
+    labels = _labels(workspace, table, hints)[: 1 if hints.conditions.tests else 2]
+    return Focus(table, hints.conditions.tests, amounts, labels, date, _grain(workspace, date, hints), hints)
 
 
 def _measures(workspace: Workspace, table: str, hints: Hints) -> list[Column]:
     main = main_amount(workspace, table)
     named = []
     for token in hints.linked.tokens:
-        column = token.column() if token.tag == "column" and not token.used and not token.soft else None
+        column = token.column() if token.tag == "column" and not token.soft else None
+        column = column if column and (not token.used or flag_values(workspace, column)) else None
         if column and column.role == "measure":
             named.append(
                 main
@@ -67,7 +79,7 @@ def _measures(workspace: Workspace, table: str, hints: Hints) -> list[Column]:
     return list({column.origin: column for column in [*first, *named, *quantities]}.values())[:2]
 
 
-def _label(workspace: Workspace, table: str, hints: Hints) -> Column:
+def _labels(workspace: Workspace, table: str, hints: Hints) -> list[Column]:
     fixed = [test.column for test in hints.conditions.tests if test.operator == "=" and len(test.values) == 1]
     named = [column for _, column in hints.columns if column.role in ("category", "text", "id")]
     named += [
@@ -82,7 +94,9 @@ def _label(workspace: Workspace, table: str, hints: Hints) -> Column:
         for column in sorted(near.columns, key=lambda column: near.profiles[column.name].distinct < 3)
         if column.role == role and near.profiles[column.name].distinct > 1
     ]
-    return next((column for column in named + found if column not in fixed), row_label(workspace.tables[table]))
+    named, found = ([column for column in columns if column not in fixed] for columns in (named, found))
+    own = [column for column in found[1:] if column.role == "category" and table_of(column) == table]
+    return named[:1] or found[:1] + own[:1] or [row_label(workspace.tables[table])]
 
 
 def _grain(workspace: Workspace, date: Column | None, hints: Hints) -> str:

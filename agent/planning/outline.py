@@ -19,6 +19,7 @@ def outline(workspace: Workspace, goal: str, focus: Focus, questions: list[str])
     """`questions` become steps of their own, in place of the routines that matter least."""
     table, label = workspace.tables[focus.table], focus.label.label
     figures = [amount.column.label if amount.column else "number of rows" for amount in focus.amounts]
+    splits = listed([column.label for column in focus.labels])
     steps: list[tuple[str, Phase, str, str]] = [
         ("quality", "load", "Check the data", f"Count the rows, blanks and duplicates of {table.name}.")
     ]
@@ -35,9 +36,7 @@ def outline(workspace: Workspace, goal: str, focus: Focus, questions: list[str])
     steps += [("", "analyse", "", question) for question in questions]
     steps.append(("leaders", "analyse", "Find the leaders", f"Rank {label} by {listed(figures)}."))
     spread = (
-        f"Give the range, median and outliers of {figures[0]}."
-        if focus.amounts[0].column
-        else f"Count the values of {label}."
+        f"Summarise {figures[0]}, with any outliers." if focus.amounts[0].column else f"Count the values of {label}."
     )
     steps.append(("spread", "analyse", "Look at the spread", spread))
     if (
@@ -54,7 +53,7 @@ def outline(workspace: Workspace, goal: str, focus: Focus, questions: list[str])
                     "drivers",
                     "interpret",
                     "Explain the latest change",
-                    f"Split the latest change in {figures[0]} by {label}.",
+                    f"Split the latest change in {figures[0]} by {splits}.",
                 )
             )
     for routine in DISPENSABLE:

@@ -7,6 +7,7 @@ from typing import Any
 from tabletrace.tools import Period, partial_period_notes
 from tabletrace.workspace import (
     Cleaning,
+    Column,
     QueryError,
     Result,
     Table,
@@ -22,6 +23,7 @@ from tabletrace.workspace import (
 )
 
 from ..decisions import Call, Finish, Run
+from ..linker.meanings import flag_values
 from ..narration import narrate, where
 from ..narration_of_tests import narrate_test
 from ..program import Program
@@ -127,6 +129,9 @@ class RoutineReasoner(StepwiseReasoner):
         if column is None:
             result = yield from self._query(amounts=[Amount("count_distinct", self._focus.label)])
             return narrate(self._workspace, result), [result]
+        if flag_values(self._workspace, column):
+            result = yield from self._query(amounts=self._focus.amounts[:1])
+            return narrate(self._workspace, result), [result]
         result = yield from self._query(analysis="summary", shown=[column])
         cells = {
             c.function: (cell, format_cell(cell, c)) for cell, c in zip(result.preview[0], result.columns, strict=True)
@@ -151,10 +156,16 @@ class RoutineReasoner(StepwiseReasoner):
         return narrate(self._workspace, result, lead="course"), [result]
 
     def _drivers(self) -> Steps[tuple[str, list[Result]]]:
+        sentences, results = [], []
+        for label in self._focus.labels:
+            text, result = yield from self._change_by(label)
+            sentences.append(text)
+            results.append(result)
+        return " ".join(sentences), results
+
+    def _change_by(self, split: Column) -> Steps[tuple[str, Result]]:
         focus, (tests, grain) = self._focus, _with_period_before(self._focus)
-        totals = yield from self._query(
-            tests=tests, amounts=focus.amounts[:1], groups=[focus.date, focus.label], grain=grain
-        )
+        totals = yield from self._query(tests=tests, amounts=focus.amounts[:1], groups=[focus.date, split], grain=grain)
         (period, label, value), ends = totals.columns, self._latest_periods(totals)
         condition = {"column": period.name, "operator": "=", "values": list(map(str, ends))}
         both = yield from self._call(
@@ -187,11 +198,11 @@ class RoutineReasoner(StepwiseReasoner):
             format_cell(cell, c) for cell, c in zip(result.preview[0], (label, value, value, value), strict=True)
         )
         if not result.preview[0][3]:
-            return f"No {label.label} changed from {start} to {end}.", [result]
+            return f"No {label.label} changed from {start} to {end}.", result
         self.advice.append(f"Ask what happened with {name} between {start} and {end}: the data shows where, not why.")
         what = value.label[0].lower() + value.label[1:]
         move = f"went from {figures[0]} to {figures[1]}, a change of {figures[2]}"
-        return f"From {start} to {end}{where(totals)}, {name} moved furthest: its {what} {move}.", [result]
+        return f"From {start} to {end}{where(totals)}, {name} moved furthest: its {what} {move}.", result
 
     def _latest_periods(self, totals: Result) -> list[Any]:
         period, date = totals.columns[0], self._focus.date

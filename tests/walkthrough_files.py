@@ -1,0 +1,44 @@
+"""Seeded files for whole journeys through the page."""
+
+import random
+from decimal import Decimal
+
+import openpyxl
+
+
+def _german(amount):
+    text = f"{abs(amount):,.2f}".translate(str.maketrans(",.", ".,"))
+    return f"({text})" if amount < 0 else text
+
+
+def month_of_sales(folder, name, month, amount_header):
+    """Windows-1252, with titles, decimal commas, refunds in brackets and a total. Gives the file and its rows."""
+    chance = random.Random(month)
+    rows = [
+        (
+            f"{1 + at % 28:02}.{month:02}.2025",
+            100 + chance.randrange(22),
+            chance.choice(["Nord", "NORD ", "Süd"]),
+            chance.choice(["Live"] * 5 + ["Test"]),
+            Decimal(chance.randrange(-20_000, 250_000)) / 100,
+        )
+        for at in range(90)
+    ]
+    lines = ["Müller GmbH", "Monatsabschluss", "Alle Filialen", f"Date;Customer ID;Region;Account;{amount_header}"]
+    lines += [";".join([*map(str, row[:4]), _german(row[4])]) for row in rows]
+    lines.append(f"TOTAL;;;;{_german(sum(row[4] for row in rows))}")
+    (folder / name).write_bytes("\r\n".join(lines).encode("cp1252"))
+    return folder / name, rows
+
+
+def customers(folder):
+    """A cover sheet, two ids that repeat, and none for the last two customers."""
+    book = openpyxl.Workbook()
+    book.active.title = "Cover"
+    book.active.append(["Customer list, prepared for the close"])
+    sheet = book.create_sheet("customers")
+    sheet.append(["Customer ID", "Segment"])
+    for number in [*range(20), 3, 4]:
+        sheet.append([100 + number, "Retail" if number % 2 else "Trade"])
+    book.save(folder / "customers.xlsx")
+    return folder / "customers.xlsx"
