@@ -1,13 +1,19 @@
-"""Run against an installed wheel, outside the checkout."""
+"""Run against the installed package, outside the checkout."""
 
+import socket
 import subprocess
 import sys
+import time
+from contextlib import closing, suppress
+from http.client import HTTPConnection
 from importlib.metadata import files
 from pathlib import Path
 
 from streamlit.testing.v1 import AppTest
 
+from tabletrace import Conversation
 from tabletrace.samples import WEB_ROOT
+from tabletrace.tools import CodeLimits, best_sandbox
 
 tops = {file.parts[0] for file in files("tabletrace") if file.suffix == ".py"}
 assert tops == {"tabletrace"}, tops
@@ -21,4 +27,26 @@ assert printed.rstrip().endswith("There are 2,000 rows."), printed
 page = AppTest.from_file(WEB_ROOT / "app.py", default_timeout=60).run()
 assert not page.exception, page.exception
 assert page.title[0].value == "Ask your tables a question"
-print("The wheel runs outside the checkout.")
+
+with Conversation("builtin") as chat:
+    chat.load(WEB_ROOT / "sample_data" / "sales.csv")
+    assert chat.ask("analyse revenue", "plan").status == "answered"
+    assert "Key findings" in chat.export("report.html")[0].read_text()
+with closing(best_sandbox()(CodeLimits())) as sandbox:
+    assert sandbox.has_pandas
+
+with socket.create_server(("127.0.0.1", 0)) as probe:
+    port = probe.getsockname()[1]
+with subprocess.Popen([command[0], "ui", "--no-browser", "--port", str(port)]) as server:
+    try:
+        for _ in range(300):
+            with suppress(OSError), closing(HTTPConnection("127.0.0.1", port)) as connection:
+                connection.request("GET", "/")
+                assert connection.getresponse().headers["Content-Security-Policy"]
+                break
+            time.sleep(0.1)
+        else:
+            sys.exit("The app did not start.")
+    finally:
+        server.terminate()
+print("The installed package runs outside the checkout.")

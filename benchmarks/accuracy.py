@@ -46,7 +46,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, nargs="?", default=Path(__file__).parent / "everyday")
     parser.add_argument("--model", default="builtin")
-    parser.add_argument("--mode", choices=["single", "supervisor", "plain-sql"], default="single")
+    parser.add_argument("--mode", choices=["single", "supervisor", "plan", "code", "plain-sql"], default="single")
     parser.add_argument("--every", type=int, default=1, help="take every Nth question")
     parser.add_argument("--skip-kind", action="append", default=[])
     parser.add_argument("--apart", help="also report the questions whose table path matches this pattern")

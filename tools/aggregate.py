@@ -188,7 +188,9 @@ class Aggregation:
         )
         # The same scan also counts each group's rows and blanks, for the notes.
         probe = query.select("COUNT(*) AS _rows", *(named(build("COUNT($x)", x=c), f"_{c.name}") for c in watched))
-        data = self._workspace.read(probe.limit(rows_to_fetch(limit)) if limit else probe, STORED_ROWS + 1)
+        data = None if watched else self._known_total()
+        if data is None:
+            data = self._workspace.read(probe.limit(rows_to_fetch(limit)) if limit else probe, STORED_ROWS + 1)
         if limit and self._groups:
             if by_measure:
                 limit, ties = cut_at(data[self._rank.name].to_pylist(), limit, self._rank)
@@ -204,6 +206,14 @@ class Aggregation:
             notes=list(dict.fromkeys(self._notes)),
         )
         return self._workspace.keep(query, columns, facts, data=data.select(range(len(columns))))
+
+    def _known_total(self) -> pa.Table | None:
+        """A filter has added up its rows already, which saves a second scan."""
+        source, column, output = self._source, self._inputs[0], self._outputs[0][1]
+        if len(self._outputs) > 1 or output.function != "sum" or not column or not isinstance(source, Result):
+            return None
+        total = source.totals.get(column.name)
+        return None if total is None else pa.table({output.name: total, "_rows": [source.rows]})
 
     def _may_be_blank(self, column: Column) -> bool:
         profile = self._workspace.profile(column)

@@ -15,6 +15,7 @@ from tabletrace.workspace import (
     format_cell,
     listed,
     ordered,
+    rows_of,
     select,
 )
 
@@ -53,9 +54,11 @@ def _filter(workspace: Workspace, arguments: FilterArguments) -> Outcome:
     measures = [column for column in chosen or source.columns if is_additive(column) and not column.row_key]
     measures = sorted(measures, key=lambda column: not column.unit)[:MAX_TOTALS]
     sums = (build("SUM($x)", x=column) for column in measures)
-    rows, *totals = workspace.fetch(query.select("COUNT(*)", *sums, append=False))[0]
+    summed = workspace.read(query.select("COUNT(*)", *sums, append=False))
+    rows, *totals = rows_of(summed)[0]
     facts.rows_used = rows
     result = workspace.keep(query, columns, facts, rows=rows)
+    result.totals = {column.name: cells for column, cells in zip(measures, summed.columns[1:], strict=True)}
     if not rows:
         return Outcome(
             f"No row of {source.name} meets {'any' if arguments.match == 'any' else 'all'} of these.", result

@@ -146,8 +146,11 @@ class Workspace:
         """
         sql = render(query)
         inputs = self.database.check(sql, self.names)
-        if data is None:
-            data = self.read(sql, PREVIEW_ROWS if rows and rows > STORED_ROWS else STORED_ROWS + 1)
+        if data is None and rows and rows > STORED_ROWS:
+            # Without a LIMIT, DuckDB reads far ahead of the few rows that are fetched.
+            data = self.read(f"SELECT * FROM (\n{sql}\n) LIMIT {PREVIEW_ROWS}")
+        elif data is None:
+            data = self.read(sql, STORED_ROWS + 1)
         if facts.computed or max(data.num_rows, rows or 0) <= STORED_ROWS:
             return self.keep_rows(data, columns, facts, inputs, sql)
         rows = rows or self.fetch(f"SELECT count(*) FROM (\n{sql}\n)")[0][0]

@@ -38,6 +38,7 @@ class Staged:
         self.row_lines = 0
         self.last_line = 0
         self.last_sure_line = 0
+        self._like_label: dict[str, bool] = {}
 
     def fill(self, blocks: Iterator[Block]) -> None:
         with pa.OSFile(str(self._path), "wb") as file, pa.ipc.new_file(file, self.schema) as writer:
@@ -86,10 +87,13 @@ class Staged:
             return np.asarray(found.fill_null(False).to_numpy(zero_copy_only=False), dtype=bool)
 
         doubtful = np.zeros(len(filled), bool)
+        # The pattern takes longer to compile than to run, so each shape is tried once, and all columns' together.
+        if fresh := [shape for known in shapes for shape in known or () if shape not in self._like_label]:
+            found = flags(pc.match_substring_regex(pa.array(fresh, pa.string()), LABEL_PATTERN))
+            self._like_label.update(zip(fresh, found.tolist(), strict=True))
         for cells, known in zip(columns, shapes, strict=True):
-            kinds = cells if known is None else pa.array(list(known), pa.string())
-            if (found := flags(pc.match_substring_regex(kinds, LABEL_PATTERN))).any():
-                doubtful |= found if known is None else flags(pc.match_substring_regex(cells, LABEL_PATTERN))
+            if known is None or any(map(self._like_label.get, known)):
+                doubtful |= flags(pc.match_substring_regex(cells, LABEL_PATTERN))
         for record in (*self._layout.header, *self._layout.above[:5]):
             at = next(at for at, cell in enumerate(record.cells) if cell)
             if at < self.width:
