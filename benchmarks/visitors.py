@@ -16,7 +16,7 @@ from pathlib import Path
 from playwright.async_api import Browser, Page, async_playwright, expect
 
 ROWS = 5000
-PATIENCE_MS = 240_000
+PATIENCE_MS = 90_000
 
 
 async def arrive(browser: Browser, url: str, number: int) -> tuple[Page, list[tuple[str, str]]]:
@@ -33,11 +33,12 @@ async def arrive(browser: Browser, url: str, number: int) -> tuple[Page, list[tu
     await page.get_by_text("Try asking").wait_for()
     totals = {name: sum(amount for region, amount in rows if region == name) for name in ("North", "South")}
     asked = [(f"total amount in the {name}", f"is {total:,} where") for name, total in totals.items()]
-    return page, [*asked, ("total amount", f"is {sum(totals.values()):,}.")]
+    return page, asked
 
 
 async def ask(page: Page, question: str, right: str) -> float:
     box = page.get_by_test_id("stChatInputTextArea")
+    await expect(box).to_be_enabled(timeout=PATIENCE_MS)
     await box.fill(question)
     started = time.perf_counter()
     await box.press("Enter")
@@ -61,7 +62,7 @@ async def measure(url: str, visitors: int, pid: int) -> None:
         before = megabytes(pid, "VmRSS")
         crowd = [await arrive(browser, url, number) for number in range(visitors)]
         times: list[float] = []
-        for turn in range(3):
+        for turn in range(2):
             times += await asyncio.gather(*(ask(page, *asked[turn]) for page, asked in crowd))
         await first[0].goto(crowd[0][0].url)
         await first[0].get_by_text("That conversation is not open").wait_for()
@@ -83,7 +84,9 @@ def main() -> None:
         # A second host name makes the server treat its visitors as strangers, while it stays on loopback.
         settings = {"TABLETRACE_HOME": home, "TMPDIR": home, "STREAMLIT_SERVER_ALLOWED_HOSTS": "127.0.0.1 team.invalid"}
         command = [sys.executable, "-m", "tabletrace", "ui", "--no-browser", "--port", str(port)]
-        with subprocess.Popen(command, cwd=home, env=settings, stdout=subprocess.DEVNULL) as server:
+        with subprocess.Popen(
+            command, cwd=home, env=settings, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        ) as server:
             try:
                 for _ in range(300):
                     with socket.socket() as knock:

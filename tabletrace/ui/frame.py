@@ -45,10 +45,19 @@ def run_app() -> None:
         _ask_who()
         return
     try:
-        _sidebar(current_session())
+        session = current_session()
+        before = _work_under_way(session)
+        _sidebar(session)
         page.run()
+        # Work that ended in mid-draw would leave the page half busy, with nothing left to redraw it.
+        if _work_under_way(session) != before:
+            st.rerun()
     except TabletraceError as error:
         st.error(literal(str(error)), icon=":material/error:")
+
+
+def _work_under_way(session: Session | None) -> tuple[bool, bool]:
+    return (session.answering, session.task is not None) if session else (False, False)
 
 
 def _ask_who() -> None:

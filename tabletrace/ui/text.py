@@ -37,4 +37,9 @@ STYLE = """<style>
 .tt-figure.failed { border-bottom: none; text-decoration: underline wavy var(--st-red-color);
   color: var(--st-red-text-color); }
 .tt-figure.failed::after { content: " ⚠"; }
+@media (max-width: 1000px) {
+  [class*="st-key-sides-"] [data-testid="stHorizontalBlock"]:has(> [data-testid="stColumn"]) {
+    flex-wrap: wrap-reverse; }
+  [class*="st-key-sides-"] [data-testid="stColumn"] { min-width: 100%; }
+}
 </style>"""

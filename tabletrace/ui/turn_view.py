@@ -53,7 +53,7 @@ def show_turn(session: Session, turn: Turn, live: bool = False, latest: bool = F
         show_ending(session, turn, latest)
     if len(turn.events) <= (0 if live else 2) and not turn.plan:
         return
-    trace, outcome = st.columns([5, 6], gap="medium")
+    trace, outcome = st.container(key=f"sides-{turn_key(turn)}").columns([5, 6], gap="medium")
     editable = not live and not session.busy
     with trace:
         st.caption(f"**Plan** · {literal(turn.plan.title)}" if turn.plan else "**Trace**")
@@ -84,8 +84,9 @@ def show_ending(session: Session, turn: Turn, latest: bool) -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             paragraph(usage_line(turn), "tt-quiet")
             if turn in session.turns and answer.results:
-                show_pin(session, turn, key)
-                show_export(session, [turn], "Export", key)
+                with st.container(horizontal=True, width="content", wrap=False):
+                    show_pin(session, turn, key)
+                    show_export(session, [turn], "Export", key)
         if turn in session.turns and (latest or answer.status in ("failed", "stopped")):
             _next_questions(session, turn, answer)
 
