@@ -8,7 +8,7 @@ run: $(VENV)/.app
 	$(BIN)/tabletrace ui $(ARGS)
 
 test: $(VENV)/.test
-	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
+	$(BIN)/pytest $(ARGS)
 
 lint: $(VENV)/.test $(VENV)/.lint
 	$(BIN)/ruff check .

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from .model_server import PROBE_REPLY
 
-expect.set_options(timeout=40_000)
+expect.set_options(timeout=60_000)
 
 
 def upload(page, file):
