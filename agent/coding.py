@@ -9,7 +9,7 @@ from importlib.util import find_spec
 from langchain.messages import AIMessage, AnyMessage, HumanMessage, SystemMessage
 
 from tabletrace.tools import CodeLimits, PythonSession, best_sandbox
-from tabletrace.workspace import listed
+from tabletrace.workspace import Table, listed
 
 from . import prompts
 from .briefing import definitions_for, observation_for_model, schema_for
@@ -25,6 +25,7 @@ from .review import faults_in_review
 MAX_ITERATIONS = 15
 FAILURES_IN_A_ROW = 4
 BLOCK = re.compile(r"(?s)```[ \t]*(?:python|py)?[ \t]*\n(.*?)(```|$)")
+NEXT = "\nWrite the next code, or the report if you have the answer."
 NO_PANDAS = "Pandas is not available in this machine's sandbox, so the code ran in a subset of Python."
 
 
@@ -41,7 +42,7 @@ async def run_code(run: Run, model: Model | None) -> Answer:
     with closing((await asyncio.to_thread(best_sandbox))(CodeLimits())) as sandbox:
         session = PythonSession(run.workspace, sandbox)
         run = replace(run, tools={"python": session.tool}, max_steps=MAX_ITERATIONS, checks_fit=False)
-        coder = Coder(run, model, _environment(session, sandbox.has_pandas))
+        coder = Coder(run, model, _environment(session, sandbox.has_pandas), sandbox.has_pandas)
         finish = await run_agent(run, coder, Brief(SINGLE_AGENT, run.question, run.tools))
     notes = [f"In the code, {drop}." for drop in session.drops] + [NO_PANDAS] * (not sandbox.has_pandas)
     return await asyncio.to_thread(conclude, run, replace(finish, notes=notes))
@@ -53,13 +54,25 @@ def _environment(session: PythonSession, has_pandas: bool) -> str:
     return with_pandas if has_pandas else prompts.WITHOUT_PANDAS
 
 
+def _example(table: Table, has_pandas: bool) -> list[AnyMessage]:
+    """A small model follows one worked round better than any instruction."""
+    rows = table.name if has_pandas else f'sql("FROM {table.name}")'
+    return [
+        HumanMessage("How many rows are there?"),
+        AIMessage(f'I will count them.\n```python\nresult("Row count", {{"rows": len({rows})}})\n```'),
+        HumanMessage(f"The code ran.\nrows\n{table.rows:,}{NEXT}"),
+        AIMessage(f"There are {table.rows:,} rows."),
+    ]
+
+
 class Coder:
-    def __init__(self, run: Run, model: Model, environment: str) -> None:
+    def __init__(self, run: Run, model: Model, environment: str, has_pandas: bool) -> None:
         self._run, self._model = run, model
         instructions = prompts.CODE.format(steps=run.max_steps, environment=environment)
         data = [schema_for(run.workspace, link(run.workspace, run.question)), definitions_for(run.workspace)]
         earlier = [f"Earlier question: {e.question}\nAnswer: {e.answer[:600]}\n\n" for e in run.history[-2:]]
         self._opening: list[AnyMessage] = [SystemMessage("\n\n".join([instructions, *data]).strip())]
+        self._opening += _example(next(iter(run.workspace.tables.values())), has_pandas)
         self._opening.append(HumanMessage("".join(earlier) + run.question))
         self._rounds: list[AnyMessage] = []
         self._seen = 0
@@ -78,10 +91,7 @@ class Coder:
         elif trail:
             fresh, self._seen = self._run.steps[self._seen :], len(self._run.steps)
             seen = "\n".join(observation_for_model(step.observation) for step in fresh)
-            self._tell(
-                seen
-                + "\nWrite the next code, or the report if you have the answer." * (not fresh[0].observation.failed)
-            )
+            self._tell(seen + NEXT * (not fresh[0].observation.failed))
         while isinstance(decision := await self._reply(), Finish):
             if not (objection := await self._objection(decision.text)):
                 return (

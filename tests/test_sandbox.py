@@ -101,7 +101,7 @@ def test_real_python_has_its_libraries_and_counts_dropped_rows(samples, sales):
     with closing(maker("landlock")(CodeLimits())) as sandbox:
         code = (
             "from sklearn.linear_model import LinearRegression\nfrom scipy import stats\n"
-            "north = sales[sales.region == 'North']\n"
+            "sales = pd.read_csv('sales.csv')\nnorth = sales[sales.region == 'North']\n"
             "slope = LinearRegression().fit(north[['units_sold']], north.revenue).coef_[0]\n"
             "check = stats.linregress(north.units_sold, north.revenue).slope"
         )

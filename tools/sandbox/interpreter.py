@@ -8,6 +8,8 @@ import traceback
 import warnings
 from collections.abc import Callable
 from contextlib import redirect_stderr, redirect_stdout
+from functools import partial
+from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
@@ -44,7 +46,14 @@ class Interpreter:
             self._watch(kind, "__getitem__", "a filter", lambda rows: rows)
         for method in ("query", "merge", "sample"):
             self._watch(pd.DataFrame, method, method, lambda rows: rows)
+        self._tables: dict[str, str] = {}
+        pd.read_csv = partial(self._read_csv, pd.read_csv)  # type: ignore[assignment]
         self._watch(type(pd.DataFrame().loc), "__getitem__", "a filter", lambda indexer: indexer.obj)
+
+    def _read_csv(self, original: Callable[..., Any], file: Any, *arguments: Any, **options: Any) -> Any:
+        """Models reach for the file whatever they are told, so a table's own name gives that table."""
+        table = self._tables.get(Path(file).stem.lower()) if isinstance(file, str) and not Path(file).exists() else None
+        return self._call("sql", f"FROM {table}") if table else original(file, *arguments, **options)
 
     def _watch(self, kind: type, method: str, what: str, rows_of: Callable[[Any], Any]) -> None:
         """Count the rows that the model's own lines lose, whether or not it says so."""
@@ -103,7 +112,7 @@ class Interpreter:
 
     def _run(self, code: str, tables: dict[str, str]) -> Any:
         """Gives what the code worked out: its last expression, or else the numbers that it named."""
-        tree = ast.parse(code, FILE)
+        tree, self._tables = ast.parse(code, FILE), tables
         names = [node for node in ast.walk(tree) if isinstance(node, ast.Name)]
         for name in {node.id for node in names if isinstance(node.ctx, ast.Load)} & tables.keys() - self._names.keys():
             self._names[name] = self._call("sql", f"FROM {tables[name]}")
