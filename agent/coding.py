@@ -5,6 +5,7 @@ import re
 from contextlib import closing
 from dataclasses import replace
 from importlib.util import find_spec
+from textwrap import dedent
 
 from langchain.messages import AIMessage, AnyMessage, HumanMessage, SystemMessage
 
@@ -24,7 +25,7 @@ from .review import faults_in_review
 
 MAX_ITERATIONS = 15
 FAILURES_IN_A_ROW = 4
-BLOCK = re.compile(r"(?s)```[ \t]*(?:python|py)?[ \t]*\n(.*?)(```|$)")
+BLOCK = re.compile(r"(?s)```[ \t]*(?P<language>\w*)[ \t]*\n(?P<code>.*?)(?P<end>```|$)")
 NEXT = "\nWrite the next code, or the report if you have the answer."
 NO_PANDAS = "Pandas is not available in this machine's sandbox, so the code ran in a subset of Python."
 
@@ -132,12 +133,11 @@ class Coder:
         reply = await self._model.complete([*self._opening, *self._rounds], self._run.emit)
         text = spoken(reply)
         blocks = list(BLOCK.finditer(text))
-        # Whatever follows the code was written before its output was known.
-        self._rounds.append(AIMessage(text[: blocks[-1].end()] if blocks else text))
-        if not text or (was_cut_off(reply) and not (blocks and blocks[-1][2])):
+        block = next((b for wanted in ("python", "py", "") for b in blocks if b["language"].lower() == wanted), None)
+        # Whatever follows the code was written before its output was known, and is often an invented output.
+        self._rounds.append(AIMessage(text[: block.end()] if block else text))
+        if not text or (was_cut_off(reply) and not (block and block["end"])):
             return Call("python", {"code": ""}, fault="The reply was empty or cut off. Try again, more briefly.")
-        if not blocks:
+        if not block:
             return Finish(text)
-        return Call(
-            "python", {"code": "\n".join(block[1].strip("\n") for block in blocks)}, text[: blocks[0].start()].strip()
-        )
+        return Call("python", {"code": dedent(block["code"]).strip()}, text[: block.start()].strip())

@@ -33,7 +33,7 @@ def test_errors_output_drops_a_chart_and_a_review():
         skip_unless_ci("This machine cannot confine CPython.")
     model = TextModel(
         replies=[
-            code("print(len(df))\ndf['nope']"),
+            code("print(len(df))\ndf['nope']") + "\nThe output is:\n```\nMean score 9\n```",
             code("full = df.dropna()\nname = result('Means', full.groupby('team').score.mean())"),
             "Red averages 10.",
             code("chart('bar', name, x='team', y='score')"),
