@@ -19,6 +19,7 @@ from .decisions import SINGLE_AGENT, Brief, Call, Finish, Run, Step
 from .events import Answer, Revision
 from .linker import link
 from .model import Model, was_cut_off
+from .narration import narrate
 from .react import run_agent
 from .replies import spoken
 from .review import faults_in_review
@@ -46,7 +47,7 @@ async def run_code(run: Run, model: Model | None) -> Answer:
         coder = Coder(run, model, _environment(session, sandbox.has_pandas), sandbox.has_pandas)
         finish = await run_agent(run, coder, Brief(SINGLE_AGENT, run.question, run.tools))
     notes = [f"In the code, {drop}." for drop in session.drops] + [NO_PANDAS] * (not sandbox.has_pandas)
-    return await asyncio.to_thread(conclude, run, replace(finish, notes=notes))
+    return await asyncio.to_thread(conclude, run, replace(finish, notes=finish.notes + notes))
 
 
 def _environment(session: PythonSession, has_pandas: bool) -> str:
@@ -100,7 +101,20 @@ class Coder:
                 )
             self._run.emit(Revision(agent=SINGLE_AGENT, draft=decision.text, faults=[objection]))
             self._tell(objection)
-        return decision
+        return self._instead_of_repeating(decision) or decision
+
+    def _instead_of_repeating(self, call: Call) -> Finish | None:
+        """A small model that has its result often writes the same code again, and never the report."""
+        steps = self._run.steps
+        results = [step.observation.result for step in steps if step.observation.result]
+        if not results or not any(
+            step.call.arguments == call.arguments and not step.observation.failed for step in steps
+        ):
+            return None
+        note = "The model only repeated its code, so this answer was put together from its last result."
+        return Finish(
+            narrate(self._run.workspace, results[-1]), results=[results[-1].name], notes=[note], composed=True
+        )
 
     def _has_result(self) -> bool:
         return any(step.observation.result for step in self._run.steps)

@@ -64,6 +64,12 @@ def test_the_fallback_says_that_pandas_is_absent(monty):
     assert (turn.warnings, turn.notes) == ([], ["In the code, 1 row dropped: no score.", coding.NO_PANDAS])
 
 
+def test_a_model_that_only_repeats_its_code_gets_its_result_told(monty):
+    with chat_over(TextModel(replies=[code(MEANS)] * 2), t=TABLE) as chat:
+        turn = chat.ask("compare the teams", "code")
+    assert ("10 for Red and 5.5 for Blue" in turn.answer, turn.warnings, len(turn.charts)) == (True, [], 1)
+
+
 def test_figures_typed_into_code_are_no_evidence(monty):
     typed = code("rows = sql('FROM t')\nprint(87.5)\nresult('Mean', {'mean': 87.5})")
     with chat_over(TextModel(replies=[typed, "The mean is 87.5.", GOOD_REVIEW, "The mean is 87.5."]), t=TABLE) as chat:
