@@ -47,7 +47,7 @@ class Interpreter:
         for method in ("query", "merge", "sample"):
             self._watch(pd.DataFrame, method, method, lambda rows: rows)
         self._tables: dict[str, str] = {}
-        pd.read_csv = partial(self._read_csv, pd.read_csv)  # type: ignore[assignment]
+        pd.read_csv = partial(self._read_csv, pd.read_csv)
         self._watch(type(pd.DataFrame().loc), "__getitem__", "a filter", lambda indexer: indexer.obj)
 
     def _read_csv(self, original: Callable[..., Any], file: Any, *arguments: Any, **options: Any) -> Any:
