@@ -210,9 +210,9 @@ class Aggregation:
     def _known_total(self) -> pa.Table | None:
         """A filter has added up its rows already, which saves a second scan."""
         source, column, output = self._source, self._inputs[0], self._outputs[0][1]
-        if len(self._outputs) > 1 or output.function != "sum" or not column or not isinstance(source, Result):
+        if len(self._outputs) > 1 or output.function != "sum" or not column:
             return None
-        total = source.totals.get(column.name)
+        total = self._workspace.known_totals.get((source.name, column.name))
         return None if total is None else pa.table({output.name: total, "_rows": [source.rows]})
 
     def _may_be_blank(self, column: Column) -> bool:

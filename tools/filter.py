@@ -58,7 +58,8 @@ def _filter(workspace: Workspace, arguments: FilterArguments) -> Outcome:
     rows, *totals = rows_of(summed)[0]
     facts.rows_used = rows
     result = workspace.keep(query, columns, facts, rows=rows)
-    result.totals = {column.name: cells for column, cells in zip(measures, summed.columns[1:], strict=True)}
+    for column, cells in zip(measures, summed.columns[1:], strict=True):
+        workspace.known_totals[result.name, column.name] = cells
     if not rows:
         return Outcome(
             f"No row of {source.name} meets {'any' if arguments.match == 'any' else 'all'} of these.", result

@@ -43,6 +43,8 @@ class Workspace:
         self.tables: dict[str, Table] = {}
         self.results: dict[str, Result] = {}
         self.knowledge = Knowledge()
+        self.known_totals: dict[tuple[str, str], pa.ChunkedArray] = {}
+        """Sums found on the way, by result and column. A result never changes, so they stay true."""
         try:
             with self.database.transaction() as cursor:
                 self._restore(cursor)

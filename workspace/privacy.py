@@ -27,6 +27,7 @@ class ModelView(Workspace):
 
     def __init__(self, whole: Workspace) -> None:
         self._whole, self.folder, self.edition = whole, whole.folder, whole.privacy.edition
+        self.known_totals = {}
         narrowed = (_without(table, hidden_in(whole.privacy, table)) for table in whole.tables.values())
         self.tables = {table.name: table for table in narrowed if table.columns}
         self.database = whole.database.narrowed(

@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import Any, Literal, Self
 
 import pyarrow as pa
-from pydantic import BaseModel, Field, model_validator
+from pydantic import BaseModel, model_validator
 
 from .errors import QueryError
 from .names import fold, name_words, nearest
@@ -136,9 +136,6 @@ class Result(Relation, Facts):
     """False for a large result, which is kept as a view."""
     edition: int | None = None
     """The edition of the privacy choices under which a model made it."""
-
-    totals: dict[str, Any] = Field({}, exclude=True)
-    """Column sums that are known already, as Arrow arrays of one cell. They are never saved."""
 
     @property
     def is_evidence(self) -> bool:
