@@ -38,7 +38,7 @@ def visitor() -> Person | None:
     only_this_machine = st.get_option("server.address") in LOOPBACK and all(host in LOOPBACK for host in hosts)
     if only_this_machine or registry().settings.single_user:
         return OWNER
-    cookie = st.context.cookies.get(VISITOR_COOKIE, "")
+    cookie = str(st.context.cookies.get(VISITOR_COOKIE, ""))
     return Person(
         "guest", st.session_state.setdefault("guest", cookie if re.fullmatch(r"[0-9a-f]{32}", cookie) else uuid4().hex)
     )
