@@ -29,7 +29,7 @@ def where(result: Result) -> str:
     return f" where {listed(result.scope)}" if result.scope else ""
 
 
-def _lowered(label: str) -> str:
+def lowered(label: str) -> str:
     """ "Total Revenue" inside a sentence. A bare header keeps its case."""
     return label[0].lower() + label[1:]
 
@@ -67,7 +67,7 @@ class _Narration:
     def _name(self, column: Column) -> str:
         if column.function in ("count", "count_distinct") and self._noun and len(self._values) == 1:
             return f"number of {self._noun}"
-        return _lowered(column.label) if column.function else column.label
+        return lowered(column.label) if column.function else column.label
 
     def _cell(self, row: dict[str, Any], column: Column) -> str:
         return clipped(format_cell(row[column.name], column), MAX_CELL)
@@ -116,7 +116,7 @@ class _Narration:
         first = self._values[0]
         if self._part:
             among = self._where.replace(" where", ", among rows where", 1)
-            return f"{self._figures(row)} is the {_lowered(first.label)}{among}."
+            return f"{self._figures(row)} is the {lowered(first.label)}{among}."
         if (
             len(self._values) == 1
             and first.function in ("count", "count_distinct")
@@ -200,7 +200,7 @@ def _capital(text: str) -> str:
 
 def _narrate_chart(chart: Chart, result: Result) -> str:
     columns = {column.name: (at, column) for at, column in enumerate(chart.columns)}
-    (y_at, y), opening = columns[chart.y], f"{_lowered(result.title)}{where(result)}"
+    (y_at, y), opening = columns[chart.y], f"{lowered(result.title)}{where(result)}"
     if chart.kind == "scatter":
         return f"The scatter chart shows {result.title}{where(result)}, with {counted(len(chart.rows), 'point')}."
     top = max(chart.rows, key=lambda row: row[y_at])

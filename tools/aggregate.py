@@ -18,6 +18,7 @@ from tabletrace.workspace import (
     Workspace,
     build,
     counted,
+    label_key,
     listed,
     named,
     ordered,
@@ -246,7 +247,7 @@ def _spelt_alike(labels: list[str | None]) -> list[str]:
     """The first labels that differ only in case or spacing."""
     spellings: dict[str, list[str]] = {}
     for label in dict.fromkeys(filter(None, labels)):
-        spellings.setdefault(" ".join(label.casefold().split()), []).append(label)
+        spellings.setdefault(label_key(label), []).append(label)
     return next((twins for twins in spellings.values() if len(twins) > 1), [])
 
 

@@ -10,7 +10,7 @@ from .errors import IntakeError, InUseError, QueryError, StorageError, Tabletrac
 from .formatting import BLANK, clipped, counted, format_cell, format_number, format_period, listed
 from .frames import arrow_to_frame, labels_of, rows_to_frame, to_csv, to_frame, to_parquet
 from .intake import Progress
-from .names import distinct_labels, fold, name_words, nearest, quoted, safe_name, singular
+from .names import distinct_labels, fold, label_key, name_words, nearest, quoted, safe_name, singular
 from .privacy import ModelView, Outline, hidden_in
 from .profile import ID_WORDS
 from .receipt import ColumnType, ReadOptions, Receipt, line_account
@@ -71,6 +71,7 @@ __all__ = [
     "format_period",
     "hidden_in",
     "join_path",
+    "label_key",
     "labels_of",
     "line_account",
     "listed",

@@ -9,7 +9,7 @@ from sqlglot import exp
 from .errors import QueryError
 from .formatting import format_number, listed
 from .intake import conversion_for
-from .names import nearest, safe_name
+from .names import label_key, nearest, safe_name
 from .receipt import ColumnType
 from .schema import Column, Relation, Row
 from .sql import as_float, build, named, select, term
@@ -114,7 +114,7 @@ def _merge_labels(source: Relation, column: Column, cleaning: Cleaning, fetch: F
         description = f"Merged {listed([repr(label) for label in renames])} into {cleaning.value!r} in {column.label}"
     else:
         commonest: dict[str, str] = {}
-        renames = {value: commonest.setdefault(" ".join(value.casefold().split()), value) for value in values}
+        renames = {value: commonest.setdefault(label_key(value), value) for value in values}
         description = f"Merged labels in {column.label} that differ only in case or spacing"
     cases = [exp.If(this=term(old), true=term(new)) for old, new in renames.items() if old != new]
     merged = exp.Case(this=term(column), ifs=cases, default=term(column)) if cases else term(column)

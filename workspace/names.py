@@ -28,6 +28,11 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFC", bare).casefold()
 
 
+def label_key(label: str) -> str:
+    """The same for labels that differ only in case or spacing."""
+    return " ".join(label.casefold().split())
+
+
 def name_words(header: str) -> list[str]:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", header)
     return re.findall(r"[^\W_]+", fold(spaced.replace("%", " pct ").replace("#", " no ")))

@@ -15,6 +15,7 @@ from tabletrace.workspace import (
     build,
     counted,
     format_cell,
+    label_key,
     listed,
     named,
     quality,
@@ -24,7 +25,7 @@ from tabletrace.workspace import (
 
 from ..decisions import Call, Finish, Run
 from ..linker.meanings import flag_values
-from ..narration import narrate, where
+from ..narration import lowered, narrate, where
 from ..narration_of_tests import narrate_test
 from ..program import Program
 from ..query import Amount, Query
@@ -41,7 +42,7 @@ def safe_cleanings(workspace: Workspace, table: Table) -> list[Cleaning]:
         Cleaning(operation="merge_labels", columns=[name])
         for name, profile in table.profiles.items()
         if table.column(name).role == "category"
-        if len({" ".join(value.casefold().split()) for value in profile.values}) < len(profile.values)
+        if len(set(map(label_key, profile.values))) < len(profile.values)
     ]
     ids = [table.profiles[column.name].distinct for column in table.columns if column.role == "id"]
     if ids and 0.9 * table.rows <= max(ids) < table.rows:
@@ -200,7 +201,7 @@ class RoutineReasoner(StepwiseReasoner):
         if not result.preview[0][3]:
             return f"No {label.label} changed from {start} to {end}.", result
         self.advice.append(f"Ask what happened with {name} between {start} and {end}: the data shows where, not why.")
-        what = value.label[0].lower() + value.label[1:]
+        what = lowered(value.label)
         move = f"went from {figures[0]} to {figures[1]}, a change of {figures[2]}"
         return f"From {start} to {end}{where(totals)}, {name} moved furthest: its {what} {move}.", result
 
@@ -238,6 +239,6 @@ def _leader(result: Result) -> str:
     names = [f"{label.label} " * label.numeric + format_cell(row[0], label) for row in top[:5]] + ["others"] * (
         len(top) > 5
     )
-    what = value.label[0].lower() + value.label[1:]
+    what = lowered(value.label)
     verb = "leads" if len(top) == 1 else "share the lead"
     return f"{listed(names)} {verb} by {what}{where(result)}, with {format_cell(rows[0][1], value)}."
