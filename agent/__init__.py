@@ -23,13 +23,14 @@ from .events import (
     Revision,
     Status,
     Thought,
+    steps_in,
 )
 from .model import Model, ModelChoice, ModelError, Protocol
 from .plan import Plan, PlanStep
 from .planning.progress import completed_part, events_by_step, plan_in
 from .planning.report import HEADINGS
 from .providers import OPENAI_URL, check_connection, connect, installed_models, pull_model, wrap
-from .rerun import Rerun, steps_in
+from .rerun import Rerun
 from .runner import Request, answer_question
 from .team import SPECIALISTS
 

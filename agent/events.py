@@ -1,5 +1,6 @@
 """The one stream of typed events that the page, the terminal and storage all render."""
 
+from itertools import pairwise
 from typing import Annotated, Any, Literal
 from uuid import uuid4
 
@@ -169,3 +170,8 @@ Event = Annotated[
     Field(discriminator="type"),
 ]
 EVENT: TypeAdapter[Event] = TypeAdapter(Event)
+
+
+def steps_in(events: list[Event]) -> list[tuple[Action, Observation]]:
+    pairs = pairwise(events)
+    return [(first, second) for first, second in pairs if isinstance(first, Action) and isinstance(second, Observation)]

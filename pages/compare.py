@@ -6,8 +6,8 @@ from dataclasses import replace
 import streamlit as st
 
 from tabletrace.agent import Answer, ModelChoice, ModelError, installed_models, steps_in
-from tabletrace.conversation import label_of
 from tabletrace.hosting import Session
+from tabletrace.models import label_of
 from tabletrace.settings import load_settings
 from tabletrace.ui.frame import enter_page, needs_data, show_status
 from tabletrace.ui.trace import show_trace

@@ -4,7 +4,6 @@ import threading
 import weakref
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, get_args
@@ -15,20 +14,15 @@ from tabletrace.agent import (
     Call,
     Event,
     Mode,
-    Model,
-    ModelChoice,
     Plan,
     PlanState,
     Question,
     Request,
     Rerun,
     answer_question,
-    completed_part,
-    connect,
     define,
     steps_in,
     suggest,
-    wrap,
 )
 from tabletrace.tools import TOOLS, Tool, own_tool
 from tabletrace.workspace import (
@@ -41,15 +35,16 @@ from tabletrace.workspace import (
     counted,
     editing,
     listed,
-    name_words,
     to_frame,
 )
 
 from . import storage
+from .asking import history_for, resumed, whole_question
 from .background import Emit, Running
 from .exports import Contents, export
 from .history import Saved, saved_in, title_of
 from .matching import File, Match, match_files, source_of
+from .models import AnyModel, connected, label_of
 from .replay import Replay, replay
 from .settings import BUILTIN, Settings, load_settings
 from .storage import Store
@@ -58,8 +53,6 @@ from .turn import Turn
 if TYPE_CHECKING:
     import pandas as pd
     from langchain.chat_models import BaseChatModel
-
-PLACES = ("first", "second", "third")
 
 
 class Conversation:
@@ -91,7 +84,7 @@ class Conversation:
 
     def _configure(self, settings: Settings, model: "str | BaseChatModel | None") -> None:
         self._settings = settings
-        self._model: ModelChoice | BaseChatModel | None
+        self._model: AnyModel
         self._model = settings.choice(model) if model is None or isinstance(model, str) else model
         self._own_tools: dict[str, Tool[Any]] = {}
 
@@ -273,7 +266,7 @@ class Conversation:
             raise TabletraceError(f"{mode!r} is not a mode. Use {listed(get_args(Mode), 'or')}.")
         if not question.strip():
             raise TabletraceError("The question is empty.")
-        asked = self._asked(self._chosen_option(question.strip()), mode, self._model)
+        asked = self._asked(whole_question(question.strip(), self.turns), mode, self._model)
         return self._begin([asked], self._work(asked, self._model, draft_only=draft_only))
 
     def _start_plan(self, turn: Turn, plan: Plan | None) -> tuple[Turn, Running]:
@@ -282,38 +275,23 @@ class Conversation:
         if not turn.plan or not plan or not plan.steps or turn.status == "answered":
             raise TabletraceError("That turn has no plan with steps left to run.")
         asked = self._asked(turn.question, "plan", self._model).model_copy(update={"id": turn.id})
-        done = completed_part(turn.events)
-        findings = {event.step: event.answer for event in done if event.type == "finding"}
-        results = [self._workspace.results.get(name) for answer in findings.values() for name in answer.results]
-        # Findings on other data, or from before something was hidden, must not go into the rest.
-        if asked.edition != turn.asked.edition or not all(r and self._workspace.is_current(r) for r in results):
-            if asked.edition not in (None, turn.asked.edition):
-                raise TabletraceError("This plan was made before the privacy choices changed. Ask again.")
-            done, findings = [], {}
-        for step in plan.steps:
-            answer = findings.get(step.id)
-            plan = plan.mark(step.id, "pending" if not answer else "done" if answer.status == "answered" else "failed")
+        plan, done = resumed(self._workspace, turn, plan, asked)
         return self._begin([asked, *done, PlanState(plan=plan)], self._work(asked, self._model, plan=plan, done=done))
 
-    def _asked(self, text: str, mode: Mode, model: "ModelChoice | BaseChatModel | None") -> Question:
+    def _asked(self, text: str, mode: Mode, model: AnyModel) -> Question:
         privacy = self._workspace.privacy
         edition = privacy.edition if model is not None and privacy.withholds else None
         return Question(text=text, mode=mode, model=label_of(model), edition=edition)
 
-    def _work(
-        self, asked: Question, model: "ModelChoice | BaseChatModel | None", **planning: Any
-    ) -> Callable[[Emit], Awaitable[Answer]]:
-        earlier = [turn for turn in self.turns[-10:] if turn.status not in ("failed", "stopped") and not turn.plan]
-        # A model with something withheld hears only of turns that it answered under the same choices.
-        if asked.edition is not None:
-            earlier = [turn for turn in earlier if turn.asked.edition == asked.edition and turn.usage.calls]
-        history, steps = [turn.exchange() for turn in earlier], self._settings.max_agent_steps
+    def _work(self, asked: Question, model: AnyModel, **planning: Any) -> Callable[[Emit], Awaitable[Answer]]:
+        history, steps = history_for(asked, self.turns), self._settings.max_agent_steps
         request = Request(asked.text, asked.mode, steps, history, dict(self._own_tools), **planning)
 
         async def work(emit: Emit) -> Answer:
             if not self._workspace.tables:
                 return Answer(status="declined", text="There is no data yet. Load a file first.")
-            return await answer_question(self._workspace, request, await self._connect(model, asked.mode), emit)
+            ready = await connected(model, asked.mode, self._settings.model_protocol)
+            return await answer_question(self._workspace, request, ready, emit)
 
         return work
 
@@ -323,27 +301,6 @@ class Conversation:
             self._store.append(*events)
             self._running = Running(events, work, self._store.append)
             return self._placed(events), self._running
-
-    async def _connect(self, model: "ModelChoice | BaseChatModel | None", mode: Mode) -> Model | None:
-        if not isinstance(model, ModelChoice):
-            return None if model is None else wrap(model, self._settings.model_protocol)
-        # Code needs longer replies than the guided protocol allows, and no probe.
-        return await connect(replace(model, protocol="native") if mode == "code" else model)
-
-    def _chosen_option(self, reply: str) -> str:
-        """After "Which Sam?", the reply "Ortiz" or "the second" stands for that whole question."""
-        if not self.turns or self.turns[-1].status != "needs_clarification":
-            return reply
-        options, words = self.turns[-1].options, set(name_words(reply)) - {"the", "one", "i", "mean", "meant", "please"}
-        matching = [option for option in options if words and words <= set(name_words(option))]
-        matching = matching or [option for place, option in zip(PLACES, options, strict=False) if words == {place}]
-        return matching[0] if len(matching) == 1 else reply
-
-
-def label_of(model: "ModelChoice | BaseChatModel | None") -> str:
-    if model is None or isinstance(model, ModelChoice):
-        return str(model or BUILTIN)
-    return str(getattr(model, "model_name", None) or getattr(model, "model", None) or type(model).__name__)
 
 
 def _finished(turn: Turn, running: Running) -> Turn:

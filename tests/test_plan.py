@@ -215,3 +215,29 @@ def test_a_report_is_refreshed_after_cleaning_and_keeps_its_words_through_a_char
         fresh = chat.rerun(changed)
         assert ("27,000" in turn.answer, "27,000" in fresh.answer, "18,000" in fresh.answer) == (True, False, True)
         assert (fresh.out_of_date, fresh.warnings) == (False, [])
+
+
+VISITS = "Country,Converted,Revenue\nDE,1,10\nDE,0,1\nDE,0,2\nDE,0,3\nFR,1,5\nFR,0,20\n"
+
+
+@pytest.mark.parametrize("flags", [("1", "0"), ("true", "false")])
+@pytest.mark.parametrize(
+    ("goal", "opening"),
+    [
+        ("analyse conversion", "FR leads by rate of Converted, with 50%."),
+        ("analyse the conversion rate and revenue", "FR leads by rate of Converted, with 50%."),
+        ("analyse revenue of converted rows", "DE leads by total Revenue where Converted is"),
+        ("analyse revenue for not converted", "FR leads by total Revenue where Converted is"),
+        ("analyse the not converted", "FR leads by total Revenue where Converted is"),
+    ],
+)
+def test_a_yes_or_no_column_is_the_goals_rate_or_else_its_condition(flags, goal, opening):
+    with chat_over("builtin", t=VISITS.replace(",1,", f",{flags[0]},").replace(",0,", f",{flags[1]},")) as chat:
+        turn = chat.ask(goal, "plan")
+    assert turn.answer.startswith(opening)
+    assert (turn.warnings, {step.status for step in turn.plan.steps}) == ([], {"done"})
+
+
+def test_a_quartile_is_no_quarter():
+    with chat_over("builtin", t=VISITS) as chat:
+        assert chat.ask("find outliers in revenue, below Q1 by 1.5 IQR", "plan").status == "answered"

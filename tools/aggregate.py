@@ -227,7 +227,7 @@ class Aggregation:
             blanks = sum(sizes) - sum(data[f"_{column.name}"].to_pylist())
             if blanks and column.role == "measure":
                 self._notes.append(f"Skipped {counted(blanks, 'row')} with a blank {column.label}.")
-        averaged = self._rank.function in ("mean", "median", "percentile", "std", "share")
+        averaged = self._rank.function in ("mean", "median", "percentile", "std", "share", "rate")
         tiny = sum(size < TINY_GROUP for size in sizes)
         if averaged and tiny and self._source.rows >= 10 * TINY_GROUP and self._groups:
             self._notes.append(

@@ -9,7 +9,7 @@ from tabletrace.workspace import Column, QueryError, Relation, as_float, build, 
 
 from .base import Arguments
 
-FunctionName = Literal["sum", "mean", "median", "min", "max", "count", "count_distinct", "percentile", "std"]
+FunctionName = Literal["sum", "mean", "median", "min", "max", "count", "count_distinct", "percentile", "std", "rate"]
 ALIASES = {"avg": "mean", "average": "mean", "total": "sum", "distinct": "count_distinct", "stddev": "std"}
 Function = Annotated[FunctionName, BeforeValidator(lambda name: ALIASES.get(str(name).lower(), str(name).lower()))]
 FUNCTIONS = {
@@ -22,6 +22,7 @@ FUNCTIONS = {
     "count_distinct": ("COUNT(DISTINCT $x)", "Number of distinct"),
     "percentile": ("QUANTILE_CONT($x, $fraction)", "percentile of"),
     "std": ("STDDEV_SAMP($x)", "Standard deviation of"),
+    "rate": ("100 * AVG(CAST($x <> 0 AS INT))", "Rate of"),
 }
 # Levels and rates, whose sum means nothing.
 NOT_ADDITIVE = {
@@ -49,7 +50,7 @@ NOT_ADDITIVE = {
 
 
 class Measure(Arguments):
-    function: Function
+    function: Function = Field(description="rate is the percentage of rows that say yes, or are not 0.")
     column: str = Field("", description="Leave out with count, to count rows.")
     percentile: float = Field(50, ge=0, le=100, description="Only for the percentile function, from 0 to 100.")
 
@@ -81,8 +82,8 @@ def measured_column(function: str, column: Column | None, percentile: float = 50
         label=column.label if repeats_word else f"{words} {column.label}",
         kind=column.kind,
         role=column.role if keeps_role else "measure",
-        unit="" if counts else column.unit,
-        places=None if counts else column.places,
+        unit="%" if function == "rate" else "" if counts else column.unit,
+        places=None if counts or function == "rate" else column.places,
         period=column.period if keeps_role else "",
         sources=column.sources,
         function=function,

@@ -8,7 +8,7 @@ from typing import Any
 import pyarrow as pa
 from pydantic import Field
 
-from tabletrace.workspace import Facts, QueryError, Workspace, clipped, counted, listed, select
+from tabletrace.workspace import Facts, QueryError, Workspace, clipped, counted, listed, select, without_decimals
 
 from .aggregate import summarise
 from .base import Arguments, Outcome, Tool
@@ -81,7 +81,7 @@ class PythonSession:
             self._warnings += join_faults(workspace, tree)[0]
             for test in filters_in(tree):
                 self.note_drop(f"SQL kept only rows where {test}")
-        return pa.table(list(map(_without_decimals, data.columns)), data.column_names)
+        return pa.table(list(map(without_decimals, data.columns)), data.column_names)
 
     def result(self, title: str, table: Any) -> str:
         title, table = (title, table) if isinstance(title, str) else (table, title)
@@ -108,14 +108,9 @@ class PythonSession:
         result = self._through(STATISTICS_TOOL, table, analysis=analysis, columns=columns, group_by=group_by).result
         assert result is not None
         data = self._workspace.read(select(result.name))
-        return pa.table(list(map(_without_decimals, data.columns)), data.column_names)
+        return pa.table(list(map(without_decimals, data.columns)), data.column_names)
 
     def dropped(self, count: int, reason: str) -> None:
         if not isinstance(count, int):
             raise QueryError("dropped takes a whole number of rows, then the reason.")
         self.note_drop(f"{counted(count, 'row')} dropped: {reason}")
-
-
-def _without_decimals(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Through text, since a direct cast can miss the nearest float."""
-    return cells.cast(pa.string()).cast(pa.float64()) if pa.types.is_decimal(cells.type) else cells

@@ -8,8 +8,9 @@ from .conditions import Condition, Operator, Texts
 from .database import STORAGE_VERSION, Cancellation, Database, Limits, current_cancellation, stoppable
 from .errors import IntakeError, InUseError, QueryError, StorageError, TabletraceError
 from .formatting import BLANK, clipped, counted, format_cell, format_number, format_period, listed
-from .frames import arrow_to_frame, labels_of, rows_to_frame, to_csv, to_frame, to_parquet
+from .frames import arrow_to_frame, labels_of, rows_to_frame, to_csv, to_frame, to_parquet, without_decimals
 from .intake import Progress
+from .intake.limits import MB
 from .names import distinct_labels, fold, label_key, name_words, nearest, quoted, safe_name, singular
 from .privacy import ModelView, Outline, hidden_in
 from .profile import ID_WORDS
@@ -22,6 +23,7 @@ from .tables import Cleaning, CleaningStep, Definition, Operation, Privacy, Prof
 __all__ = [
     "BLANK",
     "ID_WORDS",
+    "MB",
     "STORAGE_VERSION",
     "STORED_ROWS",
     "Cancellation",
@@ -94,4 +96,5 @@ __all__ = [
     "to_frame",
     "to_parquet",
     "typed_columns",
+    "without_decimals",
 ]

@@ -68,6 +68,7 @@ class Database:
     def __init__(self, path: Path, limits: Limits) -> None:
         self.limits, self._catalog = limits, path.stem
         self._narrowed: dict[str, list[str]] = {}
+        self._last_parse: tuple[str | None, str] = None, ""
         try:
             self._connection = duckdb.connect(
                 path,
@@ -131,8 +132,11 @@ class Database:
 
     def check(self, sql: str, known: Collection[str]) -> list[str]:
         """The tables that `sql` reads. Raises QueryError unless it is a plain query of known tables."""
-        with self._cursor() as cursor:
-            tree = cursor.execute("SELECT json_serialize_sql(?, skip_null := true)", [sql]).fetchall()[0][0]
+        parsed, tree = self._last_parse
+        if parsed != sql:
+            with self._cursor() as cursor:
+                tree = cursor.execute("SELECT json_serialize_sql(?, skip_null := true)", [sql]).fetchall()[0][0]
+            self._last_parse = sql, tree
         try:
             return tables_read(json.loads(tree), known)
         except RecursionError as error:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+from contextlib import suppress
 from decimal import Decimal
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -36,6 +37,11 @@ def _plain(cell: Any) -> Any:
     return float(cell) if isinstance(cell, int) and abs(cell) >= 2**63 else cell
 
 
+def without_decimals(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Through text, since a direct cast can miss the nearest float."""
+    return cells.cast(pa.string()).cast(pa.float64()) if pa.types.is_decimal(cells.type) else cells
+
+
 def arrow_to_frame(data: pa.Table, columns: list[Column]) -> "pd.DataFrame":
     """Decimals become floats and dates become timestamps, as pandas users expect."""
     import pandas as pd
@@ -43,13 +49,9 @@ def arrow_to_frame(data: pa.Table, columns: list[Column]) -> "pd.DataFrame":
     series: dict[str, pd.Series] = {}
     for label, cells in zip(labels_of(columns), data.columns, strict=True):
         if pa.types.is_decimal(cells.type):
-            # Through text: a direct cast can miss the nearest float.
-            cells = cells.cast(pa.string())
-            whole = not data.schema.field(len(series)).type.scale and not cells.null_count
-            try:
-                cells = cells.cast(pa.int64() if whole else pa.float64())
-            except pa.ArrowInvalid:
-                cells = cells.cast(pa.float64())
+            with suppress(pa.ArrowInvalid):
+                cells = cells if cells.type.scale or cells.null_count else cells.cast(pa.int64())
+        cells = without_decimals(cells)
         nullable = {pa.int64(): pd.Int64Dtype(), pa.bool_(): pd.BooleanDtype()} if cells.null_count else {}
         series[label] = cells.to_pandas(date_as_object=False, types_mapper=nullable.get)
     return pd.DataFrame(series)

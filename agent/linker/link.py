@@ -23,6 +23,7 @@ YIELDING = {"filler", "rows", "grain", "rate", "chart", "why", "describe", "colo
 YIELDING |= {"sort", "spread", "growth", "analysis", "bins", "blank", "sign", "stacked", "difference", "distinct"}
 NAMING_FILLERS = {"level", "value", "company", "business", "kind", "result", "results", "details"}
 BEFORE_A_NUMBER = ("than", "least", "most", "between", "exactly", "over", "under")
+QUARTILE_WORDS = {"iqr", "interquartile", "quartile", "quartiles"}
 HOP_COST = 0.06
 FAN_OUT_COST = 0.1
 
@@ -115,8 +116,11 @@ class _Linker:
                 number=number[0] * 10**scale,
             )
             readings.append((2 if scale else 1, token))
-        if (found := period_at(texts)) and (
-            texts[0] != "may" or found[1] > 1 or texts[1:2] not in (["i"], ["we"], ["be"], ["have"])
+        is_quartile = texts[0] in ("q1", "q3") and not QUARTILE_WORDS.isdisjoint(self._texts)
+        if (
+            not is_quartile
+            and (found := period_at(texts))
+            and (texts[0] != "may" or found[1] > 1 or texts[1:2] not in (["i"], ["we"], ["be"], ["have"]))
         ):
             bare = read_number(texts[found[1] - 1]) if found[0].grain == "year" and found[0].year else None
             readings.append((found[1], Token("period", score=1.02, period=found[0], number=bare[0] if bare else None)))

@@ -14,6 +14,8 @@ WORD = re.compile(
     r"|w/o?(?!\w)|v/s|n['’]t\b|[^\W_]+?(?=n['’]t\b)|['’](?:s|re|ve|d|ll|m)\b|[^\W_]+|[<>!]=|[<>=%#&+$€£,;:?.()*/]",
     re.IGNORECASE,
 )
+# "+" is left out, since it tells apart labels such as A and A+.
+MARKS = {*"<>=%#&$€£,;:?.()*/", "<=", ">=", "!="}
 NUMBER = re.compile(r"(-?)([$€£]?)([\d,]+(?:\.\d+)?)(k|mm?|bn?|%)?")
 SCALES = {"k": 3, "thousand": 3, "grand": 3, "m": 6, "mm": 6, "million": 6, "b": 9, "bn": 9, "billion": 9}
 NUMBER_WORDS = "zero one two three four five six seven eight nine ten eleven twelve".split()
@@ -34,16 +36,21 @@ class Word:
 
     @property
     def is_mark(self) -> bool:
-        return not any(char.isalnum() for char in self.text)
+        return self.text in MARKS or self.text == "+"
+
+
+def _plain(word: str) -> str:
+    return fold(word).replace("’", "'")
 
 
 def split_words(text: str) -> list[Word]:
-    return [Word(fold(match[0]).replace("’", "'"), match.start(), match.end()) for match in WORD.finditer(text)]
+    return [Word(_plain(match[0]), match.start(), match.end()) for match in WORD.finditer(text)]
 
 
 def key_of(text: str) -> tuple[str, ...]:
     """What is left of a label once case and punctuation are ignored."""
-    return tuple(word.text for word in split_words(text.replace("&", " and ")) if not word.is_mark or word.text == "+")
+    words = WORD.findall(text.replace("&", " and "))
+    return tuple(_plain(word) for word in words if word not in MARKS)
 
 
 @lru_cache(maxsize=20_000)

@@ -12,12 +12,11 @@ from ..checks import unmet_conditions
 from ..checks.evidence import lineage
 from ..concluding import conclude
 from ..decisions import SINGLE_AGENT, Brief, Decider, Run
-from ..events import Answer, Event, Finding, PlanState
+from ..events import Answer, Event, Finding, PlanState, steps_in
 from ..model import Model
 from ..plan import Plan, PlanStep
 from ..react import run_agent
 from ..reasoners import calls_tools, reasoner_for
-from ..rerun import steps_in
 from ..sources import note_copy
 from .focus import Focus, focus_of
 from .outline import is_plain_question, outline

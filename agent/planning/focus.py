@@ -6,7 +6,7 @@ from tabletrace.tools import Period, is_additive
 from tabletrace.workspace import Column, Workspace, name_words
 
 from ..hints import Hints, hints_for
-from ..linker import table_of
+from ..linker import Stream, table_of
 from ..linker.meanings import counts_things, flag_values, main_amount, main_date, row_label, tables_near
 from ..linker.words import stem
 from ..query import Amount, Test
@@ -44,35 +44,57 @@ def focus_of(workspace: Workspace, goal: str) -> Focus:
     hints = hints_for(workspace, goal)
     named = hints.linked.columns() or hints.has("table")
     table = hints.linked.table if named else max(workspace.tables.values(), key=lambda table: table.rows).name
-    measures = _measures(workspace, table, hints)
+    rates = _rates(workspace, hints)
+    hints.conditions.tests = [test for test in hints.conditions.tests if test.column not in rates]
+    hints.conditions.notes += [f"{c.label} was read as a rate: the percentage of rows that say yes." for c in rates]
+    measures = _measures(workspace, table, hints, rates)
     table = table_of(measures[0]) if measures else table
-    amounts = [Amount("sum" if is_additive(c) and not flag_values(workspace, c) else "mean", c) for c in measures] or [
-        Amount("count")
-    ]
+    amounts = [Amount(_function(workspace, column), column) for column in measures] or [Amount("count")]
     date = next((column for _, column in hints.columns if column.role == "time"), None) or main_date(workspace, table)
     profile = workspace.profile(date) if date else None
     date = date if profile and profile.distinct > 1 else None
-    # A goal that names a yes-or-no column is about its rate, not only about the rows that say yes.
-    rates = [column for column in measures if flag_values(workspace, column)]
-    hints.conditions.tests = [test for test in hints.conditions.tests if test.column not in rates]
     # Filters count against a step's rounds, which leaves room for only one split.
     labels = _labels(workspace, table, hints)[: 1 if hints.conditions.tests else 2]
     return Focus(table, hints.conditions.tests, amounts, labels, date, _grain(workspace, date, hints), hints)
 
 
-def _measures(workspace: Workspace, table: str, hints: Hints) -> list[Column]:
-    main = main_amount(workspace, table)
-    named = []
+def _function(workspace: Workspace, column: Column) -> str:
+    return "rate" if flag_values(workspace, column) else "sum" if is_additive(column) else "mean"
+
+
+def _rates(workspace: Workspace, hints: Hints) -> list[Column]:
+    """The yes-or-no columns that the goal is about, as in "why did conversion fall", rather than picks rows by."""
+    stream, found = Stream(hints.linked.question, hints.linked.tokens), []
+    others = any(column.role == "measure" for _, column in hints.columns)
+    for test in hints.conditions.tests:
+        token = next((token for token in stream.tokens if token.start == test.position), None)
+        flags = flag_values(workspace, test.column)
+        if not (token and token.tag == "column" and flags and test.column.kind != "text"):
+            continue
+        following, before = stream.next(token), stream.tokens[: stream.tokens.index(token)][-1:]
+        picks_rows = (
+            (following and following.tag in ("table", "rows", "column", "unknown"))
+            or any(word.tag in ("be", "have", "only", "among") for word in before if token.text.endswith("ed"))
+            or any(word.tag in ("in", "of", "from", "ask", "it") for word in before if others)
+        )
+        is_yes = (test.operator, test.values) == ("=", flags[:1])
+        found += [test.column] * bool(is_yes and ((following and following.tag == "rate") or not picks_rows))
+    return found
+
+
+def _measures(workspace: Workspace, table: str, hints: Hints, rates: list[Column]) -> list[Column]:
+    main, named = main_amount(workspace, table), list(rates)
     for token in hints.linked.tokens:
-        column = token.column() if token.tag == "column" and not token.soft else None
-        column = column if column and (not token.used or flag_values(workspace, column)) else None
+        column = token.column() if token.tag == "column" and not (token.soft or token.used) else None
         if column and column.role == "measure":
             named.append(
                 main
                 if main and any(m.column is main and m.score > token.columns[0].score - 0.15 for m in token.columns)
                 else column
             )
-    own = sorted(workspace.tables[table].measures, key=lambda column: not is_additive(column))
+    fixed = [test.column for test in hints.conditions.tests if test.operator == "="]
+    own = [column for column in workspace.tables[table].measures if column not in fixed]
+    own.sort(key=lambda column: not is_additive(column))
     first = (named or ([main] if main else own))[:1]
     beside = workspace.tables[table_of(first[0])].measures if first else []
     quantities = [column for column in beside if is_additive(column) and counts_things(column)]

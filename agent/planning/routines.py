@@ -175,7 +175,7 @@ class RoutineReasoner(StepwiseReasoner):
         # A group with no rows in a period sold nothing then, but has no average.
         cell = (
             "SUM($v) FILTER (WHERE $p = ($edge))"
-            if value.function == "mean"
+            if value.function in ("mean", "rate")
             else "COALESCE(SUM($v) FILTER (WHERE $p = ($edge)), 0)"
         )
         earlier, later = (

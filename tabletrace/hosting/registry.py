@@ -5,15 +5,13 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from tabletrace.workspace import StorageError, TabletraceError
+from tabletrace.workspace import MB, StorageError, TabletraceError
 
 from .. import storage
 from ..settings import Settings
 from ..storage import Store
 from .people import OWNER, Person
 from .session import Session
-
-MB = 2**20
 
 
 class Registry:

@@ -4,8 +4,8 @@ import streamlit as st
 
 from tabletrace.workspace import TabletraceError, counted
 
-from ..conversation import label_of
 from ..hosting import Session
+from ..models import label_of
 from ..samples import WEB_ROOT
 from ..wording import model_name
 from .model_choice import chosen_model

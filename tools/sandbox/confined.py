@@ -15,11 +15,10 @@ from typing import Any
 
 import pyarrow as pa
 
-from tabletrace.workspace import QueryError, stoppable
+from tabletrace.workspace import MB, QueryError, stoppable
 
 from .base import HOST_FUNCTIONS, OUTPUT_CHARACTERS, RESTARTED, CodeLimits, Host, Ran, Sandbox
 
-MB = 2**20
 MESSAGE_BYTES = 32 * MB
 MAX_FILES = 200
 HERE = Path(__file__).parent

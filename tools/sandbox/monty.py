@@ -11,11 +11,9 @@ from typing import Any
 import pyarrow as pa
 from pydantic_monty import Monty, MontyError, MontyRuntimeError, MontySession, MontySyntaxError, MountDir
 
-from tabletrace.workspace import QueryError, stoppable
+from tabletrace.workspace import MB, QueryError, stoppable
 
 from .base import HOST_FUNCTIONS, OUTPUT_CHARACTERS, RESTARTED, CodeLimits, Host, Ran, Sandbox
-
-MB = 2**20
 
 
 class MontyPython(Sandbox):

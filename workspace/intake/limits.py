@@ -1,6 +1,6 @@
 """Sizes past which a file is refused. Each is well above real use."""
 
-MB = 1024 * 1024
+MB = 2**20
 
 FILE_BYTES = 8192 * MB
 """A file, or everything unpacked from one archive."""

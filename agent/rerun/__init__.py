@@ -1,0 +1,5 @@
+"""Run a turn's steps again with no model: after an edit to one of them, or on changed or new data."""
+
+from .turns import Rerun
+
+__all__ = ["Rerun"]
