@@ -44,7 +44,7 @@ async def run_code(run: Run, model: Model | None) -> Answer:
     with closing((await asyncio.to_thread(best_sandbox))(CodeLimits())) as sandbox:
         session = PythonSession(run.workspace, sandbox)
         run = replace(run, tools={"python": session.tool}, max_steps=MAX_ITERATIONS, checks_fit=False)
-        coder = Coder(run, model, _environment(session, sandbox.has_pandas), sandbox.has_pandas)
+        coder = Coder(run, model, session, sandbox.has_pandas)
         finish = await run_agent(run, coder, Brief(SINGLE_AGENT, run.question, run.tools))
     notes = [f"In the code, {drop}." for drop in session.drops] + [NO_PANDAS] * (not sandbox.has_pandas)
     return await asyncio.to_thread(conclude, run, replace(finish, notes=finish.notes + notes))
@@ -68,14 +68,16 @@ def _example(table: Table, has_pandas: bool) -> list[AnyMessage]:
 
 
 class Coder:
-    def __init__(self, run: Run, model: Model, environment: str, has_pandas: bool) -> None:
+    def __init__(self, run: Run, model: Model, session: PythonSession, has_pandas: bool) -> None:
         self._run, self._model = run, model
-        instructions = prompts.CODE.format(steps=run.max_steps, environment=environment)
+        instructions = prompts.CODE.format(steps=run.max_steps, environment=_environment(session, has_pandas))
         data = [schema_for(run.workspace, link(run.workspace, run.question)), definitions_for(run.workspace)]
         earlier = [f"Earlier question: {e.question}\nAnswer: {e.answer[:600]}\n\n" for e in run.history[-2:]]
         self._opening: list[AnyMessage] = [SystemMessage("\n\n".join([instructions, *data]).strip())]
         self._opening += _example(next(iter(run.workspace.tables.values())), has_pandas)
-        self._opening.append(HumanMessage("".join(earlier) + run.question))
+        self._opening.append(
+            HumanMessage(f"{''.join(earlier)}{run.question}\n{session.renamed_in(run.question)}".strip())
+        )
         self._rounds: list[AnyMessage] = []
         self._seen = 0
         self._said: set[str] = set()

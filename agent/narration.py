@@ -23,6 +23,7 @@ from .narration_of_tests import narrate_test
 MAX_LISTED = 15
 MAX_PERIODS_LISTED = 12
 MAX_CELL = 120
+PLACES = {2: "second", 3: "third", 4: "fourth", 5: "fifth"}
 
 
 def where(result: Result) -> str:
@@ -104,7 +105,12 @@ class _Narration:
             )
         if self._result.ranked_by:
             return self._ranking(value)
-        if len(self._rows) == 2 and value.numeric and all(row[value.name] is not None for row in self._rows):
+        if (
+            len(self._rows) == 2
+            and self._lead != "list"
+            and value.numeric
+            and all(row[value.name] is not None for row in self._rows)
+        ):
             return self._pair(value, timed)
         if self._lead == "course" or len(self._rows) > (MAX_PERIODS_LISTED if timed else MAX_LISTED):
             return self._overview(value, timed)
@@ -138,6 +144,12 @@ class _Narration:
         if value.temporal:
             word = "latest" if self._result.descending else "earliest"
         name = self._name(value).removeprefix(f"{word} ")
+        # With a tie or too few rows, no one row holds the place, and the ranking is given as it is.
+        place = int(self._lead.removeprefix("place ")) if self._lead.startswith("place ") else 0
+        if place == len(rows) == len({row[value.name] for row in rows}):
+            *ahead, row = rows
+            holder = f"{self._label(row)} has the {PLACES[place]} {word} {name}{self._where}: {self._figures(row)}."
+            return f"{holder} Ahead of it: {self._join([f'{self._label(r)} with {self._figures(r)}' for r in ahead])}."
         if len(rows) == 1:
             return f"{self._label(rows[0])} has the {word} {name}{self._where}: {self._figures(rows[0])}."
         if len({row[value.name] for row in rows}) == 1:

@@ -76,6 +76,8 @@ class Program:
             tests = [test for test in tests if table_of(test.column) == query.table]
         elsewhere = query.columns() if not query.absent else replace(query, tests=tests).columns()
         yield from self._join([query.table], [*query.inner_joins, *map(table_of, elsewhere)])
+        if query.without:
+            observation = yield from self._lacking(*query.without)
         if query.describe:
             column = self._name(query.shown[0] if query.shown else None)
             return (
@@ -150,6 +152,15 @@ class Program:
             yield from self._call(
                 "join", thought, left=query.table, right=self._source.name, keep="without_match", **keys
             )
+        )
+
+    def _lacking(self, column: Column, tests: list[Test]) -> Steps[Observation]:
+        whole, key = self._source.name, self._name(column)
+        yield from self._filter(tests, listing=False)
+        thought = f"I need each {column.label} that has none of those rows."
+        keys = {"left_on": key, "right_on": key}
+        return (
+            yield from self._call("join", thought, left=whole, right=self._source.name, keep="without_match", **keys)
         )
 
     def _filter(self, tests: list[Test], listing: bool) -> Steps[Observation]:
@@ -263,13 +274,19 @@ class Program:
             )
         if query.ratio:
             divisor = columns[len(groups) + 1]
-            name = f"{value.name}_per_{divisor.name}".replace("total_", "")
-            sql = select(self._source.name, *groups, named(build("$a / NULLIF($b, 0)", a=value, b=divisor), name))
+            per, scale = ("as_percent_of", "100 * ") if query.in_percent else ("per", "")
+            name = f"{value.name}_{per}_{divisor.name}".replace("total_", "")
+            ratio = build(f"{scale}$a / NULLIF($b, 0)", a=value, b=divisor)
+            sql = select(self._source.name, *groups, named(ratio, name))
             observation = yield from self._call("sql", "Now I divide the one total by the other.", query=render(sql))
         if query.having:
             condition = {"column": value.name, "operator": query.having[0], "values": list(query.having[1])}
             observation = yield from self._call(
-                "filter", "Now only the groups that pass.", source=self._source.name, conditions=[condition]
+                "filter",
+                "Now only the groups that pass.",
+                source=self._source.name,
+                conditions=[condition],
+                columns=[group.name for group in groups] * (query.lead == "names"),
             )
         if query.count_groups:
             observation = yield from self._call("aggregate", "Now I count them.", source=self._source.name)

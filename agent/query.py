@@ -32,6 +32,8 @@ class Query:
     any_test: bool = False
     absent: str = ""
     """Keep only rows with no match in this table. Tests on that table then say which matches count."""
+    without: tuple[Column, list[Test]] | None = None
+    """Keep only the values of this column that have no row which passes these tests."""
     inner_joins: list[str] = field(default_factory=list)
     """Tables that SQL joined, so that counts are of the joined rows."""
     amounts: list[Amount] = field(default_factory=list)
@@ -45,6 +47,7 @@ class Query:
     count_groups: bool = False
     ratio: bool = False
     """Divide the first amount by the second."""
+    in_percent: bool = False
     share: bool = False
     share_tests: list[Test] = field(default_factory=list)
     change: bool = False
@@ -63,7 +66,7 @@ class Query:
     winner_of: "Query | None" = None
     """Keep only the rows of whatever that ranking puts first."""
     lead: str = ""
-    """What the answer's first sentence should give for two rows: difference or growth."""
+    """How the answer opens: with a difference, growth, a list, only names, or a place such as "place 2"."""
     noun: str = ""
     notes: list[str] = field(default_factory=list)
 
@@ -72,6 +75,7 @@ class Query:
         found = [
             *(test.column for test in self.tests + self.share_tests),
             *(amount.column for amount in self.amounts),
+            *(test.column for test in (self.without[1] if self.without else [])),
             *(*self.groups, *self.per, *self.shown, self.rank_by, self.within, *charted),
             *(self.winner_of.groups or self.winner_of.shown[:1] if self.winner_of else []),
         ]

@@ -117,7 +117,8 @@ def _carry_knowledge(old: Workspace, new: Workspace) -> list[str]:
         return not column or bool(new.tables[table].find(column))
 
     misfits = []
-    for link in [link for link in old.relationships if all(link.ends != other.ends for other in new.relationships)]:
+    sure = {link.ends for link in new.relationships if not link.guessed}
+    for link in [link for link in old.relationships if not link.guessed and link.ends not in sure]:
         try:
             editing.link(new, link.table, link.column, link.parent, link.key)
         except QueryError as error:

@@ -5,7 +5,7 @@ import pytest
 from tabletrace import Conversation
 from tabletrace.agent.hints import hints_for
 from tabletrace.samples import SAMPLES
-from tabletrace.workspace import format_number
+from tabletrace.workspace import editing, format_number
 
 from .conftest import actions, chat_over, sales_chat
 
@@ -108,7 +108,7 @@ def test_the_supervisor_sends_two_parts_to_two_specialists(sales):
     [
         ("revenue from wholesale customers", "declined", "wholesale"),
         ("revenue on weekends", "declined", "weekends"),
-        ("second highest region by revenue", "declined", "second"),
+        ("how much of the revenue was collected", "declined", "a part of the whole"),
         ("revenue in 2019", "declined", "no data in 2019"),
         ("why did revenue fall?", "declined", "not the reasons"),
         ("revenue in March", "needs_clarification", "2 years"),
@@ -203,3 +203,95 @@ def test_months_become_rows_and_labels_spelt_alike_are_noted():
         assert (
             "'OPS' and 'Ops' are counted apart. Merge them on the Data page." in chat.ask("total value by team").notes
         )
+
+
+VISITS = """Date,Patient Ref,Site,Svc Level,Wait (min),Fee ($),No Show,Paid?
+2024-01-05,A,Cardiff,Express,70,10,Yes,Y
+2024-02-05,A,Plymouth,Standard,10,20,No,N
+2024-03-05,B,Cardiff,Express,20,40,Yes,Y
+2024-01-09,C,Leeds,Standard,90,80,No,N
+2024-03-09,B,Plymouth,Express,30,160,No,Y
+"""
+
+
+@pytest.mark.parametrize(
+    ("question", "opening"),
+    [
+        ("total fee in Cardiff or Plymouth, leave out standard", "Total Fee ($) is $210 "),
+        ("total fee in Leeds or with a wait under 15", "Total Fee ($) is $100 "),
+        ("total unpaid fee", "Total Fee ($) is $100 "),
+        ("average wait time for service level express", "Average Wait (min) is 40 "),
+        ("how many rows had a wait of more than an hour", "There are 2 rows"),
+        ("total fee paid vs not", "Total Fee ($) is $210 for Y and $100 for N"),
+        ("which site has the worst no-show rate", "Cardiff has the highest share"),
+        ("which site has the second highest total fee", "Leeds has the second highest total Fee ($): $80."),
+        ("which sites had no rows in March", "Site is Leeds "),
+        ("which patients did not visit Plymouth", "Patient Ref is C "),
+        ("how many patients never visited Leeds", "There are 2 distinct patients"),
+        ("which sites had both express and standard", "Site is Plymouth "),
+        ("which sites have fees that add up to more than 100", "Total Fee ($) by Site where Total Fee ($) is above"),
+    ],
+)
+def test_questions_on_a_flat_file(question, opening):
+    with chat_over("builtin", t=VISITS) as chat:
+        turn = chat.ask(question)
+    states(turn)
+    assert turn.answer.startswith(opening)
+
+
+AUTHORS = "Author_ID,Name\n1,Ann\n2,Bob\n3,Cyd\n4,Dee\n"
+BOOKS = "Book_ID,Title,{},Price\n11,Oak,1,9\n12,Elm,1,8\n13,Fir,2,12\n14,Yew,3,5\n15,Ash,2,1\n"
+
+
+def test_a_key_that_only_the_values_suggest_is_flagged_until_it_is_confirmed():
+    with chat_over("builtin", books=BOOKS.format("Written_By"), authors=AUTHORS) as chat:
+        turn = chat.ask("who wrote Fir?")
+        assert turn.answer.startswith("Name is Bob")
+        assert turn.warnings == [
+            "The key books.written_by = authors.author_id is a guess from its values."
+            " Confirm or remove it on the Data page."
+        ]
+        states(chat.ask("total price"), 35)
+        editing.link(chat._workspace, "books", "written_by", "authors", "author_id")
+        states(chat.ask("who wrote Fir?"), "Bob")
+
+
+def test_a_number_named_for_another_table_is_its_key_and_a_plural_is_a_count():
+    with chat_over("builtin", authors=AUTHORS, books=BOOKS.format("author")) as chat:
+        states(chat.ask("which author has the most expensive book"), "Bob", 12)
+        states(chat.ask("the cheapest book by Ann"), "Elm", 8)
+    with chat_over("builtin", authors=AUTHORS, books=BOOKS.format("authors")) as chat:
+        assert chat._workspace.relationships == []
+
+
+SHOPS = """Shop,Town,Founded,Last Audit,Usage (kWh),Clicks,Views,Beds
+Alder,York,1990,2024-05-01,50,1,10,3
+Birch,York,2005,2024-01-01,70,2,10,2
+Bay,Hull,1970,2023-01-01,20,0,30,3
+"""
+
+
+@pytest.mark.parametrize(
+    ("questions", "said"),
+    [
+        (["how many shops were founded before 2000"], "There are 2"),
+        (["total kwh"], "is 140"),
+        (["clicks as a % of views"], "is 6"),
+        (["which shops have usage higher than Alder"], "Shop is Birch"),
+        (["shops that start with the letter B"], "Birch and Bay"),
+        (["list shop and usage from lowest to highest"], "Bay with 20"),
+        (["average usage of 3 bed shops"], "is 35"),
+        (["how many shops have zero clicks"], "is 1"),
+        (["which town has the most shops", "what's the total usage there?"], "is 120"),
+    ],
+)
+def test_years_units_and_comparisons_with_a_row(questions, said):
+    with chat_over("builtin", t=SHOPS) as chat:
+        turn = [chat.ask(question) for question in questions][-1]
+    states(turn, said)
+
+
+def test_what_is_counted_is_what_lacks_the_match():
+    tables = {"pets": "pet_id,Name\n1,Rex\n2,Tom\n3,Ivy\n", "vets": "vet_id,Name\n1,Ann\n2,Bob\n"}
+    with chat_over("builtin", **tables, checks="pet_id,vet_id\n1,1\n1,2\n") as chat:
+        states(chat.ask("how many pets were not checked by any vet?"), "There are 2 pets")

@@ -96,3 +96,11 @@ def test_stop_ends_running_code():
             if event.type == "action":
                 threading.Timer(0.5, chat.stop).start()
         assert chat.turns[-1].status == "stopped"
+
+
+def test_the_model_is_told_the_name_in_code_of_each_header_in_the_question(monty):
+    model = TextModel(replies=[code("raise KeyError('Top Speed')")] * 4)
+    with chat_over(model, t="SibSp,Top Speed\n1,2\n3,4\n") as chat:
+        turn = chat.ask("mean of SibSp", "code")
+    assert model.prompts[0][-1].text == "mean of SibSp\nIn code, write 'sib_sp' for SibSp."
+    assert observations(turn)[0].summary.endswith("In code, write 'top_speed' for Top Speed.")

@@ -17,6 +17,7 @@ from tabletrace.workspace import (
     build,
     counted,
     format_cell,
+    listed,
     named,
     safe_name,
     select,
@@ -141,7 +142,11 @@ def _join(workspace: Workspace, arguments: JoinArguments) -> Outcome:
         wanted = arguments.keep == "with_match"
         query = exp.select("*").from_(exp.table_(left.name, alias="a")).where(found if wanted else exp.not_(found))
         words = f"there is {'a' if wanted else 'no'} matching row in {other}"
-        result = workspace.keep(query, left.columns, Facts(title=f"Rows where {words}", scope=[words]))
+        if isinstance(right, Result) and right.scope:
+            owner = f"its {ours.label} has" if ours.origin == theirs.origin else "there is"
+            words = f"{owner} {'a' if wanted else 'no'} row in {other} where {listed(right.scope)}"
+        facts = Facts(title=f"Rows where {words}", scope=[words], only_consulted=right.name)
+        result = workspace.keep(query, left.columns, facts)
         return Outcome(f"Kept {result.rows:,} of {counted(left.rows, 'row')}.", result)
 
     amounts = [column for column in left.columns if is_additive(column) and not column.row_key]

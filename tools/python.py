@@ -49,9 +49,21 @@ class PythonSession:
             with suppress(QueryError):
                 self.result("Value" if isinstance(ran.values, int | float) else "Values", ran.values)
         lines = [ran.error.strip() or "The code ran."]
+        lines += filter(None, [self.renamed_in(ran.error)])
         lines += [f"Rows dropped: {'; '.join(self.drops[known:])}."] * (len(self.drops) > known)
         output = clipped(ran.output, OUTPUT_CHARACTERS).rstrip()
         return Outcome("\n".join(lines), output=output, failed=bool(ran.error), handed_back=tuple(self._handed))
+
+    def renamed_in(self, text: str) -> str:
+        """What to write in code for each of the file's own headers that the text quotes."""
+        names = {
+            column.label: column.name
+            for table in self._workspace.tables.values()
+            for column in table.columns
+            if column.label != column.name and re.search(rf"(?<!\w){re.escape(column.label)}(?!\w)", text)
+        }
+        pairs = [f"{name!r} for {label}" for label, name in list(names.items())[:12]]
+        return f"In code, write {listed(pairs)}." if pairs else ""
 
     def note_drop(self, what: str) -> None:
         if len(self.drops) < 50:

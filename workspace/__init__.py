@@ -11,7 +11,7 @@ from .formatting import BLANK, clipped, counted, format_cell, format_number, for
 from .frames import arrow_to_frame, labels_of, rows_to_frame, to_csv, to_frame, to_parquet, without_decimals
 from .intake import Progress
 from .intake.limits import MB
-from .names import distinct_labels, fold, label_key, name_words, nearest, quoted, safe_name, singular
+from .names import distinct_labels, fold, label_key, name_words, nearest, quoted, safe_name, shortens, singular
 from .privacy import ModelView, Outline, hidden_in
 from .profile import ID_WORDS
 from .receipt import ColumnType, ReadOptions, Receipt, line_account
@@ -89,6 +89,7 @@ __all__ = [
     "rows_to_frame",
     "safe_name",
     "select",
+    "shortens",
     "singular",
     "stoppable",
     "term",

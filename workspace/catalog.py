@@ -177,7 +177,8 @@ class Workspace:
             if isinstance(source, Table):
                 versions[source.name] = source.version
             else:
-                versions, scope, own = versions | source.versions, scope + source.scope, own or source.from_own_tool
+                versions, own = versions | source.versions, own or source.from_own_tool
+                scope += [] if source.name == facts.only_consulted else source.scope
         return Result(
             name="",
             columns=typed_columns(columns, data.schema),

@@ -17,7 +17,7 @@ from .names import quoted, safe_name
 from .privacy import hidden_in
 from .profile import profile_columns, role_of
 from .receipt import ReadOptions
-from .relationships import infer_links, measure_link
+from .relationships import guess_links, infer_links, measure_link
 from .schema import Column, Relation
 from .tables import Cleaning, CleaningStep, Privacy, Relationship, Table
 
@@ -154,11 +154,25 @@ def _publish(change: Change, table: Table, columns: list[Column]) -> Table:
         if table.name not in (link.table, link.parent):
             links.append(link)
         elif all(change.tables[name].find(column) for name, column in link.ends):
-            links.append(_measured(change, link.table, link.column, link.parent, link.key))
+            again = _measured(change, link.table, link.column, link.parent, link.key)
+            links.append(again.model_copy(update={"guessed": link.guessed}))
     if old is None or not any(table.name in (link.table, link.parent) for link in change.knowledge.relationships):
         links += infer_links(change.cursor, table, [other for other in change.tables.values() if other is not table])
+        links = [link for link in links if not link.guessed]
+        links += guess_links(change.cursor, list(change.tables.values()), links)
     change.learn(relationships=links, last_version=version)
-    return table
+    _mark_references(change)
+    return change.tables[table.name]
+
+
+def _mark_references(change: Change) -> None:
+    """A number that refers to another table is an id, whatever its name."""
+    for link in change.knowledge.relationships:
+        table = change.tables[link.table]
+        referring = table.column(link.column)
+        if referring.role == "measure" and change.tables[link.parent].column(link.key).role == "id":
+            columns = [column.but(role="id") if column is referring else column for column in table.columns]
+            change.put_table(table.model_copy(update={"columns": columns}))
 
 
 def _drop_readable(change: Change, table: Table) -> None:
@@ -257,6 +271,7 @@ def link(workspace: Workspace, table: str, column: str, parent: str, key: str) -
         if not added.matched:
             raise QueryError(f"No value of {table}.{added.column} is in {parent}.{added.key}, so they cannot join.")
         change.learn(relationships=[added, *(other for other in workspace.relationships if other.ends != added.ends)])
+        _mark_references(change)
     return added
 
 

@@ -28,13 +28,21 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFC", bare).casefold()
 
 
+def shortens(short: str, word: str) -> bool:
+    """Whether `short` is the start of `word`, or its start with letters left out and no more vowels: acct, svc."""
+    letters = iter(word)
+    clipped = len(short) > 2 and short[0] == word[:1] and not re.search("[aeiou]", short[1:])
+    return word.startswith(short) or (clipped and all(letter in letters for letter in short))
+
+
 def label_key(label: str) -> str:
     """The same for labels that differ only in case or spacing."""
     return " ".join(label.casefold().split())
 
 
 def name_words(header: str) -> list[str]:
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", header)
+    # A lone small letter stays with what follows: kWh, pH.
+    spaced = re.sub(r"(?<=[A-Za-z\d][a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", header)
     return re.findall(r"[^\W_]+", fold(spaced.replace("%", " pct ").replace("#", " no ")))
 
 

@@ -11,6 +11,7 @@ MAX_CATEGORIES = 60
 ID_WORDS = {"id", "ids", "no", "nr", "num", "number", "code", "key", "sku", "ref", "uuid", "isbn", "ean"}
 CODE_WORDS = {"zip", "zipcode", "postcode", "postal", "phone", "fips", "index", "unnamed"}
 YEAR_WORDS = {"year", "yr", "fy", "jahr", "annee", "ano"}
+EVENT_WORDS = {"founded", "established", "built", "born", "opened", "released", "published", "season", "vintage"}
 
 
 def profile_columns(cursor: Cursor, source: str, columns: list[Column]) -> tuple[int, dict[str, Profile]]:
@@ -71,6 +72,8 @@ def role_of(column: Column, profile: Profile, rows: int) -> Role:
         return "measure"
     four_digits = profile.low >= 1000 and profile.high <= 2200
     if YEAR_WORDS.intersection(words) and (four_digits or (words[-1] in YEAR_WORDS and len(words) == 1)):
+        return "time"
+    if EVENT_WORDS.intersection(words[-1:]) and four_digits and profile.high <= 2100:
         return "time"
     counts_rows = rows >= 20 and profile.low in (0, 1) and profile.high - profile.low + 1 == rows == profile.distinct
     is_index = words[-1:] == ["index"] and profile.distinct < rows

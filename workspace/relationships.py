@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Iterable
 
 from .database import Cursor
-from .names import name_words, quoted, singular
+from .names import name_words, quoted, shortens, singular
 from .profile import ID_WORDS
 from .schema import Column
 from .tables import Cardinality, Relationship, Table
@@ -12,6 +12,8 @@ from .tables import Cardinality, Relationship, Table
 MIN_MATCHED = 0.5
 MIN_MATCHED_WITHOUT_NAME = 0.95
 MIN_KEY_UNIQUENESS = 0.75
+MIN_GUESSED_COVERAGE = 0.5
+REFERRING_WORDS = {"by", "to", "at", "in", "for"}
 
 
 def measure_link(cursor: Cursor, child: Table, column: Column, parent: Table, key: Column) -> Relationship:
@@ -59,6 +61,40 @@ def infer_links(cursor: Cursor, table: Table, others: Iterable[Table]) -> list[R
     return links
 
 
+def guess_links(cursor: Cursor, tables: list[Table], known: list[Relationship]) -> list[Relationship]:
+    """Keys named for a role, such as written_by, between tables that nothing else joins.
+
+    Small numbers fit many a table, so the smallest table that holds them all is the likeliest.
+    """
+    linked = {end for link in known for end in link.ends}
+    choices = [
+        (child, column, _tables_that_fit(child, column, tables))
+        for child in tables
+        for column in child.columns
+        if column.kind == "integer" and column.origin not in linked and not child.is_unique(column)
+        if column.role == "id" or name_words(column.name)[-1] in REFERRING_WORDS
+    ]
+    guesses: list[Relationship] = []
+    for child, column, parents in sorted(choices, key=lambda choice: len(choice[2])):
+        apart = [parent for parent in parents if join_path(known + guesses, [child.name], parent.name) is None]
+        links = [(parent.rows, measure_link(cursor, child, column, parent, parent.columns[0])) for parent in apart[:3]]
+        whole = [(rows, link) for rows, link in links if link.matched == 1]
+        if whole and (len(whole) == 1 or whole[0][0] < whole[1][0]):
+            guesses.append(whole[0][1].model_copy(update={"guessed": True}))
+    return guesses
+
+
+def _tables_that_fit(child: Table, column: Column, tables: list[Table]) -> list[Table]:
+    ours = child.profiles[column.name]
+    return [
+        parent
+        for parent in sorted(tables, key=lambda table: table.rows)
+        if parent is not child and (key := parent.columns[0]).role == "id" and key.kind == "integer"
+        if parent.is_unique(key) and ours.distinct >= max(3, MIN_GUESSED_COVERAGE * parent.rows)
+        if parent.profiles[key.name].low <= ours.low and ours.high <= parent.profiles[key.name].high
+    ]
+
+
 def _could_be_key(table: Table, column: Column) -> bool:
     if column.kind not in ("integer", "text") or (column.role == "measure" and column is not table.columns[0]):
         return False
@@ -77,11 +113,13 @@ def _name_evidence(child: Table, column: Column, parent: Table, key: Column) -> 
 
     def names_parent(words: list[str]) -> bool:
         last = words[-1] if words else ""
-        return len(last) > 2 and (parent_stems[-1:] or [""])[0].startswith(last)
+        return len(last) > 2 and shortens(last, (parent_stems[-1:] or [""])[0])
 
     identifies = key.role == "id" or key is parent.columns[0]
     own_key = not key_stems or names_parent(key_stems)
-    if names_parent(stems) and identifies and own_key:
+    # A column called "orders" counts them.
+    counts = column.role == "measure" and singular(column.name) != column.name
+    if names_parent(stems) and identifies and own_key and not counts:
         return 3
     own_id = column.name == "id" or (stems == _stems(child.name) and child.is_unique(column))
     if column.name == key.name and (stems or key.kind == "text") and not own_id:

@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import Any, Literal, Self
 
 import pyarrow as pa
-from pydantic import BaseModel, model_validator
+from pydantic import BaseModel, Field, model_validator
 
 from .errors import QueryError
 from .names import fold, name_words, nearest
@@ -121,6 +121,8 @@ class Facts(BaseModel):
     """The SQL gives the inputs of a calculation, such as a test, rather than these rows."""
     from_own_tool: bool = False
     """Made by the user's own function, whose rows need no table behind them."""
+    only_consulted: str = Field("", exclude=True)
+    """An input that gave no rows, so that its filters are not part of the scope."""
 
 
 class Result(Relation, Facts):

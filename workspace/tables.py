@@ -104,6 +104,8 @@ class Relationship(BaseModel):
     cardinality: Cardinality
     matched: float
     """The share of the column's distinct values that the parent has."""
+    guessed: bool = False
+    """Only the values suggest it, and nobody has confirmed it."""
 
     @property
     def ends(self) -> frozenset[tuple[str, str]]:

@@ -10,6 +10,7 @@ from ..linker.words import stem
 from .clause_base import MONEY_WORDS, ClauseBase, is_label, is_plural
 from .phrases import Extreme, Measured
 
+PLACES = {"second": 2, "2nd": 2, "third": 3, "3rd": 3, "fourth": 4, "4th": 4, "fifth": 5, "5th": 5}
 ORDERS = {"high": "highest", "top": "highest", "best": "highest", "low": "lowest", "worst": "lowest"}
 
 
@@ -156,7 +157,7 @@ class AmountReader(ClauseBase):
         if target and target.tag == "column" and column and (column is target.column() or not counts):
             likeliest = target.column() or column
             names_figure = column is likeliest or target.soft or (column.role == "measure" and likeliest.role != "id")
-            if notion in ("", "date", "long") and names_figure:
+            if (notion in ("", "long") or (notion == "date" and is_time(column))) and names_figure:
                 extreme.target = Measured("", self._pick(target, column))
                 target.used = not any(token.start < other.start < target.start for other in stream.each("extreme"))
         elif (
@@ -166,10 +167,17 @@ class AmountReader(ClauseBase):
             and (counted := self._counted(target, token.start))
         ):
             extreme.target = counted
+        noun = stream.next(token)
+        extreme.table = noun.table if noun and noun.tag == "table" else ""
+        is_row = noun and (noun.tag == "table" or noun.text.lower() == "single") and not is_plural(noun)
+        extreme.of_one_row = bool(is_row and word in ("high", "low") and not counts and notion in ("", "long"))
         limits_axis = phrases.chart and stream.after(token, "number", skipping=("used", "filler", "of"))
         if limits_axis and token.text.lower() in ("min", "max"):
             token.used = False
             return
+        place = stream.before(token, "unknown", "column", skipping=())
+        if place and place.text.lower() in PLACES:
+            phrases.place, place.used = PLACES[place.text.lower()], True
         phrases.extremes.append(extreme)
         phrases.marks |= {"top"} if word in ("top", "best", "worst") or token.text.lower() == "bottom" else set()
         for number in stream.each("number"):

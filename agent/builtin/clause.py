@@ -6,6 +6,7 @@ from dataclasses import replace
 from tabletrace.workspace import Column, singular
 
 from ..linker import GLUE, Token, settle_readings
+from ..linker.meanings import columns_about, main_date, names_rows
 from .amounts import AmountReader
 from .chart_words import read_chart_words
 from .clause_base import MONEY_WORDS, is_label, is_plural
@@ -15,6 +16,7 @@ from .shares import read_share
 
 CUES = {
     "instead": {"instead"},
+    "combined": {"combined", "altogether"},
     "adds": {"also", "add", "split", "split by", "plus"},
     "better": {"better", "worse"},
     "most": {"most", "fewest"},
@@ -50,7 +52,8 @@ class ClauseReader(AmountReader, GroupingReader):
         self._bare_columns()
         self._tables()
         read_share(stream, phrases)
-        named = [amount.column for amount in phrases.amounts if amount.column]
+        ranked = [extreme.target for extreme in phrases.extremes if extreme.target]
+        named = [amount.column for amount in [*phrases.amounts, *ranked] if amount.column]
         phrases.amounts = [
             replace(a, column=named[0]) if named and not a.column and a.function != "count" else a
             for a in phrases.amounts
@@ -65,7 +68,12 @@ class ClauseReader(AmountReader, GroupingReader):
 
     def _marks(self) -> None:
         stream, phrases = self._stream, self._phrases
-        for token in stream.take("growth", "difference", "versus", "distinct", "list", "much", "spread", "describe"):
+        for token in stream.each("much", "count"):
+            if stream.after(token, "of", skipping=()) and token.text.lower().startswith("how"):
+                phrases.marks.add("part")
+        for token in stream.take(
+            "both", "growth", "difference", "versus", "distinct", "list", "much", "spread", "describe"
+        ):
             phrases.marks.add(token.tag)
             if token.tag == "growth" and token.meaning:
                 phrases.grain = token.meaning
@@ -90,9 +98,10 @@ class ClauseReader(AmountReader, GroupingReader):
 
     def _sorting(self) -> None:
         stream, phrases = self._stream, self._phrases
+        self._from_one_end()
         directions = stream.take("direction")
         for token in stream.take("sort"):
-            phrases.sort = "descending" if token.text.lower().startswith("rank") else "default"
+            phrases.sort = phrases.sort or ("descending" if token.text.lower().startswith("rank") else "default")
             lead = (
                 token
                 if token.text.lower().endswith("by")
@@ -109,6 +118,25 @@ class ClauseReader(AmountReader, GroupingReader):
             if key and not phrases.sort_by:
                 phrases.sort_by = key.column()
             stream.use(lead if key else None)
+
+    def _from_one_end(self) -> None:
+        """ "From shortest to longest" is an order, not a ranking."""
+        stream, phrases = self._stream, self._phrases
+        for first in stream.each("extreme"):
+            named = stream.after(first, "column", skipping=())
+            to = stream.after(named or first, "to", skipping=())
+            last = stream.after(to, "extreme", skipping=("filler",)) if to else None
+            (end, _, notion), table = first.meaning.partition(" "), phrases.table
+            about = (
+                [main_date(self._workspace, table)]
+                if notion == "date"
+                else columns_about(self._workspace, table, notion or "-")
+            )
+            keys = [named.column()] if named else about
+            if last and end in ("high", "low") and (len(keys) == 1 or not notion):
+                stream.use(first, named, last, stream.after(last, "column", skipping=()) if named else None)
+                phrases.sort = "descending" if end == "high" else "ascending"
+                phrases.sort_by = keys[0] if keys else None
 
     def _bare_columns(self) -> None:
         stream, phrases = self._stream, self._phrases
@@ -131,6 +159,7 @@ class ClauseReader(AmountReader, GroupingReader):
             has_measure = any(a.column or a.function == "count" for a in phrases.amounts) or any(
                 e.target or e.notion for e in phrases.extremes
             )
+            is_waiting = any(not a.column and a.function != "count" for a in phrases.amounts)
             if column is None or (token.soft and has_measure and not (phrases.analysis and token.score > 0.7)):
                 continue
             if any(match.column in taken and match.score > token.columns[0].score - 0.1 for match in token.columns) or (
@@ -140,7 +169,7 @@ class ClauseReader(AmountReader, GroupingReader):
             elif (
                 (counting or phrases.amounts)
                 and stream.before(token, "have", skipping=("filler", "verb"))
-                and not (phrases.analysis or phrases.chart)
+                and not (phrases.analysis or phrases.chart or (phrases.conditions.having and is_waiting))
                 and (self._conditions.state(token, column) or column.role != "id")
             ):
                 continue
@@ -162,7 +191,8 @@ class ClauseReader(AmountReader, GroupingReader):
             or any(t.column() and not t.column(is_label) for t in stream.each("column"))
         )
         described = stream.before(token, "used", "in", "from", "of", "among", "have", skipping=("filler",))
-        is_noun = (
+        names_them = column.role == "category" and is_plural(token) and names_rows(self._workspace, column)
+        is_noun = (names_them and self._phrases.amounts) or (
             column.role in ("id", "text")
             and (is_plural(token) or column.role == "id")
             and not token.columns[0].score > 1

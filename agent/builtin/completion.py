@@ -12,12 +12,13 @@ from ..linker.meanings import (
     row_label,
     tables_near,
 )
-from ..query import Query, Test, Unanswerable
+from ..query import Amount, Query, Test, Unanswerable
 from .chart_choice import choose_chart
 from .defaults import unique
 from .phrases import Measured
 from .rankings import Rankings
 
+TEXT_SEARCHES = ("contains", "starts_with", "ends_with")
 SUMMARIES = ("summary", "outliers", "skew")
 
 
@@ -25,8 +26,14 @@ class Completion(Rankings):
     def query(self) -> Query:
         phrases, query = self._phrases, self._query
         self._add_implied_groups()
+        searched = [test.column for test in query.tests if test.operator in TEXT_SEARCHES]
+        if searched and not (phrases.asks_something or self._amounts or self._groups or self._marks):
+            self._labels = searched[:1]
+        self._refuse_unnamed_part()
         self._refuse_one_sided_comparison()
-        if phrases.analysis or "describe" in self._marks or any(a.function in SUMMARIES for a in self._amounts):
+        if "both" in self._marks:
+            self._all_of_the_values()
+        elif phrases.analysis or "describe" in self._marks or any(a.function in SUMMARIES for a in self._amounts):
             self._analysis()
         elif self._is_ranking():
             self._ranking()
@@ -47,6 +54,7 @@ class Completion(Rankings):
         side_by_side = self._marks & {"versus", "difference", "growth", "each"} or phrases.analysis or phrases.chart
         if (
             compared
+            and "both" not in self._marks
             and compared not in self._groups + self._labels
             and (
                 side_by_side
@@ -64,6 +72,31 @@ class Completion(Rankings):
             if phrases.date is None:
                 raise Unanswerable("I cannot show a change over time: the data has no date column.")
             self._groups.append(phrases.date)
+
+    def _refuse_unnamed_part(self) -> None:
+        """ "How much of it was collected" asks for a part, which some condition must pick out."""
+        phrases, query = self._phrases, self._query
+        is_marked = query.tests or query.absent or query.without or self._groups
+        if "part" in self._marks and not (is_marked or phrases.conditions.having or "share" in self._marks):
+            raise Unanswerable("That asks for a part of the whole, and I found nothing in the data that marks it.")
+        if query.without and (not query.without[1] or query.any_test):
+            raise Unanswerable(f"I could not tell which rows a {query.without[0].label} must lack.")
+
+    def _all_of_the_values(self) -> None:
+        """ "Customers who bought both tea and coffee" have as many distinct values as were named."""
+        phrases, query, column = self._phrases, self._query, self._phrases.conditions.compared
+        subjects = [label for label in self._labels if label is not column]
+        counted = [a for a in self._amounts if a.function.startswith("count")]
+        owner = phrases.subject or next((amount.table for amount in counted), "")
+        subjects = subjects or [a.column for a in counted if a.column]
+        subjects = subjects or ([row_label(self._workspace.tables[owner])] if owner else [])
+        if not column or column.temporal or not subjects or len(self._amounts) > len(counted) or phrases.extremes:
+            raise Unanswerable("I did not understand how “both” fits into the question, so I have not guessed.")
+        named = next(test.values for test in query.tests if test.column is column and test.operator == "=")
+        query.table, query.groups = table_of(column), self._with_keys(subjects)
+        query.amounts, query.having = [Amount("count_distinct", column)], ("=", (str(len(named)),))
+        query.count_groups, query.noun, query.lead = bool(counted), query.noun * bool(counted), "names"
+        query.tests += [Test(c, "not_blank") for c in subjects if (p := self._workspace.profile(c)) and p.blanks]
 
     def _refuse_one_sided_comparison(self) -> None:
         """ "Is plan B better?" names one side and no figure to judge by. A test between the groups is offered."""
@@ -95,7 +128,9 @@ class Completion(Rankings):
         phrases = self._phrases
         if any(a.function for a in self._amounts) or phrases.extremes or phrases.conditions.having:
             return False
-        if self._marks & {"share", "growth", "versus", "difference", "ratio"} or (self._groups and not phrases.sort_by):
+        if self._marks & {"share", "growth", "versus", "difference", "ratio", "combined"} or (
+            self._groups and not phrases.sort_by
+        ):
             return False
         one_thing = any(t.operator == "=" and names_rows(self._workspace, t.column) for t in self._query.tests)
         if self._amounts:
@@ -112,7 +147,12 @@ class Completion(Rankings):
         shown = [*self._labels, *self._groups]
         if "when" in self._marks and phrases.date:
             shown.append(phrases.date)
-        if not shown and (not self._amounts or self._marks & {"which", "who"} or phrases.sort):
+        if not shown and (
+            not self._amounts
+            or self._marks & {"which", "who"}
+            or phrases.sort
+            or (phrases.subject and "list" in self._marks and "distinct" not in self._marks)
+        ):
             shown.append(
                 self._person()
                 if "who" in self._marks and not phrases.subject
@@ -193,6 +233,7 @@ class Completion(Rankings):
     def _comparison(self) -> None:
         query, marks, compared = self._query, self._marks, self._phrases.conditions.compared
         query.lead = "growth" if "growth" in marks else "difference" if "difference" in marks else ""
+        query.lead = query.lead or "list" * bool(query.having)
         if marks & {"difference", "versus"} and not query.groups and len(query.amounts) < 2:
             raise Unanswerable("Compare what with what?", ask=True)
         if "growth" in marks and not compared and any(map(is_time, query.groups)):
@@ -259,8 +300,10 @@ class Completion(Rankings):
         """A table that is only mentioned still counts: "customers who placed an order" must have one."""
         query, links = self._query, self._workspace.relationships
         if query.absent:
+            counted = [amount.table for amount in self._amounts]
             query.table = next(
-                (name for name in (self._phrases.subject, query.table) if name and name != query.absent), query.table
+                (name for name in (*counted, self._phrases.subject, query.table) if name and name != query.absent),
+                query.table,
             )
         used = {query.table, query.absent, *map(table_of, query.columns())}
         for name in [*used - {""}, *self._phrases.tables]:

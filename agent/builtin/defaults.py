@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from tabletrace.tools import is_additive
-from tabletrace.workspace import Column, Workspace, listed
+from tabletrace.workspace import Column, Workspace, join_path, listed
 
 from ..linker import is_time, table_of
 from ..linker.meanings import (
@@ -16,10 +16,14 @@ from ..linker.meanings import (
     seconds_in_unit,
     words_of,
 )
+from ..linker.vocabulary import canonical
+from ..linker.words import key_of
 from ..query import Amount, Query, Unanswerable
 from .phrases import Extreme, Measured, Phrases
 
-LOWER_IS_BETTER = {"cost", "delay", "wait", "tim", "durat", "error", "defect", "churn"}
+UNWANTED = """cost delay wait time duration error defect churn no cancel late fail return refund damage complaint
+    loss lost absence absent downtime overdue bounce reject fault incident risk debt breach escalation attrition"""
+LOWER_IS_BETTER = set(map(canonical, UNWANTED.split()))
 
 
 def unique(columns: list[Column]) -> list[Column]:
@@ -31,6 +35,10 @@ class Defaults:
         self._workspace, self._phrases, self._marks = workspace, phrases, phrases.marks
         found = phrases.conditions
         self._query = Query(phrases.table, list(found.tests), found.any_test, found.absent, noun=phrases.noun)
+        if found.without:
+            column, start = found.without
+            self._query.tests = [test for test in found.tests if test.position < start]
+            self._query.without = column, [test for test in found.tests if test.position >= start]
         self._query.notes = [*found.notes, *phrases.notes]
         self._amounts = list(phrases.amounts)
         self._groups = unique(phrases.groups)
@@ -52,8 +60,8 @@ class Defaults:
         self._query.notes.append(f"No figure was named, so {column.label} was used.")
         return column
 
-    def _about(self, notion: str) -> Column:
-        columns = columns_about(self._workspace, self._phrases.subject or self._phrases.table, notion)
+    def _about(self, notion: str, table: str = "") -> Column:
+        columns = columns_about(self._workspace, table or self._phrases.subject or self._phrases.table, notion)
         if not columns:
             raise Unanswerable(f"The data has no column for {'duration' if notion == 'long' else notion}.")
         if len(columns) > 1:
@@ -92,11 +100,13 @@ class Defaults:
     def _ranked_by(self, extreme: Extreme, fallback: Column | None) -> tuple[Column | None, str]:
         order, workspace, table = extreme.order, self._workspace, self._phrases.subject or self._phrases.table
         flipped = "lowest" if order == "highest" else "highest"
+        table = extreme.table or table
+        ages = [c for c in columns_about(workspace, table, "age") if not extreme.table or self._is_one_each(table, c)]
         if extreme.target:
             column = extreme.target.column
         elif extreme.notion == "count":
             column = None
-        elif extreme.notion == "date" or (extreme.notion == "age" and not columns_about(workspace, table, "age")):
+        elif extreme.notion == "date" or (extreme.notion == "age" and not ages):
             dates = [c for c in workspace.tables[table].columns if is_time(c) and "birth" in words_of(c)]
             column = next((c for c in self._labels if is_time(c)), None) or (
                 dates[0] if dates else main_date(workspace, table)
@@ -111,10 +121,22 @@ class Defaults:
         elif extreme.notion in ("amount", "long") and fallback:
             column = fallback
         elif extreme.notion and extreme.notion != "amount":
-            column = self._about(extreme.notion)
+            column = self._about(extreme.notion, extreme.table)
         else:
             column = fallback or self._chosen(main_amount(workspace, table))
-        return column, flipped if extreme.judged and column and LOWER_IS_BETTER & set(words_of(column)) else order
+        return column, self._judged(extreme, order, column.label if column else "")
+
+    def _is_one_each(self, table: str, column: Column) -> bool:
+        """Whether each row of the table has just one value of the column."""
+        path = join_path(self._workspace.relationships, [table], table_of(column)) or []
+        return not path or (path[0].table == table and path[-1].parent == table_of(column))
+
+    def _judged(self, extreme: Extreme, order: str, figure: str) -> str:
+        """The best cost is the lowest one."""
+        if not extreme.judged or LOWER_IS_BETTER.isdisjoint(map(canonical, key_of(figure.replace("_", " ")))):
+            return order
+        self._query.notes.append("Lower was taken to be better.")
+        return "lowest" if order == "highest" else "highest"
 
     def _person(self) -> Column:
         """ "Who spent" is a customer and "who sold" a seller, where a table has both."""
@@ -147,6 +169,8 @@ class Defaults:
         query.table = min(counted) if counted else table_of(first) if first else phrases.subject or query.table
         query.share_tests, query.ratio = phrases.share_tests, "ratio" in self._marks
         query.share = "share" in self._marks and not phrases.share_tests
+        if query.share and "of another" in self._marks:
+            query.share, query.ratio, query.in_percent = False, True, True
         if query.ratio:
             if len(query.amounts) != 2 or not all(amount.column for amount in query.amounts):
                 raise Unanswerable("For a ratio, name two number columns, as in “cost per unit”.")

@@ -3,7 +3,7 @@
 from tabletrace.tools import is_additive
 from tabletrace.workspace import Column
 
-from ..linker import Token, is_number
+from ..linker import GLUE, Token, is_number, is_time
 from ..linker.meanings import people_columns, row_label, seconds_in_unit
 from ..linker.vocabulary import TIME_UNITS
 from ..query import Unanswerable
@@ -45,6 +45,8 @@ class GroupingReader(ClauseBase):
         last, found = token, list[Column]()
         skipping: tuple[str, ...] = ("filler", "of", "by", "them", "distinct", "used")
         while named := stream.after(last, "column", "table", "grain", "rows", skipping=skipping):
+            if named.tag == "table" and last is not token and stream.next(last) is named:
+                break
             column = self._grain(named) if named.tag == "grain" else self._group_column(named)
             if column is None:
                 if token.meaning == "per" and last is token and (divisor := named.column(is_number)):
@@ -71,7 +73,15 @@ class GroupingReader(ClauseBase):
         if token.meaning != "by" or not noun:
             return False
         figures = self._phrases.amounts or self._has_measure() or self._phrases.chart or self._earlier
-        if noun.tag == "table" and (not figures or (stream.before(noun, "used", skipping=()) not in (token, None))):
+        clause_follows = stream.after(noun, "ask", "it", "have", skipping=())
+        if token.text.lower() == "across" and is_plural(noun) and clause_follows:
+            return True
+        is_counted = any(amount.table == noun.table and amount.function == "count" for amount in self._phrases.amounts)
+        if noun.tag == "table" and (
+            not figures
+            or (is_counted and previous.tag in ("verb", "have"))
+            or (stream.before(noun, "used", skipping=()) not in (token, None))
+        ):
             return True
         if not is_plural(noun) or not (previous.tag in ("verb", "have") or previous.soft):
             return False
@@ -108,6 +118,11 @@ class GroupingReader(ClauseBase):
             units = [seconds_in_unit(a.column) for a in phrases.amounts if a.column]
             units += [seconds_in_unit(c) for t in stream.tokens if t.tag == "column" and (c := t.column(is_number))]
             if token.text.lower().endswith("s") and TIME_UNITS.get(token.meaning, -1) in units:
+                token.used = True
+                continue
+            dated = stream.after(token, "column", skipping=(*GLUE, "them"))
+            if token.meaning == "year" and dated and (named := dated.column(is_time)) and not named.temporal:
+                # "The year they were founded" is that column.
                 token.used = True
                 continue
             if (

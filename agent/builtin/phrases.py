@@ -27,6 +27,10 @@ class Extreme:
     position: int = 0
     judged: bool = False
     """Best or worst, rather than highest or lowest."""
+    table: str = ""
+    """The table that the word is said of, as in "the oldest shop"."""
+    of_one_row: bool = False
+    """ "The rep with the largest order" goes by one order, not by each rep's total."""
 
 
 @dataclass
@@ -55,6 +59,8 @@ class Phrases:
     date: Column | None = None
     extremes: list[Extreme] = field(default_factory=list)
     limit: int = 0
+    place: int = 0
+    """In "the third highest", 3."""
     sort: str = ""
     sort_by: Column | None = None
     share_tests: list[Test] = field(default_factory=list)
@@ -94,6 +100,7 @@ class Phrases:
                 merged.grain = ""
         for name in ("grain", "date", "limit", "sort", "sort_by", "analysis", "share_tests", "subject"):
             setattr(merged, name, getattr(self, name) or getattr(merged, name))
+        merged.place = self.place if self.extremes else earlier.place
         if self.chart:
             base = earlier.chart or ChartWords()
             changes = {name: value for name, value in vars(self.chart).items() if value}

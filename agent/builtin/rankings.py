@@ -17,6 +17,7 @@ from .defaults import Defaults, unique
 from .phrases import Extreme, Measured
 
 SEVERAL = 5
+ROW_NOTIONS = ("price", "age", "weight", "height", "worth")
 
 
 class Rankings(Defaults):
@@ -31,7 +32,17 @@ class Rankings(Defaults):
             if not a.function and phrases.extremes and a.position < phrases.extremes[0].position
         ]
         chooses = phrases.extremes and (phrases.conditions.compared or "when" in self._marks or before)
-        return phrases.ranks or bool(phrases.extremes and (by_count or chooses or "top" in self._marks))
+        return phrases.ranks or bool(
+            phrases.extremes and (by_count or chooses or self._names_a_row() or phrases.place or "top" in self._marks)
+        )
+
+    def _names_a_row(self) -> bool:
+        """ "The cheapest dessert" and "the latest order's amount" are about one row; "the lowest price" is a figure."""
+        phrases, notions = self._phrases, [extreme.notion for extreme in self._phrases.extremes if not extreme.target]
+        if "date" in notions:
+            return any(amount.column and not amount.function for amount in self._amounts)
+        is_bare = not (self._amounts or self._groups or phrases.chart)
+        return len(notions) == 1 and notions[0] in ROW_NOTIONS and is_bare and bool(phrases.conditions.tests)
 
     def _subjects(self) -> list[Column]:
         workspace, phrases = self._workspace, self._phrases
@@ -73,7 +84,11 @@ class Rankings(Defaults):
         if measured is None and (phrases.share_tests or extreme.notion == "count" or self._ranks_by_size(extreme)):
             measured = Measured("count")
         if measured and measured.function == "count":
-            column, order = None, extreme.order
+            parts = [
+                word for test in phrases.share_tests for word in (test.column.label, *test.values[:1]) if word != "No"
+            ]
+            column, order = None, self._judged(extreme, extreme.order, " ".join(parts))
+            measured = self._counted_among(subjects, measured)
         else:
             column, order = self._ranked_by(extreme, measured.column if measured else None)
         home = phrases.subject or phrases.table
@@ -85,6 +100,10 @@ class Rankings(Defaults):
         ]
         query.order = order
         query.limit = phrases.limit or (SEVERAL if "plural" in self._marks and self._marks & {"top", "which"} else 1)
+        if phrases.place:
+            if phrases.limit or self._groups:
+                raise Unanswerable("I can give one place of one ranking. Ask for the top few instead.")
+            query.limit, query.lead = phrases.place, f"place {phrases.place}"
         query.within = self._groups[0] if self._groups else None
         if len(self._groups) > 1 or (self._groups and "growth" in self._marks):
             raise Unanswerable("I can rank within one grouping, and not yet by growth. Ask for the change by group.")
@@ -110,7 +129,7 @@ class Rankings(Defaults):
             query.rank_by, query.table = column, phrases.subject or table_of(column)
             query.shown = unique([*subjects, *(amount.column for amount in others if amount.column)])
             return
-        if column and not measured.function and extreme.notion not in ("", "amount", "long"):
+        if column and not measured.function and (extreme.of_one_row or extreme.notion not in ("", "amount", "long")):
             measured = replace(measured, function="max" if order == "highest" else "min")
         if any(not amount.function for amount in others if amount.column and not is_additive(amount.column)):
             subjects, others = (
@@ -119,6 +138,21 @@ class Rankings(Defaults):
             )
         query.groups = self._with_keys(subjects)
         self._set_amounts([measured, *others])
+
+    def _counted_among(self, subjects: list[Column], measured: Measured) -> Measured:
+        """Each book is one row of books, so "the book lent most often" counts the rows that refer to it."""
+        table = self._workspace.tables[measured.table or self._phrases.subject or self._phrases.table]
+        if not any(
+            table_of(column) == table.name and table.is_unique(column) and not column.temporal for column in subjects
+        ):
+            return measured
+        children = {link.table for link in self._workspace.relationships if link.parent == table.name}
+        children = children & set(self._phrases.tables) or children
+        if len(children) != 1:
+            raise Unanswerable(f"Each of those has one row in {table.name}. Name the figure to rank by.", ask=True)
+        self._query.noun = ""
+        self._query.notes.append(f"The rows counted are those of {min(children)}.")
+        return replace(measured, table=min(children))
 
     def _is_parent(self, table: str) -> bool:
         return any(

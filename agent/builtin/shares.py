@@ -25,6 +25,12 @@ def read_share(stream: Stream, phrases: Phrases) -> None:
         part = _part(
             stream, word.start, [test for test in tests if test.column is not phrases.conditions.compared] or tests
         )
+    sides = {amount.position < word.start for amount in phrases.amounts if amount.column}
+    if word.tag == "share" and len(sides) == len(phrases.amounts) == 2 and stream.after(word, "of", skipping=()):
+        # "Clicks as a percentage of views" divides two totals, and its conditions hold for both.
+        stream.use(*words)
+        phrases.marks |= {"share", "of another"}
+        return
     stream.use(*words)
     phrases.marks.add("share")
     phrases.share_tests = part

@@ -128,7 +128,7 @@ def wants_overview(tokens: list[Token]) -> bool:
 
 def refuse_empty(tokens: list[Token]) -> None:
     """Ask back where a question names nothing in the data, and only points."""
-    tags = {token.tag for token in tokens}
+    tags = {token.tag for token in tokens if token.text.lower() != "one"}
     if not tags.isdisjoint(DATA_TAGS) or {"number", "count"} <= tags or ("rows" in tags and "them" not in tags):
         return
     if tags & {"compare", "versus", "them", "it", "again", "difference"} and "why" not in tags:
@@ -179,6 +179,8 @@ def may_follow(workspace: Workspace, question: str, table: str) -> bool:
         return len(words) <= 3
     named = [token for token in first if token.tag in ("column", "table") and not token.soft]
     refers = any(token.tag in ("it", "them") and token.text.lower() not in ("there", "this") for token in first)
+    said = [token for token in first if token.tag not in ("stop", "pause")]
+    refers = refers or (len(said) > 1 and said[-1].text.lower() == "there" and said[-2].tag != "be")
     if (
         refers
         and not phrases.conditions.tests
@@ -237,6 +239,15 @@ def _second_part(
     if tested := [test.column for test in first.conditions.tests if test.column.role == "measure"]:
         bare = [replace(a, column=tested[0]) if not a.column and a.function != "count" else a for a in phrases.amounts]
         phrases = replace(phrases, amounts=bare)
+    ranked = [query.rank_by, *(amount.column for amount in query.amounts)]
+    # "Which meter used the most, and how many kWh" asks for the winner's figure.
+    points_back = points_back or bool(
+        first.ranks
+        and phrases.amounts
+        and not (phrases.conditions.tests or phrases.groups)
+        and "together" not in phrases.marks
+        and all(amount.column and amount.column in ranked and not amount.function for amount in phrases.amounts)
+    )
     if first.ranks and (points_back or not phrases.asks_something) and not phrases.extremes:
         asked = [(a.function, a.column) for a in phrases.amounts] or [("", None)]
         given = [(a.function, a.column) for a in query.amounts] or [("", query.rank_by)]

@@ -166,6 +166,8 @@ def _is_asked(found: Filter, hints: Hints) -> bool:
             or all(any(_same(lit, v) for v in test.values) for lit in found.literals)
         ):
             return True
+    if hints.has("both") and all(name.startswith("count") for name in found.columns):
+        return True
     said = {stem(word) for word in key_of(hints.linked.question)}
     said |= {fold(match.value) for token in tokens for match in token.values}
     numbers = [str(token.number) for token in tokens if token.number is not None]

@@ -53,7 +53,9 @@ def verdict(run: Run, finish: Finish) -> Answer:
     answer.results = finish.results or _final_results(run, cited)
     used = lineage(workspace, answer.results)
     faults = [figure.fault for figure in answer.figures if figure.fault] + claims
-    faults += [warning for result in used for warning in result.warnings] + finish.warnings
+    faults += (
+        [warning for result in used for warning in result.warnings] + finish.warnings + _guessed_keys(workspace, used)
+    )
     answer.warnings = list(dict.fromkeys(faults + (_misfits(run, used) if run.checks_fit else [])))
     answer.notes = list(
         dict.fromkeys([*finish.notes, *(note for result in used for note in result.notes), *_cleaning(workspace, used)])
@@ -100,6 +102,14 @@ def _misfits(run: Run, used: list[Result]) -> list[str]:
         return faults
     earlier = [hints_for(workspace, exchange.question, near=table) for exchange in run.history[-EARLIER_QUESTIONS:]]
     return fit_faults(trees, hints, earlier, derived)
+
+
+def _guessed_keys(workspace: Workspace, used: list[Result]) -> list[str]:
+    return [
+        f"The key {link} is a guess from its values. Confirm or remove it on the Data page."
+        for link in workspace.relationships
+        if link.guessed and any({link.table, link.parent} <= result.versions.keys() for result in used)
+    ]
 
 
 def _cleaning(workspace: Workspace, used: list[Result]) -> list[str]:

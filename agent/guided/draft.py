@@ -67,6 +67,11 @@ def draft_sql(workspace: Workspace, query: Query) -> str:
             f" WHERE {' AND '.join(condition_sql(workspace, test).sql('duckdb') for test in tests)}" if tests else ""
         )
         select = select.where(f"{ours} NOT IN ({inner})", dialect="duckdb")
+    if query.without:
+        key, lacking = query.without
+        found = " AND ".join(condition_sql(workspace, test).sql("duckdb") for test in lacking)
+        inner = f"SELECT {key.name} FROM {joined_tables(workspace, tables)} WHERE {found}"
+        select = select.where(f"{key.name} NOT IN ({inner})", dialect="duckdb")
     if groups and values:
         select = select.group_by(*groups)
     if query.having and query.having[0] != "between":

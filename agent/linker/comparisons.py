@@ -2,12 +2,12 @@
 
 from decimal import Decimal
 
-from tabletrace.workspace import Column
+from tabletrace.workspace import Column, format_cell, select, term
 
 from .condition_base import ConditionBase, is_number, is_time
 from .meanings import columns_about, main_amount, seconds_in_unit
 from .stream import GLUE
-from .tokens import Token
+from .tokens import Token, table_of
 from .vocabulary import TIME_UNITS, canonical
 
 
@@ -38,6 +38,7 @@ class ComparisonReader(ConditionBase):
             token.tag, token.meaning = "by", "by"
         elif not numbers and token.tag == "compare":
             self._against_mean(token, operator, notion)
+            self._against_row(token, operator, notion)
         elif len(numbers) == len(amounts):
             self._compare_numbers(
                 min(token, numbers[0], key=lambda first: first.start), token, numbers, operator, notion
@@ -48,15 +49,26 @@ class ComparisonReader(ConditionBase):
         values = [number.number or Decimal(0) for number in numbers]
         unit = stream.next(numbers[-1])
         unit = unit if unit and (unit.tag in ("grain", "share") or self._seconds(unit)) else None
+        if (
+            operator == ">="
+            and values[0] == 1
+            and stream.after(last, "table", skipping=("not", "column", "value", "used"))
+        ):
+            # A table that is named at all must have a matching row.
+            stream.use(word, *numbers)
+            return
         named, column = self._compared_column(first, last, numbers, unit, notion)
+        if named and named.soft and stream.after(last, "table", skipping=()):
+            named = column = None
         if any(number.tag == "period" for number in numbers) and not (named and column and column.role == "measure"):
             return
         counted = stream.after(last, "table", "rows", "column", skipping=("filler", "distinct"))
-        totalled = (
-            named and stream.before(named, "function", skipping=("filler", "of")) and stream.has("by", "ask", "count")
-        )
-        if (counted and not counted.column(is_number) and not named and not numbers[0].meaning) or (
-            totalled and named and named.start < first.start and self._is_of_groups(named)
+        totalled = named and self._function_of(named) and stream.has("by", "ask", "count")
+        adds_up = stream.before(first, "function", skipping=("to",))
+        if (
+            (counted and not counted.column(is_number) and not named and not numbers[0].meaning)
+            or (totalled and named and named.start < first.start and self._is_of_groups(named))
+            or (named and adds_up and stream.before(adds_up, "table", "column", skipping=("it", "ask", "be")))
         ):
             self.found.having = operator, tuple(map(str, values))
             stream.use(word, *numbers)
@@ -90,11 +102,16 @@ class ComparisonReader(ConditionBase):
             *(f"{value * scale:f}" for value in values),
         )
 
+    def _function_of(self, named: Token) -> Token | None:
+        """In "total sales over 100" or "sales add up to over 100"."""
+        before = self._stream.before(named, "function", skipping=("filler", "of"))
+        return before or self._stream.after(named, "function", skipping=("be", "it"))
+
     def _is_of_groups(self, named: Token) -> bool:
         """ "Regions with total sales over 100", as opposed to "total sales over 100"."""
-        function = self._stream.before(named, "function", skipping=("filler", "of"))
+        function = self._function_of(named)
         earlier = [token for token in self._stream.each("column", "table") if function and token.start < function.start]
-        return any(not token.column(is_number) for token in earlier)
+        return any(token.tag == "table" or not token.column(is_number) for token in earlier)
 
     @staticmethod
     def _seconds(token: Token) -> int | None:
@@ -114,6 +131,8 @@ class ComparisonReader(ConditionBase):
         after = stream.after(end, "column", skipping=("filler", "of", "in", "to", "verb"))
         touching = after if after and (stream.next(end) is after or not stream.before(first, "column")) else None
         before = stream.before(first, "column", skipping=(*GLUE, "it", "ask", "not", "used", "together"))
+        total = stream.before(first, "function", skipping=("to",))
+        before = before or (stream.before(total, "column", skipping=("be", "it")) if total else None)
         names_id = before and not before.soft and not before.column(is_number) and stream.next(before, ("be",)) is first
         if before and names_id and (numbered := before.column(lambda column: column.numeric)):
             return before, numbered
@@ -149,20 +168,44 @@ class ComparisonReader(ConditionBase):
                 stream.use(token, mean, *names)
                 self._add(token, columns[0], operator, against_mean=True)
 
+    def _against_row(self, token: Token, operator: str, notion: str) -> None:
+        """ "Rated higher than Juniper", where Juniper names one row."""
+        stream, workspace = self._stream, self._workspace
+        other, named = stream.after(token, "value", skipping=("filler",)), stream.before(token, "column")
+        if token.used or not other or operator not in ("<", ">") or len(other.values) != 1:
+            return
+        label, table = other.values[0], workspace.tables[table_of(other.values[0].column)]
+        named = named if named and named.column(is_number) and not notion else None
+        columns = [named.column(is_number)] if named else columns_about(workspace, table.name, notion or "-")
+        if len(columns) != 1 or not (column := columns[0]) or table_of(column) != table.name:
+            return
+        cells = workspace.fetch(select(table.name, column).where(term(label.column).eq(term(label.value))).limit(2))
+        if len(cells) == 1 and cells[0][0] is not None:
+            stream.use(token, other, named)
+            self._add(token, column, operator, str(cells[0][0]))
+            self.found.notes.append(f"{column.label} is {format_cell(cells[0][0], column)} for {label.value}.")
+
     def _equality(self, token: Token) -> None:
         """ "Rating of 5", "4 cylinders", "order 1042"."""
         stream = self._stream
         ranks = stream.before(token, "extreme", "ask", skipping=("filler",)) or stream.after(
             token, "extreme", skipping=()
         )
+        counts_rows = stream.after(token, "table", "rows", skipping=()) and stream.before(token, "filler", skipping=())
         if (
             token.number is None
+            or counts_rows
             or (ranks and ranks.tag == "extreme")
             or stream.before(token, "when", "between", "from", "to")
         ):
             return
         before = stream.before(token, "column", "table", skipping=("filler", "be", "of", "pause", "count"))
-        for named in filter(None, (before, stream.after(token, "column", skipping=()))):
+        after = stream.after(token, "column", skipping=())
+        # In "the price of 3 bed flats" and "ads with zero clicks", the number belongs to the word after it.
+        if before and stream.next(before) is not token and stream.after(token, "column", "unknown", skipping=()):
+            is_unit = after and after.column() is before.column()
+            before = before if is_unit or (after and not after.column(is_number)) else None
+        for named in filter(None, (before, after)):
             column = named.column(lambda column: column.numeric or column.role == "id")
             if named.tag == "table" and named is before:
                 column = next((c for c in self._workspace.tables[named.table].columns if c.role == "id"), None)
@@ -170,7 +213,9 @@ class ComparisonReader(ConditionBase):
             if not column or not profile or named.soft or (token.tag == "period" and column.role != "id"):
                 continue
             if named is before or (
-                profile.distinct <= 30 and column.numeric and profile.low <= token.number <= profile.high
+                (profile.distinct <= 30 or not token.number)
+                and column.numeric
+                and profile.low <= token.number <= profile.high
             ):
                 values = [token]
                 while more := stream.after(values[-1], "number", skipping=("or", "pause")):

@@ -20,6 +20,8 @@ class Conditions:
     tests: list[Test] = field(default_factory=list)
     having: tuple[str, tuple[str, ...]] | None = None
     absent: str = ""
+    without: tuple[Column, int] | None = None
+    """In "which regions had no returns", the region, and where in the question the rows that it must lack begin."""
     any_test: bool = False
     compared: Column | None = None
     """A column of which several values or periods were named side by side."""
@@ -41,6 +43,7 @@ class Conditions:
             tests=[test for test in earlier.tests if test.column.origin not in renewed] + self.tests,
             having=self.having or earlier.having,
             absent=self.absent or earlier.absent,
+            without=None,
             compared=self.compared or still_compared,
             grain=self.grain or earlier.grain,
             notes=[note for note in earlier.notes if "was read as" not in note or not renewed] + self.notes,

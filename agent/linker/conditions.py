@@ -1,10 +1,11 @@
 """The conditions that a question states: values, periods, comparisons, blanks and their negations."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from decimal import Decimal
 
-from tabletrace.workspace import Column, listed
+from tabletrace.workspace import Column, join_path, listed, singular
 
 from ..query import Test, Unanswerable
 from .comparisons import ComparisonReader
@@ -15,6 +16,8 @@ from .stream import GLUE
 from .tokens import Token, ValueMatch, table_of
 from .words import key_of
 
+TEXT_KIND = re.compile(r"(?i)(letters?|word|substring|phrase)\b\s*")
+OPERANDS = ("value", "number", "period")
 NAMING = ("table", "column")
 
 
@@ -23,6 +26,8 @@ class ConditionReader(ComparisonReader, DateReader):
         stream = self._stream
         passes: list[tuple[tuple[str, ...], Callable[[Token], None]]] = [
             (("column", "definition"), self._definition),
+            (("not",), self._lacking),
+            (("versus",), self._against_the_rest),
             (("contains",), self._text_match),
             (("compare", "between", "onward", "sign"), self._comparison),
             (("number", "period"), self._equality),
@@ -39,6 +44,44 @@ class ConditionReader(ComparisonReader, DateReader):
         self._negate_across_tables()
         return self.found
 
+    def _lacking(self, token: Token) -> None:
+        """ "Customers who did not order in May" have no such row. Having some other row is not enough."""
+        stream = self._stream
+        named = stream.before(token, "column", skipping=("filler", "be", "have", "ask", "it"))
+        column = named.column() if named and not named.soft else None
+        if not named or not column or column.role in ("measure", "time") or flag_values(self._workspace, column):
+            return
+        table = self._workspace.tables[table_of(column)]
+        earlier = stream.tokens[: stream.tokens.index(named)]
+        asks_which = any(t.tag in ("ask", "count", "list") for t in earlier) or singular(named.text) != named.text
+        figures = any(t.tag in (*NAMING, "rows", "function", "extreme", "much", "share") for t in earlier)
+        acts = token.text.lower() in ("no", "never", "without") or (
+            (helper := stream.before(token, "be", "have", skipping=())) and helper.text.lower() not in ("is", "are")
+        )
+        rest = stream.tokens[stream.tokens.index(token) + 1 :]
+        states = any(
+            t.tag in ("value", "period", "number") or (t.columns and flag_values(self._workspace, t.columns[0].column))
+            for t in rest
+        )
+        elsewhere = any(t.tag == "table" and t.table != table.name and not t.soft for t in rest)
+        if not (asks_which and acts and states) or figures or elsewhere or table.is_unique(column):
+            return
+        token.used, self.found.without = True, (column, token.start)
+        noun = stream.after(token, "table", "rows", "column")
+        if noun and (noun.tag != "column" or not stream.after(noun, "compare", "between", "value", "number")):
+            noun.used = not (noun.columns and flag_values(self._workspace, noun.columns[0].column))
+
+    def _against_the_rest(self, token: Token) -> None:
+        """ "Remote vs not" splits by the yes-or-no column."""
+        stream = self._stream
+        named, negation = stream.before(token, "column", skipping=()), stream.after(token, "not", skipping=())
+        column = named.column() if named else None
+        if named and negation and column and (flags := flag_values(self._workspace, column)):
+            again = stream.after(negation, "column", skipping=())
+            stream.use(named, negation, again if again and again.column() is column else None)
+            self.found.tests.append(Test(column, "=", flags, position=named.start))
+            self.found.compared = column
+
     def _negate_across_tables(self) -> None:
         """ "Customers who did not buy online" have no such order. Having some other order is not enough."""
         tokens, tests = self._stream.tokens, self.found.tests
@@ -46,12 +89,12 @@ class ConditionReader(ComparisonReader, DateReader):
             (t for t in tokens if t.tag == "not" and t.text.lower().endswith(("no", "not", "n't", "never"))), None
         )
         negated = [test for test in tests if test.operator == "!=" and word and test.position >= word.start]
-        if word is None or len(negated) != 1 or self.found.absent:
+        if word is None or len(negated) != 1 or self.found.absent or self.found.without:
             return
         child, earlier = table_of(negated[0].column), tokens[: tokens.index(word)]
         named = {t.table if t.tag == "table" else table_of(t.columns[0].column) for t in earlier if t.tag in NAMING}
-        parents = {link.parent for link in self._workspace.relationships if link.table == child}
-        if named & parents and child not in named:
+        paths = {name: join_path(self._workspace.relationships, [name], child) for name in named}
+        if child not in named and any(path and path[0].parent == name for name, path in paths.items()):
             self.found.absent = child
             tests[tests.index(negated[0])] = replace(negated[0], operator="=")
 
@@ -67,6 +110,10 @@ class ConditionReader(ComparisonReader, DateReader):
     def _text_match(self, token: Token) -> None:
         stream = self._stream
         text = stream.after(token, "quoted", "unknown", "value")
+        lead = stream.after(token, "unknown")
+        if lead and (kind := TEXT_KIND.match(lead.text)):
+            lead.text = lead.text[kind.end() :]
+            lead.used, text = (False, lead) if lead.text else (True, stream.next(lead))
         if not text or (text.tag == "value" and text.score > 0.9 and token.meaning == "contains"):
             token.used = bool(text)
             return
@@ -152,7 +199,7 @@ class ConditionReader(ComparisonReader, DateReader):
         if named.tag == "table" and subjects and named.table not in subjects:
             self.found.absent = named.table
             stream.use(token, named)
-        elif column := named.column():
+        elif (column := named.column()) and (named.tag == "column" or column.role != "id"):
             self.state(named, column)
 
     def _flag(self, token: Token) -> None:
@@ -189,7 +236,8 @@ class ConditionReader(ComparisonReader, DateReader):
     def _join_alternatives(self) -> None:
         """Several values of one column mean any of them. "Or" between different columns loosens the whole."""
         merged: list[Test] = []
-        for test in sorted(self.found.tests, key=lambda test: test.position):
+        said = sorted(self.found.tests, key=lambda test: test.position)
+        for test in said:
             twin = next(
                 (other for other in merged if other.column is test.column and other.operator == test.operator == "="),
                 None,
@@ -209,10 +257,11 @@ class ConditionReader(ComparisonReader, DateReader):
                 [test for test in merged if test.position < word.start],
                 [t for t in merged if t.position > word.start],
             )
-            following = self._stream.next(word, skipping=GLUE)
-            joins_values = (
-                following and following.used and not any(abs(t.position - following.start) < 25 for t in sides[1])
-            )
+            # It joins two values of one test, unless the next thing said starts a test of its own.
+            own = next((test for test in said if test.position > word.start), None)
+            operand = next((t for t in self._stream.tokens if t.start > word.start and t.tag in OPERANDS), None)
+            starts_test = own in sides[1] and (not operand or operand.start >= sides[1][0].position)
+            joins_values = bool(operand and operand.used and not starts_test)
             if not all(sides) or joins_values:
                 word.used = bool(self.found.compared or joins_values)
             elif len(merged) == 2:

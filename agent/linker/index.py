@@ -8,16 +8,19 @@ from weakref import WeakKeyDictionary
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from tabletrace.workspace import ID_WORDS, Column, Table, Workspace, name_words, singular
+from tabletrace.workspace import ID_WORDS, Column, Table, Workspace, name_words, shortens, singular
 
 from .tokens import ColumnMatch, ValueMatch
-from .vocabulary import OPTIONAL_WORDS, PERSON_WORDS, PLAIN_MODIFIERS, RELATED, RELATED_VALUES, canonical
+from .vocabulary import ABBREVIATIONS, OPTIONAL_WORDS, PERSON_WORDS, PLAIN_MODIFIERS, RELATED, RELATED_VALUES, canonical
 from .words import key_of, stem
 
 LINKING_WORDS = {"of", "the", "to", "in", "per", "at", "on", "'s"}
 MAX_VALUE_WORDS = 12
+SHORT_UNITS = {"min", "nm", "mm", "ft", "mi", "ml", "l", "s", "t", "kw", "kwh", "mw", "mb", "gb", "c", "f", "m2"}
 COUNT_WORDS = {canonical("number"), canonical("count")}
+MEASURING_UNITS = {canonical(word) for word in ("km", "mile", "kg", "lb", "kwh", "litre", "tonne")}
 MIN_SCORE = 0.5
+UNIT_ALONE = 0.66
 
 
 def slips_allowed(word: str) -> int:
@@ -35,6 +38,14 @@ def likeness(said: str, named: str, loose: bool) -> float:
     if said.rstrip("s").endswith("ion") and named.endswith("ed") and len(named) > 7 and said.startswith(named[:-3]):
         # A conversion is a row that converted.
         return 0.9
+    if (
+        len(named) > 2
+        and len(said) > len(named) + 2
+        and named not in ABBREVIATIONS
+        and not said.startswith(named)
+        and shortens(named, said)
+    ):
+        return 0.8
     if not loose:
         return 0.78 if 3 < len(named) < len(said) - 2 and said.startswith(named) and ours in RELATED else 0
     slips = min(OSA.distance(said, named), OSA.distance(ours, theirs) + 1, OSA.distance(said.rstrip("s"), named))
@@ -53,7 +64,10 @@ class _Name:
 
 def _name_of(column: Column, label: str, table_words: set[str]) -> _Name:
     words = name_words(label)
-    meaningful = [at for at, word in enumerate(words) if not word.isdigit() and canonical(word) not in OPTIONAL_WORDS]
+    # A unit may be left out: "Wait (min)", "distance_nm".
+    unit = len(name_words(label.partition("(")[0])) or len(words)
+    unit = min(unit, len(words) - (len(words) > 1 and column.role == "measure" and words[-1] in SHORT_UNITS))
+    meaningful = [at for at, w in enumerate(words[:unit]) if not w.isdigit() and canonical(w) not in OPTIONAL_WORDS]
     if column.temporal:
         meaningful = [at for at in meaningful if canonical(words[at]) not in ("dat", "tim", "timestamp")] or meaningful
     passed_over = table_words | (PLAIN_MODIFIERS if column.role == "measure" else set())
@@ -145,7 +159,7 @@ class TableIndex:
             if max(scores) > 0:
                 places.append(scores.index(max(scores)))
                 qualities.append(max(scores))
-            elif index == 0 and len(words) > 1 and self._owns(said, name.column):
+            elif index == 0 and len(words) > 1 and self._owns(said, name.column, words[1]):
                 per = self._entities.get(stem(said))
             elif index == len(words) - 1 and places and _describes(said, name.column):
                 qualities.append(0.95)
@@ -156,20 +170,22 @@ class TableIndex:
         covered = sum(at in places for at in name.needed) / len(name.needed)
         score = sum(qualities) / len(qualities) * (0.7 + 0.3 * covered) * (0.97 + 0.03 * len(places) / len(name.words))
         score *= 1 if name.needed[-1] in places else 0.8 if covered else 0.75
+        score = max(score, UNIT_ALONE) if canonical(words[0]) in MEASURING_UNITS and len(words) == 1 else score
         repeated = per if per and name.column.role == "measure" and not self.table.is_unique(per) else None
         return ColumnMatch(score, name.column, repeated)
 
-    def _owns(self, word: str, column: Column) -> bool:
+    def _owns(self, word: str, column: Column, following: str) -> bool:
         """ "Order" is part of the name in "order value". In "orders shipped", the plural stands for the rows."""
+        is_verb = following.endswith(("ed", "ing")) or following in ("weigh", "cost")
         is_thing = stem(word) in self._entities or self.table_score([word], False)
-        return bool(is_thing) and (singular(word) == word or column.role == "measure")
+        return bool(is_thing) and (singular(word) == word or (column.role == "measure" and not is_verb))
 
     @staticmethod
     def _in_order(name: _Name, words: list[str], places: list[int]) -> bool:
         """ "Total orders" is not the order total, nor "number of orders" the order number."""
         if words[0] in ("number", "count", "no") and "of" in words:
             return name.column.role == "measure" and canonical(name.words[places[0]]) in COUNT_WORDS
-        return places == sorted(places) or words[0] not in ("total", "average", "count", "number", "max", "min")
+        return places == sorted(places) or words[0] not in ("total", "average", "count", "number", "no", "max", "min")
 
     def values(self, words: list[str], loose: bool) -> list[ValueMatch]:
         def found(score: float, pairs: list[tuple[Column, str]]) -> list[ValueMatch]:
@@ -212,7 +228,9 @@ class TableIndex:
             initials = "".join(word[0] for word in key_of(pairs[0][1]))
             derived = len(label) > 3 and text.rstrip("s") in (label + "n", label + "an", label + "ian", label + "ese")
             if pairs[0][0].role == "category" and (
-                derived or (len(initials) > 1 and text in (initials, initials + "c"))
+                derived
+                or (len(text) > 4 and label.startswith(text) and len(label) > len(text) + 3)
+                or (len(initials) > 1 and text in (initials, initials + "c"))
             ):
                 guesses += pairs
         return guesses
@@ -223,8 +241,12 @@ def _describes(word: str, column: Column) -> bool:
     if column.temporal:
         return word in ("date", "dates", "time")
     if column.numeric:
-        timed = not {"minut", "hour", "day", "second"}.isdisjoint(map(canonical, name_words(column.label)))
-        return stem(word) in ("amount", "valu", "scor", "figur", "level") or (timed and word in ("time", "times"))
+        timed = not {"min", "minut", "hour", "day", "second"}.isdisjoint(map(canonical, name_words(column.label)))
+        return (
+            stem(word) in ("amount", "valu", "scor", "figur", "level")
+            or (word == "count" and column.name.endswith("s"))
+            or (timed and word in ("time", "times"))
+        )
     return stem(word) in ("nam", "typ", "level", "statu", "status")
 
 

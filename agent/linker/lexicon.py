@@ -13,7 +13,7 @@ function summary: statistics, stats, summary statistics, summary stats, descript
 function outliers: outliers, outlier
 function skew: skew, skewness, skewed
 count -: how many, number of, numbers of, count, counts, rowcount, row count, count of
-count -: no of, # of, #, num of, frequency, how often, tally
+count -: no of, no . of, # of, #, num of, frequency, how often, tally
 count people: headcount, head count
 much -: how much
 together -: altogether, overall, combined, together, all together, in all, all time, all up, grand
@@ -71,8 +71,10 @@ from -: from
 to -: to, through, thru
 not -: not, n't, no, non, never, without, w/o, excluding, exclude, except, other than, apart from, outside, ignoring
 not -: ignore, lack, lacking, lacks, dont, didnt, doesnt, havent, hasnt, arent, werent, isnt, wasnt, besides, neither
+not -: leave out, leaving out
 blank -: blank, blanks, missing, empty, null, nulls
 contains contains: contain, contains, containing, mention, mentions, mentioning, substring
+contains contains: with the word, have the word, has the word
 contains starts_with: starts with, start with, starting with, begins with, begin with, beginning with
 contains ends_with: ends with, end with, ending with, ending in
 by by: by, across, grouped by, group by, groupby, broken down by, break down by, breakdown by, broken out by, split by
@@ -124,6 +126,8 @@ direction descending: descending, desc, decreasing, highest first, largest first
 direction descending: largest to smallest, most to least, biggest first, in descending order, descending order
 direction ascending: ascending, asc, increasing, lowest first, smallest first, lowest to highest, low to high
 direction ascending: smallest to largest, in ascending order, ascending order
+direction descending: latest to earliest, newest to oldest, newest first, latest first, most recent first
+direction ascending: earliest to latest, oldest to newest, earliest first, chronologically, chronological order
 direction label: alphabetical, alphabetically, in alphabetical order, alphabetical order
 chart bar: bar, bars, barchart, barplot, bargraph, column chart, column graph, column charts
 chart line: line, lines, linechart, lineplot, linegraph, trendline
@@ -152,15 +156,17 @@ them -: them, those, these, they, their, theirs, her, his, she, he, him, its, of
 it -: it, that, there, this
 rows -: row, rows, record, records, entry, entries, observation, observations, data points, line items, times
 rows people: people, person, persons, ppl, individuals, folks, employees, employee, staff, workers
-rows thing: thing, things, item, items, one, ones
+rows thing: stuff, thing, things, item, items, one, ones
 why -: why, reason, reasons, cause, caused, causes, because, forecast, predict, will, should we, should i, recommend
 and -: and, &, plus, as well as, along with, but
 or -: or, nor
 both -: both
 new -: new
 be -: is, are, was, were, be, been, being, 're, do, does, did, 've, 'd, get, gets, got, ended up, end up
+have -: took part, take part, taken part, competed, participated, participate, looked after
+have -: look after, looks after, in charge of, responsible for, described as, known as
 have -: have, has, had, having, with, w/, any, include, includes, including, included, use, uses, used, using
-of -: of
+of -: of, over all
 in -: in, for, at, on, during, inside, into
 pause -: ,, :, (, ), .
 stop -: ?, ;
@@ -179,13 +185,14 @@ FILLER = """a an the 's 'm 'll i me my we us our ours you your please pls plz th
     usually going actual exact exactly company business belong belongs located based living live lives
     coefficient statistically linear terms off per versus level mix s re ballpark wondering curious
     basically gimme thx lifetime period board books system log export general field correspond corresponds
-    sure probably maybe um uh hmm question answer idea sense rough grand full complete sat sitting worth"""
+    sure probably maybe um uh hmm question answer idea sense rough grand full complete sat sit sits sitting worth
+    either inclusive everywhere anywhere"""
 # Verbs that only say that a row happened. Data that matches one still takes precedence.
 LIGHT_VERBS = """make take bring come go give generate earn sell buy purchase spend pay charge bill place
     put record log book raise open file submit create enter receive handle process manage run hold keep
     carry move shift ship send deliver work serve see treat produce consume close do account represent
     contribute achieve score cost last happen occur appear play offer stock own cover collect add register
-    assign belong start attend visit issue order invoice travel drive teach write involve originate fall sit
+    assign belong start attend visit issue order invoice travel drive teach write involve originate fall
     stand reach hit rate average look perform employ operate incur arrive get rent lease borrow lend stay
     eat watch read print sign supply source import ring chalk notch haul dispatch schedule conduct
     administer prescribe publish release launch award grant pour post net land pull rack clock complete"""
@@ -211,6 +218,7 @@ def _entries() -> dict[tuple[str, ...], Entry]:
 
 
 LEXICON = _entries()
+PHRASE_WORDS = frozenset(word for phrase in LEXICON for word in phrase)
 LIGHT_STEMS = frozenset(map(stem, LIGHT_VERBS.split()))
 CHART_WORDS = frozenset(map(stem, CHART_FILLER.split()))
 SPELLINGS = [phrase[0] for phrase in LEXICON if len(phrase) == 1 and len(phrase[0]) > 4]

@@ -2,17 +2,19 @@
 
 import re
 from dataclasses import dataclass, replace
+from decimal import Decimal
 
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from tabletrace.workspace import Column, Workspace, build, join_path, select
+from tabletrace.workspace import Column, Workspace, build, join_path, name_words, select, singular
 
 from .index import MAX_VALUE_WORDS, indexes_for, slips_allowed
-from .lexicon import CHART_WORDS, LEXICON, LIGHT_STEMS, SPELLINGS
+from .lexicon import CHART_WORDS, LEXICON, LIGHT_STEMS, PHRASE_WORDS, SPELLINGS
 from .periods import period_at
+from .references import follow_references
 from .tokens import ColumnMatch, Token, ValueMatch, table_of
-from .vocabulary import RELATED, RELATED_VALUES, canonical, with_idioms
+from .vocabulary import RELATED, RELATED_VALUES, TIME_UNITS, canonical, with_idioms
 from .words import SCALES, Word, key_of, read_number, split_words, stem
 
 MAX_WORDS = 150
@@ -44,6 +46,7 @@ class Linked:
 def link(workspace: Workspace, question: str, near: str = "") -> Linked:
     """`near` is the table of the question before, which settles ties."""
     tokens = _Linker(workspace, question).tokens()
+    follow_references(workspace, tokens)
     return Linked(question, tokens, _settle_table(workspace, tokens, near))
 
 
@@ -62,11 +65,16 @@ class _Linker:
         return common or listed or any(index.has_word(word) for index in self._indexes)
 
     def _respelt(self, word: Word) -> Word:
-        if len(word.text) < 6 or self._is_known(word.text):
+        if len(word.text) < 6 or word.text in PHRASE_WORDS or self._is_known(word.text):
             return word
         if any(index.columns([word.text], [True]) or index.values([word.text], True) for index in self._indexes):
             return word
         choices = [*SPELLINGS, "revenue", "customer", "customers", "salary", "quantity", "country", "create"]
+        choices += [
+            spelt
+            for spelt in ("weight", "distance", "duration", "amount")
+            if any(index.columns([spelt], [False]) for index in self._indexes)
+        ]
         close = process.extractOne(
             word.text, choices, scorer=OSA.distance, score_cutoff=min(1, slips_allowed(word.text))
         )
@@ -84,7 +92,7 @@ class _Linker:
                 score, rest = best[start + size]
                 paths.append((score + token.score * size + 0.25 * (size - 1), [token, *rest]))
             best[start] = max(paths, key=lambda path: path[0])
-        tokens = _merge_unknown(best[0][1], self._question)
+        tokens = _merge_unknown(_with_negations(best[0][1]), self._question)
         if len(split_words(self._question)) > MAX_WORDS:
             tokens.append(Token("unknown", text=f"everything after the first {MAX_WORDS} words"))
         for token in tokens:
@@ -116,6 +124,13 @@ class _Linker:
                 number=number[0] * 10**scale,
             )
             readings.append((2 if scale else 1, token))
+        if (
+            texts[0] in ("a", "an")
+            and self._texts[start - 1] in BEFORE_A_NUMBER
+            and texts[1:2]
+            and texts[1] in TIME_UNITS
+        ):
+            readings.append((1, Token("number", number=Decimal(1))))
         is_quartile = texts[0] in ("q1", "q3") and not QUARTILE_WORDS.isdisjoint(self._texts)
         if (
             not is_quartile
@@ -167,8 +182,26 @@ class _Linker:
                 token.columns = [match for match in token.columns if _spells_out(match, words)]
             if size > 1:
                 token.columns = [match for match in token.columns if not self._is_anothers(match.column, words[0])]
+                token.columns = [match for match in token.columns if not self._hides_a_value(match.column, words)]
         tables = [(index.table_score(words, loose), index.table.name) for index in self._indexes]
+        if size == 1 and not token.values and not token.columns and words[0].startswith("un") and len(words[0]) > 5:
+            flags = [match for index in self._indexes for match in index.columns([words[0][2:]], [False])]
+            token.columns = [match for match in flags if match.score > 0.95 and self._is_flag(match.column)]
+            token.meaning = "negated"
         return self._tagged(token, max(tables, default=(0, "")), words)
+
+    def _hides_a_value(self, column: Column, words: list[str]) -> bool:
+        """ "Electricity usage" is not simply Usage, where Electricity is one of the fuels."""
+        own = set(map(canonical, name_words(column.label)))
+        others = [word for word in words if canonical(word) not in own and len(word) > 3]
+        found = [match for word in others for index in self._indexes for match in index.values([word], False)]
+        return any(
+            match.score == 1 and match.column is not column and match.column.role == "category" for match in found
+        )
+
+    def _is_flag(self, column: Column) -> bool:
+        profile = self._workspace.profile(column)
+        return bool(profile and profile.distinct == 2)
 
     def _is_anothers(self, column: Column, word: str) -> bool:
         """ "Customer name" is not the name of an order, where customers have a table of their own."""
@@ -243,6 +276,16 @@ def _spells_out(match: ColumnMatch, words: list[str]) -> bool:
     return all(canonical(word) in own for word in asking)
 
 
+def _with_negations(tokens: list[Token]) -> list[Token]:
+    """ "Unpaid" is "not paid", where Paid is a yes-or-no column."""
+    spelt: list[Token] = []
+    for token in tokens:
+        if token.meaning == "negated":
+            spelt.append(Token("not", text=token.text, start=token.start, end=token.start))
+        spelt.append(token)
+    return spelt
+
+
 def _merge_unknown(tokens: list[Token], question: str) -> list[Token]:
     merged: list[Token] = []
     for token in tokens:
@@ -305,7 +348,15 @@ def _prefer_in_context(workspace: Workspace, token: Token, others: list[Token]) 
     """ "Name" belongs to the table named next, and "revenue" to the table that needs no repeating join."""
     if token.tag != "column" or len({table_of(match.column) for match in token.columns}) < 2:
         return
-    owner = next(filter(None, map(_table_named, others)), "")
+    named = [other for other in others if _table_named(other)]
+    previous = max((other for other in others if other.start < token.start), key=lambda t: t.start, default=None)
+    owned = next((other for other in others if other.tag != "filler"), None)
+    after_of = next((o for o in others if o.tag not in ("filler", "of")), None) if owned and owned.tag == "of" else None
+    if previous and previous.tag == "them":
+        named.sort(key=lambda other: other.start)
+    owner = _table_named(named[0]) if named else ""
+    if after_of and after_of.tag == "value" and singular(after_of.text) != after_of.text:
+        owner = table_of(after_of.values[0].column)
     splits = [
         o.values[0].column if o.tag == "value" else o.column()
         for o in others

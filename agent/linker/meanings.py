@@ -87,7 +87,9 @@ def people_columns(workspace: Workspace, table: str) -> list[Column]:
     for near in tables_near(workspace, table):
         found = [c for c in near.columns if c.kind == "text" and c.role != "id" and people & set(words_of(c)[-2:])]
         if found := [c for c in found if words_of(c)[-1] in people | {"to", "by"} and "product" not in words_of(c)]:
-            return found
+            # "Campaign Name" is no person, where there is an Owner.
+            owners = people | {"first", "last", "full"}
+            return [c for c in found if words_of(c)[-1] != "nam" or words_of(c)[-2:][0] in owners] or found
     return []
 
 

@@ -2,13 +2,16 @@
 
 from tabletrace.workspace import Column, Workspace, singular
 
-from .lexicon import CHART_WORDS
-from .meanings import people_columns, row_label, seconds_in_unit
+from .condition_base import is_time
+from .lexicon import CHART_WORDS, LIGHT_STEMS
+from .meanings import people_columns, row_label, seconds_in_unit, words_of
 from .stream import GLUE, Stream
 from .tokens import ColumnMatch, Token, table_of
 from .vocabulary import AMOUNT_WORDS, TIME_UNITS, canonical
 from .words import key_of, stem
 
+NOUNS = ("table", "column")
+CURRENCIES = {"dollar": {"$", "USD"}, "euro": {"€", "EUR"}, "pound": {"£", "GBP"}}
 PERSONAL_COLUMNS = {"age", "gender", "sex", "salary"}
 
 
@@ -17,16 +20,21 @@ def is_measure(column: Column) -> bool:
 
 
 def settle_readings(workspace: Workspace, stream: Stream, table: str) -> None:
-    for token in stream.tokens:
+    for token in list(stream.tokens):
         previous = stream.tokens[stream.tokens.index(token) - 1] if token is not stream.tokens[0] else None
         as_noun = (
             not previous
-            or previous.tag in ("function", "extreme", "of", "by", "versus")
-            or previous.text in ("the", "our")
+            or previous.tag in ("function", "extreme", "of", "by", "versus", "distinct")
+            or previous.text.lower() in ("the", "our", "which")
+            or (token.tag == "table" and token.text.endswith("s") and previous.tag not in ("ask", "it", "table"))
             or (previous.tag == "number" and token.text.endswith("s"))
         )
         token.soft = token.soft and not (as_noun and token.score > 0.7 and not token.text.endswith("ed"))
-        if token.tag == "table" and _table_as_measure(stream, token):
+        if previous and previous.text.lower() in ("we", "i") and stem(token.text.lower()) in LIGHT_STEMS:
+            token.soft = token.soft or token.tag == "column"
+        if token.tag in ("column", "unknown", "verb") and token.text.lower() in ("first", "last"):
+            token.tag, token.soft = _first_or_last(stream, token), False
+        elif token.tag == "table" and _table_as_measure(stream, token):
             token.tag, token.columns = "column", [match for match in token.columns if is_measure(match.column)]
         elif token.tag == "rows" and token.meaning == "people" and not _rows_are_people(workspace, table):
             token.tag = "unknown"
@@ -34,10 +42,44 @@ def settle_readings(workspace: Workspace, stream: Stream, table: str) -> None:
             token.tag = "column"
         elif token.tag == "column" and not token.soft and _is_far_fetched(token):
             token.tag = "unknown"
+        elif token.tag in ("grain", "count") and _repeats_a_unit(stream, token):
+            token.tag = "filler"
+        elif (
+            token.text.lower() == "name"
+            and not previous
+            and not stream.after(token, "of", "and", "pause", "by", skipping=())
+        ):
+            token.tag, token.columns = "list", []
+        elif token.text.lower() == "over" and all(
+            near(token, "period", skipping=()) for near in (stream.before, stream.after)
+        ):
+            token.tag, token.meaning = "versus", ""
         elif token.tag == "unknown":
             token.tag = _by_neighbours(stream, token)
         elif token.text == "x" and all(near(token, "column", skipping=()) for near in (stream.before, stream.after)):
             token.tag = "and"
+
+
+def _first_or_last(stream: Stream, token: Token) -> str:
+    """ "Started first" and "the last order" go by date. Only beside "name" is the word short for first_name."""
+    before, after = stream.before(token, "column", skipping=()), stream.after(token, *NOUNS, skipping=("number",))
+    dated = next((near for near in (after, before) if near and near.tag == "column" and near.column(is_time)), None)
+    if dated or (after and after.tag == "table"):
+        token.meaning, token.columns = "low date" if token.text.lower() == "first" else "high date", []
+        if dated:
+            stream.move_before(token, dated)
+        return "extreme"
+    is_name = token.columns and (token.columns[0].score >= 1 or "name" in map(singular, key_of(stream.question)))
+    return token.tag if is_name or token.tag == "verb" else "unknown"
+
+
+def _repeats_a_unit(stream: Stream, token: Token) -> bool:
+    """ "Monthly fee" for Fee (EUR/mo), and "page count" for Pages."""
+    near = (stream.after if token.tag == "grain" else stream.before)(token, "column", skipping=())
+    column = near.column(is_measure) if near else None
+    if column and token.tag == "grain":
+        return token.text.lower().endswith("ly") and canonical(token.meaning) in words_of(column)
+    return bool(column and token.text.lower() == "count" and column.name != singular(column.name))
 
 
 def _is_far_fetched(token: Token) -> bool:
@@ -51,6 +93,11 @@ def _by_neighbours(stream: Stream, token: Token) -> str:
     word = singular(token.text.lower())
     if word == "volume" and stream.before(token, "table", "rows", skipping=()):
         return "count"
+    currencies = {column.unit for other in stream.each("column") if (column := other.column(is_measure))}
+    if stream.before(token, "in", "count", skipping=()) and currencies & CURRENCIES.get(word, set()):
+        if counted := stream.before(token, "count", skipping=()):
+            counted.tag = "much"
+        return "filler"
     units = [seconds_in_unit(column) for other in stream.each("column") if (column := other.column(is_measure))]
     return "filler" if stream.before(token, "in", skipping=()) and TIME_UNITS.get(word, -1) in units else "unknown"
 

@@ -17,7 +17,8 @@ ABBREVIATIONS = _pairs(
     dest:destination orig:origin conv:conversion impr,imps:impression sub,subs:subscription curr,ccy:currency
     rep,reps:representative lvl:level grp:group sqft:area dob:birth dr,doc:doctor hp:horsepower color:colour
     center:centre promo:promotion comp:compensation attn:attendance stat:status ver:version
-    kilo,kilos,kilograms,kgs:kg kilometres,kilometers,kms:km mi:mile lbs:lb dist:distance mfr:manufacturer"""
+    kilo,kilos,kilograms,kgs:kg kilometres,kilometers,kms:km mi:mile lbs:lb dist:distance mfr:manufacturer
+    svc:service pt:patient cd:code ref:reference"""
 )
 
 # Each word on the left may stand for the others there, or, less surely, for those on the right, in that order.
@@ -79,7 +80,7 @@ kg lb : weight
 km mile : distance
 distance mileage : mile km kilometre kilometer
 usage consumption : kwh
-energy electricity : kwh usage consumption
+energy electricity : usage consumption kwh
 stock inventory : quantity
 visit session : traffic appointment
 weight mass weigh : kg lb
@@ -114,18 +115,22 @@ resolve resolution solve fix : close
 ship dispatch :
 remote wfh :
 birth born :
+bedroom bed :
+bathroom bath :
+emission : co2 carbon
 """
 # Words for values, which files write in many ways.
 VALUE_SYNONYMS = """
 woman female lady girl : f w
 man male boy : m
 current currently existing : active employed
-leave left leaver quit lost resign depart former terminate : inactive exited
+leave left leaver quit resign depart former terminate : inactive exited
 cancel churn :
 unpaid outstanding :
 late delay overdue :
 win won :
 lose lost :
+lost : inactive exited left terminate resign
 fail unsuccessful :
 return refund :
 complete finish done :
@@ -149,8 +154,8 @@ mexican : mexico
 # A column is still fully named when these are left out.
 OPTIONAL_WORDS = {
     stem(word)
-    for word in """id name key code number count is has was flag at on of the to in by per total usd eur gbp percent
-    minute hour day second year month kg lb km cm g ms full amount value""".split()
+    for word in """id name key code reference number count is has was flag at on of the to in by per total usd eur gbp
+    percent minute hour day second year month kg lb km cm g ms full amount value""".split()
 }
 # In "line amount" or "net total", it is the amount that is named.
 PLAIN_MODIFIERS = {stem(word) for word in "line item net gross grand final order transaction invoice".split()}

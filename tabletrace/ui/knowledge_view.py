@@ -19,6 +19,11 @@ def show_relationships(session: Session) -> None:
     for index, link in enumerate(workspace.relationships):
         with st.container(border=True, horizontal=True, vertical_alignment="center"):
             paragraph(f"{link}  ·  {link.cardinality}  ·  {int(100 * link.matched)}% of its values match")
+            if link.guessed:
+                st.badge("A guess from the values", color="orange")
+                if st.button("Confirm", f"confirm-{index}"):
+                    editing.link(workspace, link.table, link.column, link.parent, link.key)
+                    st.rerun()
             st.button("Remove", f"unlink-{index}", on_click=editing.unlink, args=(workspace, link))
     ends = {
         f"{table.name}: {column.label}": (table.name, column.name)
