@@ -30,7 +30,7 @@ from .plan import Plan, PlanStep
 from .planning.progress import completed_part, events_by_step, plan_in
 from .planning.report import HEADINGS
 from .providers import OPENAI_URL, check_connection, connect, installed_models, pull_model, wrap
-from .rerun import Rerun
+from .rerun import Rerun, moved_periods
 from .runner import Request, answer_question
 from .team import SPECIALISTS
 
@@ -77,6 +77,7 @@ __all__ = [
     "forget",
     "installed_models",
     "lineage",
+    "moved_periods",
     "plan_in",
     "pull_model",
     "steps_in",

@@ -75,7 +75,14 @@ class Program:
             observation = yield from self._without([test for test in tests if table_of(test.column) != query.table])
             tests = [test for test in tests if table_of(test.column) == query.table]
         elsewhere = query.columns() if not query.absent else replace(query, tests=tests).columns()
-        yield from self._join([query.table], [*query.inner_joins, *map(table_of, elsewhere)])
+        others = [*query.inner_joins, *map(table_of, elsewhere)]
+        own_tests = tests and all(table_of(test.column) == query.table for test in tests)
+        if own_tests and set(others) != {query.table} and not (query.shown or query.absent or query.inner_joins):
+            # Filtering first keeps the join's account of unmatched rows to those that the answer is about.
+            observation, tests = (yield from self._filter(tests, listing=False)), []
+            if not self._source.rows:
+                return observation
+        yield from self._join([query.table], others)
         if query.without:
             observation = yield from self._lacking(*query.without)
         if query.describe:
@@ -217,11 +224,10 @@ class Program:
             return (yield from self._call("top", thought, source=source, n=query.limit, order=query.order, **arguments))
         measures = [self._measure(amount) for amount in query.amounts]
         what = listed([_in_words(amount) for amount in query.amounts])
-        by = (
-            f" for each {listed([column.label for column in query.groups + query.per])}"
-            if query.groups or query.per
-            else ""
-        )
+        what += ", and the share of it that matches," * bool(query.share_tests)
+        splits = [query.grain if c.temporal and query.grain != "none" else c.label for c in query.groups + query.per]
+        by = f" for each {listed(splits)}" if splits else ""
+        what = what if splits else what.removesuffix(",")
         plain = not (query.share or query.share_tests or query.change or query.per or query.ratio or query.having)
         functions = [amount.function for amount in query.amounts]
         if plain and not query.groups and set(functions) & set(STATISTICS_ONLY):

@@ -83,5 +83,7 @@ current = enter_page("chat")
 if current and (current.workspace.tables or current.turns):
     show_chat(current)
 else:
+    loading = bool(current and current.task)
     show_status(current)
-    show_welcome()
+    if not loading:
+        show_welcome()

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from tabletrace.agent import Answer, Event, Rerun
+from tabletrace.agent import Answer, Event, Rerun, moved_periods
 from tabletrace.tools import Tool
 from tabletrace.workspace import Privacy, QueryError, ReadOptions, Table, TabletraceError, Workspace, editing
 
@@ -56,6 +56,8 @@ def replay(
             changes += table_changes(table, new.tables[table.name])
     misfits += _carry_knowledge(old, new)
     rerun, replayed = Rerun(new, own_tools, elsewhere=True), []
+    for name in by_table:
+        rerun.periods |= moved_periods(old.tables[name], new.tables[name])
     for turn in [turn for turn in turns if turn.status == "answered" and turn.ending.results]:
         events: list[Event]
         try:

@@ -241,3 +241,27 @@ def test_a_yes_or_no_column_is_the_goals_rate_or_else_its_condition(flags, goal,
 def test_a_quartile_is_no_quarter():
     with chat_over("builtin", t=VISITS) as chat:
         assert chat.ask("find outliers in revenue, below Q1 by 1.5 IQR", "plan").status == "answered"
+
+
+def test_the_split_that_explains_a_drop_comes_first():
+    rows = [
+        f"2025-01-0{day},{country},{device},{int(visit < (1 if (day, device) == (2, 'phone') else 3))}"
+        for day in (1, 2)
+        for country in ("DE", "FR", "ES")
+        for device in ("phone", "laptop")
+        for visit in range(4)
+    ]
+    with chat_over("builtin", t="\n".join(["Day,Country,Device,Converted", *rows])) as chat:
+        turn = chat.ask("why did conversion drop?", "plan")
+    opening = turn.answer.partition("\n")[0]
+    assert (
+        "phone moved furthest: its rate of Converted went from 75% to 25%, a change of -50 percentage points" in opening
+    )
+    assert (opening.endswith("much the same for every Country."), turn.warnings) == (True, [])
+
+
+def test_a_question_that_opens_a_long_goal_is_answered_first():
+    with chat_over("builtin", t=PRODUCTS) as chat:
+        turn = chat.ask("Find the mean sales quantity.\n\nUse whatever library suits.", "plan")
+    assert turn.answer.startswith("Average Sales Quantity is 116.67")
+    assert "library" in turn.warnings[0]

@@ -29,7 +29,7 @@ def test_cleaning_and_queries_run_again_and_changes_are_told():
             "amount by branch",
             "total staff",
             "amount by head",
-            "amount in March 2025",
+            "amount on 21 March 2025",
         ):
             chat.ask(question)
         chat.pin(chat.turns[1])
@@ -82,3 +82,15 @@ def test_the_command(tmp_path):
     saved = json.loads(run("replay", identity, "april.csv", "--save", "--json").stdout)["id"]
     with Conversation.open(saved) as chat:
         assert chat.turns[0].answer == "Total Amount is 255."
+
+
+def test_a_period_that_was_the_whole_old_file_becomes_that_of_the_new_one():
+    with chat_over("builtin", march=MARCH) as chat:
+        chat.ask("amount in March 2025")
+        chat.ask("amount on 21 March")
+        replay = chat.replay(chat.match([april()]))
+    with replay.conversation as fresh:
+        month, day = fresh.turns
+        assert (month.answer, month.warnings) == ("Total Amount is 255 where Day is in April 2025.", [])
+        assert month.notes[0] == "This is for April 2025, the period of the new file, in place of March 2025."
+        assert day.status == "failed"

@@ -6,7 +6,7 @@ from tabletrace.tools import is_additive
 from tabletrace.workspace import Column, QueryError, Table, Workspace, singular
 
 from ..linker import Linked, link, rewordings
-from ..linker.meanings import main_amount, tables_near
+from ..linker.meanings import flag_values, main_amount, names_rows, tables_near
 from ..query import Unanswerable
 from .understanding import understand
 
@@ -62,11 +62,13 @@ def _candidates(workspace: Workspace, table: Table, preferred: list[Column]) -> 
     measures = [column for column in reachable if column.role == "measure" and column in table.columns + preferred]
     measures.sort(key=lambda column: (column not in preferred, column is not amount, distinct(column) < 3))
     categories = [c for c in reachable if c.role == "category" and distinct(c) <= MAX_CATEGORIES]
-    labels = [c for c in reachable if c.role in ("category", "text") and distinct(c) > 5] or categories[1:]
+    categories.sort(key=lambda column: column not in preferred and names_rows(workspace, column))
+    labels = [c for c in reachable if c.role in ("category", "text") and distinct(c) > 5]
     dates = [column for column in reachable if column.role == "time"]
     for measure in measures[:1]:
         how = "total" if is_additive(measure) else "average"
         phrase = name(measure) if name(measure).lower().startswith(how) else f"{how} {name(measure)}"
+        phrase = f"{name(measure)} rate" if flag_values(workspace, measure) else phrase
         for category in categories[:1]:
             yield f"{phrase[0].upper()}{phrase[1:]} by {name(category)}", [measure, category]
         for date in dates[:1]:
@@ -75,7 +77,8 @@ def _candidates(workspace: Workspace, table: Table, preferred: list[Column]) -> 
             yield f"Top 3 {name(label)} by {phrase}", [measure, label]
         for other in [column for column in measures[1:] if distinct(column) > 2][:1]:
             yield f"Correlation between {name(measure)} and {name(other)}", [measure, other]
-        yield f"Histogram of {name(measure)}", [measure]
+        if distinct(measure) > 2:
+            yield f"Histogram of {name(measure)}", [measure]
     for category in categories[:3]:
         yield f"Number of rows by {name(category)}", [category]
     yield "What is in this file?", []

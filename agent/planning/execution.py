@@ -19,7 +19,7 @@ from ..react import run_agent
 from ..reasoners import calls_tools, reasoner_for
 from ..sources import note_copy
 from .focus import Focus, focus_of
-from .outline import is_plain_question, outline
+from .outline import outline, questions_in
 from .report import assemble, findings_in, leading_steps
 from .routines import RoutineReasoner
 
@@ -39,7 +39,7 @@ async def run_plan(run: Run, model: Model | None, plan: Plan | None, done: list[
 
 
 async def _draft(run: Run, model: Model | None, focus: Focus) -> Plan:
-    questions = [run.question] * await asyncio.to_thread(is_plain_question, run.workspace, run.question)
+    questions = await asyncio.to_thread(questions_in, run.workspace, run.question, model is not None)
     if model is None:
         return await asyncio.to_thread(outline, run.workspace, run.question, focus, questions)
     from .planner import plan_by_model

@@ -1,10 +1,12 @@
 """A plan from the goal and the profile, with no model."""
 
+import re
 from contextlib import suppress
 
 from tabletrace.workspace import QueryError, Workspace, clipped, listed
 
 from ..builtin.understanding import understand
+from ..hints import hints_for
 from ..plan import Phase, Plan
 from ..query import Unanswerable
 from .focus import Focus
@@ -64,7 +66,16 @@ def outline(workspace: Workspace, goal: str, focus: Focus, questions: list[str])
     return plan
 
 
-def is_plain_question(workspace: Workspace, text: str) -> bool:
+def questions_in(workspace: Workspace, goal: str, has_model: bool) -> list[str]:
+    """The goal, or else its opening, if it asks for particular figures. That then becomes a step of its own."""
+    opening = re.split(r"\n\s*\n", goal.strip())[0]
+    hints = hints_for(workspace, opening)
+    asks = hints.columns and any(map(hints.has, ("function", "count", "analysis", "share")))
+    plain = [text for text in (goal, opening) if _is_plain_question(workspace, text)]
+    return plain[:1] or [opening] * bool(has_model and asks)
+
+
+def _is_plain_question(workspace: Workspace, text: str) -> bool:
     """Whether the grammar reads it as a query for figures."""
     try:
         queries = understand(workspace, text, []).queries

@@ -34,7 +34,7 @@ def leading_steps(plan: Plan, hints: Hints) -> list[int]:
     wanted += ["trend"] * hints.has("trend") + ["correlations"] * hints.has("analysis")
     wanted += ["spread"] * (hints.has("spread") or hints.has("function", "outliers"))
     done = [step for step in plan.steps if step.status == "done"]
-    asked = [step.id for step in done if step.objective == plan.goal]
+    asked = [step.id for step in done if " ".join(plan.goal.split()).startswith(step.objective)]
     chosen = [step.id for routine in wanted or ("leaders", "trend") for step in done if step.routine == routine]
     return asked or chosen or [step.id for step in done[-1:]]
 

@@ -34,6 +34,8 @@ from .focus import Focus
 
 LEADERS = 10
 MAX_CORRELATED = 6
+AVERAGES = ("mean", "rate")
+EVEN = 0.2
 
 
 def safe_cleanings(workspace: Workspace, table: Table) -> list[Cleaning]:
@@ -157,12 +159,12 @@ class RoutineReasoner(StepwiseReasoner):
         return narrate(self._workspace, result, lead="course"), [result]
 
     def _drivers(self) -> Steps[tuple[str, list[Result]]]:
-        sentences, results = [], []
+        found = []
         for label in self._focus.labels:
-            text, result = yield from self._change_by(label)
-            sentences.append(text)
-            results.append(result)
-        return " ".join(sentences), results
+            found.append((yield from self._change_by(label)))
+        # The split whose groups differ most comes nearest to explaining the change.
+        found.sort(key=lambda pair: -_unevenness(pair[1]))
+        return " ".join(text for text, _ in found), [result for _, result in found]
 
     def _change_by(self, split: Column) -> Steps[tuple[str, Result]]:
         focus, (tests, grain) = self._focus, _with_period_before(self._focus)
@@ -175,7 +177,7 @@ class RoutineReasoner(StepwiseReasoner):
         # A group with no rows in a period sold nothing then, but has no average.
         cell = (
             "SUM($v) FILTER (WHERE $p = ($edge))"
-            if value.function in ("mean", "rate")
+            if value.function in AVERAGES
             else "COALESCE(SUM($v) FILTER (WHERE $p = ($edge)), 0)"
         )
         earlier, later = (
@@ -200,9 +202,11 @@ class RoutineReasoner(StepwiseReasoner):
         )
         if not result.preview[0][3]:
             return f"No {label.label} changed from {start} to {end}.", result
+        if value.function in AVERAGES and 1 < result.rows < LEADERS and _unevenness(result) < EVEN:
+            return f"From {start} to {end}, the change was much the same for every {split.label}.", result
         self.advice.append(f"Ask what happened with {name} between {start} and {end}: the data shows where, not why.")
         what = lowered(value.label)
-        move = f"went from {figures[0]} to {figures[1]}, a change of {figures[2]}"
+        move = f"went from {figures[0]} to {figures[1]}, a change of {figures[2].replace('%', ' percentage points')}"
         return f"From {start} to {end}{where(totals)}, {name} moved furthest: its {what} {move}.", result
 
     def _latest_periods(self, totals: Result) -> list[Any]:
@@ -220,6 +224,12 @@ class RoutineReasoner(StepwiseReasoner):
         if len(starts) < 2:
             raise QueryError("There is only one period, so there is no change to explain.")
         return starts[1::-1]
+
+
+def _unevenness(changes: Result) -> float:
+    """How far the groups' changes lie apart, as a share of the largest."""
+    moves = [float(row[3]) for row in changes.preview if row[3] is not None]
+    return (max(moves) - min(moves)) / max(map(abs, moves)) if any(moves) else 0
 
 
 def _with_period_before(focus: Focus) -> tuple[list[Any], str]:

@@ -14,6 +14,7 @@ from ..events import Action, Answer, Event, Observation, Thought, steps_in
 from ..narration import narrate_observation
 from ..react import observed
 from ..sources import note_copy, redirected, sources_in
+from .periods import MovedPeriods, in_new_periods
 
 
 class StepRerun:
@@ -26,6 +27,8 @@ class StepRerun:
         )
         self._edits: dict[int, Call] = {}
         self.renamed: dict[str, str] = {}
+        self.periods: MovedPeriods = {}
+        self._moves: list[str] = []
 
     def _is_stale(self, observation: Observation) -> bool:
         return self._elsewhere or bool(observation.result and not self._workspace.is_current(observation.result))
@@ -40,6 +43,7 @@ class StepRerun:
         note_copy(run.copies, call.tool, observation.result)
 
     def _answer(self, run: Run, events: list[Event], old: Answer | None) -> Answer:
+        self._moves = []
         for number, (action, observation) in enumerate(steps_in(events), 1):
             edit = self._edits.get(id(action))
             if edit or not (observation.failed or action.tool == "clean"):
@@ -61,14 +65,16 @@ class StepRerun:
         text = " ".join(narrate_observation(self._workspace, made[name]) for name in names)
         edited = "A step was edited by hand, so this may no longer answer the question as worded."
         note = edited if self._edits else "Run again on the data as it is now."
-        return verdict(run, Finish(text, results=names, notes=[note], composed=True))
+        run = replace(run, checks_fit=False) if self._moves else run
+        return verdict(run, Finish(text, results=names, notes=[*self._moves, note], composed=True))
 
     def _step(self, run: Run, action: Action, old: Observation, edit: Call | None, thought: str) -> None:
         call, result, observation = edit or Call(action.tool, action.arguments), old.result, old
         lost = [name for name in sources_in(call.arguments) if re.fullmatch(r"r\d+", name) and name not in self.renamed]
         if self._elsewhere and lost:
             raise QueryError(f"it builds on {lost[0]}, which could not be made again.")
-        call = Call(call.tool, redirected(call.arguments, self.renamed))
+        arguments, moves = in_new_periods(redirected(call.arguments, self.renamed), self.periods)
+        call, self._moves = Call(call.tool, arguments), self._moves + moves
         if edit or self._is_stale(old) or call.arguments != action.arguments:
             try:
                 observation = self._observe(call, action.agent)

@@ -8,6 +8,9 @@ from tabletrace.workspace import Column, Relation, Row, Workspace, counted, labe
 
 SHOWN_ROWS = 1000
 ROW_PIXELS = 35
+EXACT_IN_A_BROWSER = 2**53
+SMALLEST_SHOWN = 0.01
+"""Below this, the three decimals of the usual format leave too few digits."""
 
 
 def _config(column: Column, label: str) -> Any:
@@ -15,7 +18,7 @@ def _config(column: Column, label: str) -> Any:
         forms = {"year": "YYYY", "quarter": "[Q]Q YYYY", "month": "MMMM YYYY"}
         return st.column_config.DateColumn(label, format=forms.get(column.period, "YYYY-MM-DD"))
     if column.numeric and column.role in ("id", "time"):
-        return st.column_config.NumberColumn(label, format="plain")
+        return st.column_config.NumberColumn(label, format="%d")
     if not column.numeric:
         return None
     if not column.unit and not column.places:
@@ -31,6 +34,12 @@ def _config(column: Column, label: str) -> Any:
 def show_rows(rows: list[Row], columns: list[Column], visible: int = 8, marked: tuple[int, int] | None = None) -> None:
     frame, labels = rows_to_frame(rows, columns), labels_of(columns)
     config = {label: found for column, label in zip(columns, labels, strict=True) if (found := _config(column, label))}
+    for at, (column, label) in enumerate(zip(columns, labels, strict=True)):
+        sizes = [abs(row[at]) for row in rows if row[at]] if column.numeric else []
+        if sizes and column.kind == "integer" and max(sizes) > EXACT_IN_A_BROWSER:
+            frame[label], config[label] = [None if row[at] is None else str(row[at]) for row in rows], None
+        elif sizes and not column.unit and max(sizes) < 1 and min(sizes) < SMALLEST_SHOWN:
+            config[label] = st.column_config.NumberColumn(label, format="%.4g")
     data: Any = frame
     if marked:
         cell = (slice(marked[0], marked[0]), labels[marked[1]])

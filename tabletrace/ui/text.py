@@ -40,6 +40,6 @@ STYLE = """<style>
 @media (max-width: 1000px) {
   [class*="st-key-sides-"] [data-testid="stHorizontalBlock"]:has(> [data-testid="stColumn"]) {
     flex-wrap: wrap-reverse; }
-  [class*="st-key-sides-"] [data-testid="stColumn"] { min-width: 100%; }
+  .st-key-samples [data-testid="stColumn"], [class*="st-key-sides-"] [data-testid="stColumn"] { min-width: 100%; }
 }
 </style>"""

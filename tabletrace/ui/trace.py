@@ -118,9 +118,7 @@ class _Step:
             if thought:
                 labelled("Thought", thought)
             labelled("Action", "")
-            arguments = ",\n".join(
-                f"  {name}={json.dumps(value, ensure_ascii=False)}" for name, value in action.arguments.items()
-            )
+            arguments = ",\n".join(f"  {name}={_argument(value)}" for name, value in action.arguments.items())
             written = action.arguments.get("code") if action.tool == "python" else None
             st.code(written or f"{action.tool}(\n{arguments}\n)", "python", wrap_lines=True)
             if observation:
@@ -143,3 +141,8 @@ class _Step:
             and st.button("Edit and re-run", f"edit-{self._key}", icon=":material/edit:", type="tertiary")
         ):
             edit(self._number, self._action, observation)
+
+
+def _argument(value: object) -> str:
+    """SQL keeps its lines, rather than showing their escapes."""
+    return f'"""{value}"""' if isinstance(value, str) and "\n" in value else json.dumps(value, ensure_ascii=False)

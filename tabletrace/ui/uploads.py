@@ -29,7 +29,7 @@ def show_welcome() -> None:
     st.markdown("See every thought, query and result behind the answer. It works at once, with no key and no model.")
     show_uploader("Upload CSV, Excel, Parquet or JSON files")
     st.subheader("Or try a sample", anchor=False)
-    for column, sample in zip(st.columns(len(SAMPLES), border=True), SAMPLES, strict=True):
+    for column, sample in zip(st.container(key="samples").columns(len(SAMPLES), border=True), SAMPLES, strict=True):
         column.markdown(f"**{sample.title}**")
         column.caption(sample.about)
         column.button(sample.question, on_click=_try, args=(sample,), icon=":material/play_arrow:", wrap=True)
