@@ -15,7 +15,7 @@ from .page import answer, ask, click, pick_model, upload
 from .test_code_mode import code
 from .test_exports import HOSTILE, hostile_chat
 from .test_plan import GOOD_REVIEW, plan_of
-from .walkthrough_files import customers, month_of_sales
+from .walkthrough_files import customers, experiment, month_of_sales
 
 
 def download(page, format):
@@ -56,6 +56,26 @@ def test_month_end_close(page, tmp_path):
     expect(page.get_by_text(f"{live:,.2f} → {live_later:,.2f}")).to_be_visible()
     click(page, "Open the new conversation")
     expect(answer(page)).to_contain_text(f"{live_later:,.2f}")
+
+
+def test_why_did_conversion_fall(page, tmp_path):
+    upload(page, experiment(tmp_path))
+    click(page, "Data", "link")
+    click(page, "Relationships", "tab")
+    click(page, "Confirm")
+    expect(page.get_by_text("A guess from the values")).to_have_count(0)
+    click(page, "Chat", "link")
+    ask(page, "Weekly conversion rate.")
+    expect(page.locator(".scatterlayer .point")).to_have_count(6)
+    expect(page.get_by_text("Note: The period week of 2025-02-10 is incomplete")).to_be_visible()
+    ask(page, "only germny")
+    expect(page.get_by_text("“germny” was read as Country Germany")).to_be_visible()
+    ask(page, "Is variant B better?")
+    click(page, "Is Converted significantly different by Variant?")
+    expect(answer(page)).to_contain_text("95% interval")
+    expect(page.get_by_text("is a guess")).to_have_count(0)
+    ask(page, "So the redesign caused it?")
+    expect(answer(page)).to_contain_text("a like group that was left unchanged")
 
 
 def test_a_plan_is_edited_and_run(page):

@@ -1,5 +1,6 @@
 """Seeded files for whole journeys through the page."""
 
+import datetime as dt
 import random
 from decimal import Decimal
 
@@ -42,3 +43,15 @@ def customers(folder):
         sheet.append([100 + number, "Retail" if number % 2 else "Trade"])
     book.save(folder / "customers.xlsx")
     return folder / "customers.xlsx"
+
+
+def experiment(folder):
+    """Five weeks and two days of visits. Which variant a visitor saw is under a key with another name."""
+    chance, start = random.Random(1), dt.date(2025, 1, 6)
+    lines = ["Day,Visitor_ID,Country,Converted"]
+    for at in range(1480):
+        country, converted = chance.choice(["Germany", "France"]), int(chance.random() < 0.3)
+        lines.append(f"{start + dt.timedelta(at % 37)},{1 + at % 20},{country},{converted}")
+    (folder / "events.csv").write_text("\n".join(lines))
+    (folder / "people.csv").write_text("id,Variant\n" + "".join(f"{at},{'AB'[at % 2]}\n" for at in range(1, 21)))
+    return [folder / "events.csv", folder / "people.csv"]

@@ -30,9 +30,7 @@ ROUTED = "routed"
 
 
 def run_app() -> None:
-    st.set_page_config(
-        "Tabletrace", layout="wide", initial_sidebar_state=260, page_icon=WEB_ROOT / ".streamlit" / "icon.svg"
-    )
+    st.set_page_config("Tabletrace", layout="wide", page_icon=WEB_ROOT / ".streamlit" / "icon.svg")
     st.html(STYLE)
     st.logo(WEB_ROOT / ".streamlit" / "logo.svg", icon_image=WEB_ROOT / ".streamlit" / "icon.svg", size="large")
     st.session_state[ROUTED] = True
