@@ -149,7 +149,7 @@ class _Narration:
         if place == len(rows) == len({row[value.name] for row in rows}):
             *ahead, row = rows
             holder = f"{self._label(row)} has the {PLACES[place]} {word} {name}{self._where}: {self._figures(row)}."
-            return f"{holder} Ahead of it: {self._join([f'{self._label(r)} with {self._figures(r)}' for r in ahead])}."
+            return f"{holder} Ahead of it: {'; '.join(f'{self._label(r)} with {self._figures(r)}' for r in ahead)}."
         if len(rows) == 1:
             return f"{self._label(rows[0])} has the {word} {name}{self._where}: {self._figures(rows[0])}."
         if len({row[value.name] for row in rows}) == 1:

@@ -224,7 +224,10 @@ VISITS = """Date,Patient Ref,Site,Svc Level,Wait (min),Fee ($),No Show,Paid?
         ("how many rows had a wait of more than an hour", "There are 2 rows"),
         ("total fee paid vs not", "Total Fee ($) is $210 for Y and $100 for N"),
         ("which site has the worst no-show rate", "Cardiff has the highest share"),
-        ("which site has the second highest total fee", "Leeds has the second highest total Fee ($): $80."),
+        (
+            "which site has the second highest total fee",
+            "Leeds has the second highest total Fee ($): $80. Ahead of it: Plymouth with $180.",
+        ),
         ("which sites had no rows in March", "Site is Leeds "),
         ("which patients did not visit Plymouth", "Patient Ref is C "),
         ("how many patients never visited Leeds", "There are 2 distinct patients"),
@@ -295,3 +298,9 @@ def test_what_is_counted_is_what_lacks_the_match():
     tables = {"pets": "pet_id,Name\n1,Rex\n2,Tom\n3,Ivy\n", "vets": "vet_id,Name\n1,Ann\n2,Bob\n"}
     with chat_over("builtin", **tables, checks="pet_id,vet_id\n1,1\n1,2\n") as chat:
         states(chat.ask("how many pets were not checked by any vet?"), "There are 2 pets")
+
+
+@pytest.mark.parametrize("question", ["which stores had the most revenue", "discount as a percentage of revenue"])
+def test_readings_that_would_mean_nothing_are_declined(question):
+    with chat_over("builtin", t="Channel,Discount,Revenue\nIn-Store,10%,5\nWeb,20%,7\nWeb,5%,1\n") as chat:
+        assert chat.ask(question).status == "declined"

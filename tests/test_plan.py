@@ -265,3 +265,10 @@ def test_a_question_that_opens_a_long_goal_is_answered_first():
         turn = chat.ask("Find the mean sales quantity.\n\nUse whatever library suits.", "plan")
     assert turn.answer.startswith("Average Sales Quantity is 116.67")
     assert "library" in turn.warnings[0]
+
+
+def test_nobody_leads_by_a_figure_that_is_blank():
+    with chat_over("builtin", t="Team,Score\nRed,\nBlue,\nRed,4\nBlue,7\n") as chat:
+        turn = chat.ask("analyse the rows with a missing score, by score", "plan")
+    assert "lead by" not in turn.answer
+    assert "Find the leaders: failed. There are no values where Score is blank." in turn.answer

@@ -143,7 +143,7 @@ def _join(workspace: Workspace, arguments: JoinArguments) -> Outcome:
         query = exp.select("*").from_(exp.table_(left.name, alias="a")).where(found if wanted else exp.not_(found))
         words = f"there is {'a' if wanted else 'no'} matching row in {other}"
         if isinstance(right, Result) and right.scope:
-            owner = f"its {ours.label} has" if ours.origin == theirs.origin else "there is"
+            owner = f"the {ours.label} has" if ours.origin == theirs.origin else "there is"
             words = f"{owner} {'a' if wanted else 'no'} row in {other} where {listed(right.scope)}"
         facts = Facts(title=f"Rows where {words}", scope=[words], only_consulted=right.name)
         result = workspace.keep(query, left.columns, facts)

@@ -38,6 +38,7 @@ class Defaults:
         if found.without:
             column, start = found.without
             self._query.tests = [test for test in found.tests if test.position < start]
+            self._query.noun = phrases.noun if phrases.amounts else f"values of {column.label}"
             self._query.without = column, [test for test in found.tests if test.position >= start]
         self._query.notes = [*found.notes, *phrases.notes]
         self._amounts = list(phrases.amounts)
@@ -174,6 +175,8 @@ class Defaults:
         if query.ratio:
             if len(query.amounts) != 2 or not all(amount.column for amount in query.amounts):
                 raise Unanswerable("For a ratio, name two number columns, as in “cost per unit”.")
+            if rates := [a.column.label for a in query.amounts if a.column and a.column.unit == "%"]:
+                raise Unanswerable(f"{rates[0]} is a percentage already, so its total means nothing.")
             query.amounts = [replace(amount, function="sum") for amount in query.amounts]
         if query.share and not query.groups:
             raise Unanswerable("A percentage of what, within what? Name the part, or a column to split by.", ask=True)

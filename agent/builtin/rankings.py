@@ -39,6 +39,8 @@ class Rankings(Defaults):
     def _names_a_row(self) -> bool:
         """ "The cheapest dessert" and "the latest order's amount" are about one row; "the lowest price" is a figure."""
         phrases, notions = self._phrases, [extreme.notion for extreme in self._phrases.extremes if not extreme.target]
+        if any(extreme.table and extreme.notion == "date" for extreme in phrases.extremes):
+            return not self._groups
         if "date" in notions:
             return any(amount.column and not amount.function for amount in self._amounts)
         is_bare = not (self._amounts or self._groups or phrases.chart)

@@ -54,6 +54,8 @@ def settle_readings(workspace: Workspace, stream: Stream, table: str) -> None:
             near(token, "period", skipping=()) for near in (stream.before, stream.after)
         ):
             token.tag, token.meaning = "versus", ""
+        elif token.tag == "value" and token.score < 0.8 and _is_asked_for(stream, token):
+            token.tag = "unknown"
         elif token.tag == "unknown":
             token.tag = _by_neighbours(stream, token)
         elif token.text == "x" and all(near(token, "column", skipping=()) for near in (stream.before, stream.after)):
@@ -80,6 +82,14 @@ def _repeats_a_unit(stream: Stream, token: Token) -> bool:
     if column and token.tag == "grain":
         return token.text.lower().endswith("ly") and canonical(token.meaning) in words_of(column)
     return bool(column and token.text.lower() == "count" and column.name != singular(column.name))
+
+
+def _is_asked_for(stream: Stream, token: Token) -> bool:
+    """ "Which stores" and "top 3 stores" ask for stores, and do not mean the channel In-Store."""
+    before = stream.before(token, "ask", "by", "number", skipping=())
+    if before and before.tag == "number":
+        return bool(stream.before(before, "extreme", skipping=())) and token.text.islower()
+    return before is not None and before.text.lower() in ("which", "each", "for each", "per")
 
 
 def _is_far_fetched(token: Token) -> bool:

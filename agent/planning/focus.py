@@ -14,7 +14,7 @@ from ..query import Amount, Test
 ANALYSIS_WORDS = """analyse analyze analysis explore investigate examine review study understand explain assess evaluate
     insight pattern performance driver drive driving drove key main interesting notable important anomaly unusual
     quality clean first full recommendation findings leader going on happening happened doing make write deep dive fall
-    fell everything picture story behind"""
+    fell everything picture story behind column"""
 ANALYSIS_STEMS = frozenset(map(stem, ANALYSIS_WORDS.split()))
 GRAINS = {"day": 62, "week": 200, "month": 1900}
 
@@ -37,7 +37,11 @@ class Focus:
 
     @property
     def unplaced(self) -> list[str]:
-        return [words for words in self.hints.unknown if not ANALYSIS_STEMS.issuperset(map(stem, name_words(words)))]
+        return [
+            words
+            for words in dict.fromkeys(self.hints.unknown)
+            if not ANALYSIS_STEMS.issuperset(map(stem, name_words(words)))
+        ]
 
 
 def focus_of(workspace: Workspace, goal: str) -> Focus:

@@ -76,6 +76,8 @@ class RoutineReasoner(StepwiseReasoner):
         result = (yield from Program(self._workspace, query).steps()).result
         if not result or not result.rows:
             raise QueryError(f"There are no rows{where(result) if result else ''}.")
+        if query.amounts and all(row[-1] is None for row in result.preview):
+            raise QueryError(f"There are no values{where(result)}.")
         return result
 
     def _quality(self) -> Steps[tuple[str, list[Result]]]:
