@@ -39,7 +39,7 @@ class Hints:
         lines += [
             f"{test.column.name} {test.operator} {', '.join(test.values)}".strip()
             for test in self.conditions.tests
-            if not test.against_mean
+            if not (test.against_mean or test.against)
         ]
         lines += self.conditions.notes + ([self.doubt.text] if self.doubt else [])
         return "Likely matches in the data:\n" + "\n".join(f"- {line}" for line in lines) if lines else ""
@@ -72,6 +72,8 @@ def hints_for(workspace: Workspace, question: str, earlier: Hints | None = None,
 def condition_sql(workspace: Workspace, test: Test) -> exp.Expr:
     """The shortest SQL for a test, since a small model has to copy it. Raises QueryError for absent values."""
     column, table = test.column, table_of(test.column)
+    if test.against:
+        return build(f"$x {test.operator} $y", x=column, y=test.against)
     if test.against_mean:
         return build(f"$x {test.operator} (SELECT AVG($x) FROM {table})", x=column)
     condition = Condition.model_validate({"column": column.name, "operator": test.operator, "values": test.values})

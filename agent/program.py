@@ -43,7 +43,9 @@ def answer_queries(workspace: Workspace, queries: list[Query], preface: str = ""
 class Program:
     def __init__(self, workspace: Workspace, query: Query, preface: str = "") -> None:
         self._workspace, self._query, self._preface = workspace, query, preface
+        self._links = query.keys + workspace.relationships
         self._source: Relation = workspace.tables[query.table]
+        self._joined = [query.table]
         self._last: tuple[str, dict[str, Any]] = "", {}
 
     def _call(self, tool: str, thought: str, **arguments: Any) -> Steps[Observation]:
@@ -71,6 +73,10 @@ class Program:
         query = self._query
         tests = yield from self._settled_tests()
         observation = None
+        for test in [test for test in tests if test.against]:
+            yield from self._join(self._joined, [table_of(test.column)])
+            observation = yield from self._compare_columns(test)
+            tests.remove(test)
         if query.absent:
             observation = yield from self._without([test for test in tests if table_of(test.column) != query.table])
             tests = [test for test in tests if table_of(test.column) == query.table]
@@ -82,7 +88,7 @@ class Program:
             observation, tests = (yield from self._filter(tests, listing=False)), []
             if not self._source.rows:
                 return observation
-        yield from self._join([query.table], others)
+        yield from self._join(self._joined, others)
         if query.without:
             observation = yield from self._lacking(*query.without)
         if query.describe:
@@ -128,7 +134,7 @@ class Program:
 
     def _join(self, joined: list[str], tables: list[str]) -> Steps[None]:
         for table in tables:
-            for link in join_path(self._workspace.relationships, joined, table) or []:
+            for link in join_path(self._links, joined, table) or []:
                 ends = sorted(link.ends, key=lambda end: end[0] not in joined)
                 ours, (other, theirs) = self._workspace.tables[ends[0][0]].column(ends[0][1]), ends[1]
                 yield from self._call(
@@ -144,7 +150,7 @@ class Program:
 
     def _without(self, tests: list[Test]) -> Steps[Observation]:
         query = self._query
-        path = join_path(self._workspace.relationships, [query.table], query.absent)
+        path = join_path(self._links, [query.table], query.absent)
         if not path:
             raise QueryError(f"No known key joins {query.table} to {query.absent}.")
         (_, ours), (neighbour, theirs) = sorted(path[0].ends, key=lambda end: end[0] != query.table)
@@ -160,6 +166,11 @@ class Program:
                 "join", thought, left=query.table, right=self._source.name, keep="without_match", **keys
             )
         )
+
+    def _compare_columns(self, test: Test) -> Steps[Observation]:
+        left, right = (self._source.column(self._name(column)) for column in (test.column, test.against))
+        sql = select(self._source.name).where(build(f"$a {test.operator} $b", a=left, b=right))
+        return (yield from self._call("sql", f"I will compare {left.label} with {right.label}.", query=render(sql)))
 
     def _lacking(self, column: Column, tests: list[Test]) -> Steps[Observation]:
         whole, key = self._source.name, self._name(column)

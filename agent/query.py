@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from tabletrace.workspace import Column
+from tabletrace.workspace import Column, Relationship
 
 
 @dataclass(frozen=True)
@@ -15,6 +15,8 @@ class Test:
     """Compare with the column's own mean, which has to be computed first."""
     position: int = field(default=0, compare=False)
     """Where in the question it was said."""
+    against: Column | None = None
+    """Compare with this column of the same row."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,8 @@ class Query:
     """Keep only the values of this column that have no row which passes these tests."""
     inner_joins: list[str] = field(default_factory=list)
     """Tables that SQL joined, so that counts are of the joined rows."""
+    keys: list[Relationship] = field(default_factory=list)
+    """Where two keys join the same tables, the one that is meant."""
     amounts: list[Amount] = field(default_factory=list)
     groups: list[Column] = field(default_factory=list)
     grain: str = "none"

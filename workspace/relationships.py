@@ -1,7 +1,8 @@
 """Find how tables join: names propose a key, and the values decide."""
 
-from collections import deque
 from collections.abc import Iterable
+from heapq import heappop, heappush
+from itertools import count
 
 from .database import Cursor
 from .names import name_words, quoted, shortens, singular
@@ -13,6 +14,7 @@ MIN_MATCHED = 0.5
 MIN_MATCHED_WITHOUT_NAME = 0.95
 MIN_KEY_UNIQUENESS = 0.75
 MIN_GUESSED_COVERAGE = 0.5
+SHARED_PARENT_COST = 1.5
 REFERRING_WORDS = {"by", "to", "at", "in", "for"}
 
 
@@ -72,7 +74,7 @@ def guess_links(cursor: Cursor, tables: list[Table], known: list[Relationship]) 
         for child in tables
         for column in child.columns
         if column.kind == "integer" and column.origin not in linked and not child.is_unique(column)
-        if column.role == "id" or name_words(column.name)[-1] in REFERRING_WORDS
+        if column.role == "id" or name_words(column.name)[-1] in REFERRING_WORDS or column.name.endswith(("er", "or"))
     ]
     guesses: list[Relationship] = []
     for child, column, parents in sorted(choices, key=lambda choice: len(choice[2])):
@@ -134,15 +136,23 @@ def _name_evidence(child: Table, column: Column, parent: Table, key: Column) -> 
 
 
 def join_path(links: Iterable[Relationship], joined: Iterable[str], goal: str) -> list[Relationship] | None:
-    """The fewest links that lead from any of the joined tables to `goal`, in order."""
-    links = list(links)
-    paths: dict[str, list[Relationship]] = {name: [] for name in joined}
-    queue = deque(paths)
-    while queue and goal not in paths:
-        here = queue.popleft()
+    """The fewest links that lead from any of the joined tables to `goal`, in order.
+
+    Going up to a parent and down to another of its children pairs rows that merely share that parent, so it costs more.
+    """
+    links, order, seen = list(links), count(), set()
+    queue: list[tuple[float, int, str, bool, list[Relationship]]] = [(0, next(order), n, False, []) for n in joined]
+    while queue:
+        cost, _, here, went_up, path = heappop(queue)
+        if here == goal:
+            return path
+        if (here, went_up) in seen:
+            continue
+        seen.add((here, went_up))
         for link in links:
-            for start, end in ((link.table, link.parent), (link.parent, link.table)):
-                if start == here and end not in paths:
-                    paths[end] = [*paths[here], link]
-                    queue.append(end)
-    return paths.get(goal)
+            if here in (link.table, link.parent):
+                up = here == link.table
+                detour = went_up and not up and link.cardinality != "one-to-one"
+                step = cost + 1 + SHARED_PARENT_COST * detour
+                heappush(queue, (step, next(order), link.parent if up else link.table, up, [*path, link]))
+    return None

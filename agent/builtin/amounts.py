@@ -77,6 +77,16 @@ class AmountReader(ClauseBase):
         if noun is None and token.text.lower().startswith("count"):
             noun = stream.before(token, "table", "column", skipping=())
             noun = noun if noun and (noun.tag == "table" or noun.column(lambda c: c.role in ("id", "text"))) else None
+        if (
+            noun
+            and noun.tag == "column"
+            and noun.column(is_label) is None
+            and (lead := stream.before(token, "extreme", skipping=()))
+            and lead.meaning in ("high", "low")
+        ):
+            # "The highest number of beds" is the highest Beds.
+            phrases.marks.add("quantity")
+            return
         counted = (self._counted(noun, token.start) if noun else None) or Measured("count", position=token.start)
         average = stream.before(token, "function", skipping=("filler", "grain"))
         if average and average.meaning in ("mean", "median") and counted.function:

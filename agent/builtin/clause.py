@@ -36,6 +36,7 @@ class ClauseReader(AmountReader, GroupingReader):
         for token in stream.each("new"):
             # "New customers in May" are those dated then; with no date, nothing says which are new.
             token.used = bool(phrases.conditions.date or stream.has("grain") or phrases.chart)
+        phrases.via = [token.via for token in stream.tokens if token.via]
         self._marks()
         self._sorting()
         for token in stream.each("share"):

@@ -4,7 +4,7 @@ import datetime as dt
 from dataclasses import replace
 
 from tabletrace.tools import Period
-from tabletrace.workspace import Column, join_path
+from tabletrace.workspace import Column, Relationship, join_path, listed
 
 from ..linker import is_time, table_of
 from ..linker.meanings import (
@@ -66,7 +66,7 @@ class Completion(Rankings):
         timed = any(map(is_time, self._groups))
         if (
             "growth" in self._marks
-            and not timed
+            and not (timed or phrases.analysis)
             and not (compared and "difference" in self._marks and not is_time(compared))
         ):
             if phrases.date is None:
@@ -128,8 +128,14 @@ class Completion(Rankings):
         phrases = self._phrases
         if any(a.function for a in self._amounts) or phrases.extremes or phrases.conditions.having:
             return False
+        # "The title and author of each play" splits nothing.
+        of_each_row = (
+            self._labels
+            and all(names_rows(self._workspace, column) for column in self._groups)
+            and {*map(table_of, self._groups)} >= {*map(table_of, self._labels)}
+        )
         if self._marks & {"share", "growth", "versus", "difference", "ratio", "combined"} or (
-            self._groups and not phrases.sort_by
+            self._groups and not phrases.sort_by and not of_each_row
         ):
             return False
         one_thing = any(t.operator == "=" and names_rows(self._workspace, t.column) for t in self._query.tests)
@@ -159,6 +165,12 @@ class Completion(Rankings):
                 else row_label(workspace.tables[phrases.subject or phrases.table])
             )
         query.shown = unique([*shown, *(amount.column for amount in self._amounts if amount.column)])
+        if (
+            "who" in self._marks
+            and all(any(t.column is c and t.operator == "=" for t in query.tests) for c in query.shown)
+            and not phrases.conditions.compared
+        ):
+            raise Unanswerable("I found no column that says who. Name the column that you want to see.")
         query.table = phrases.subject or table_of(query.shown[0])
         query.distinct = "distinct" in self._marks or all(
             c.role != "measure" and not names_rows(workspace, c) for c in query.shown
@@ -310,7 +322,22 @@ class Completion(Rankings):
             path = join_path(links, [query.table], name)
             if path is None:
                 raise Unanswerable(f"No known key joins {query.table} to {name}. Add one on the Data page.")
+            path = [self._meant(link) for link in path]
             if name not in used and path[-1].table == name and not query.absent:
                 query.tests.append(Test(self._workspace.tables[name].column(path[-1].column), "not_blank"))
         if len(query.tests) != 2 and query.any_test:
             raise Unanswerable("I cannot mix “or” with other conditions. Ask in two questions.")
+        if any(test.against for test in (*query.share_tests, *query.tests * bool(query.any_test or query.absent))):
+            raise Unanswerable("I can compare two columns only as a plain condition. Ask how many rows meet it.")
+
+    def _meant(self, link: Relationship) -> Relationship:
+        """Of a flight's two airports, the one that the question names."""
+        twins = [r for r in self._workspace.relationships if (r.table, r.parent) == (link.table, link.parent)]
+        named = [r for r in twins if any(column.origin == (r.table, r.column) for column in self._phrases.via)]
+        if len(twins) == 1:
+            return link
+        if len(named) != 1:
+            labels = [self._workspace.tables[link.table].column(twin.column).label for twin in twins]
+            raise Unanswerable(f"{link.table} refers to {link.parent} twice. Ask by {listed(labels, 'or')}.", ask=True)
+        self._query.keys += named
+        return named[0]

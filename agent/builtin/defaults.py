@@ -63,6 +63,10 @@ class Defaults:
 
     def _about(self, notion: str, table: str = "") -> Column:
         columns = columns_about(self._workspace, table or self._phrases.subject or self._phrases.table, notion)
+        if table and notion == "long":
+            columns = unique(
+                columns + [c for c in columns_about(self._workspace, table, "distance") if table_of(c) == table]
+            )
         if not columns:
             raise Unanswerable(f"The data has no column for {'duration' if notion == 'long' else notion}.")
         if len(columns) > 1:
@@ -119,13 +123,21 @@ class Defaults:
             ):
                 raise Unanswerable(f"The data has no column for {extreme.notion}.")
             order = flipped if extreme.notion == "age" else order
-        elif extreme.notion in ("amount", "long") and fallback:
+        elif extreme.notion in ("amount", "long") and fallback and not self._measures_another(extreme):
             column = fallback
         elif extreme.notion and extreme.notion != "amount":
             column = self._about(extreme.notion, extreme.table)
         else:
             column = fallback or self._chosen(main_amount(workspace, table))
         return column, self._judged(extreme, order, column.label if column else "")
+
+    def _measures_another(self, extreme: Extreme) -> bool:
+        """In "the fees for the longest play", the fees are not what makes it long."""
+        return (
+            bool(extreme.table)
+            and extreme.notion == "long"
+            and all(a.position < extreme.position for a in self._amounts)
+        )
 
     def _is_one_each(self, table: str, column: Column) -> bool:
         """Whether each row of the table has just one value of the column."""

@@ -45,7 +45,8 @@ class GroupingReader(ClauseBase):
         last, found = token, list[Column]()
         skipping: tuple[str, ...] = ("filler", "of", "by", "them", "distinct", "used")
         while named := stream.after(last, "column", "table", "grain", "rows", skipping=skipping):
-            if named.tag == "table" and last is not token and stream.next(last) is named:
+            is_verb = named.soft and named.text.endswith("ed") and token.meaning == "each"
+            if is_verb or (named.tag == "table" and last is not token and stream.next(last) is named):
                 break
             column = self._grain(named) if named.tag == "grain" else self._group_column(named)
             if column is None:
@@ -70,6 +71,9 @@ class GroupingReader(ClauseBase):
         stream = self._stream
         noun = stream.after(token, "table", "rows", "column", skipping=("filler", "used"))
         previous = stream.tokens[stream.tokens.index(token) - 1]
+        lead = previous if previous.text.lower() == "across" else token
+        if lead.text.lower() == "across" and noun and noun.tag == "table" and noun.table == self._phrases.table:
+            return True
         if token.meaning != "by" or not noun:
             return False
         figures = self._phrases.amounts or self._has_measure() or self._phrases.chart or self._earlier
@@ -88,7 +92,7 @@ class GroupingReader(ClauseBase):
         following = stream.next(noun)
         return bool(
             stream.before(noun, "used", skipping=()) is not token
-            or (following and following.tag in ("ask", "it", "in", "have", "from"))
+            or (following and (following.used or following.tag in ("ask", "it", "in", "have", "from")))
         )
 
     def _is_per(self, token: Token, column: Column) -> bool:

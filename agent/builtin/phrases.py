@@ -53,6 +53,8 @@ class Phrases:
     subject: str = ""
     """A table whose rows are asked for."""
     tables: list[str] = field(default_factory=list)
+    via: list[Column] = field(default_factory=list)
+    """The keys that the clause names."""
     groups: list[Column] = field(default_factory=list)
     per: list[Column] = field(default_factory=list)
     grain: str = ""
@@ -98,7 +100,7 @@ class Phrases:
             merged.labels = [*(earlier.labels if adds else []), *self.labels] if self.labels else earlier.labels
             if self.groups and not adds and not self.grain:
                 merged.grain = ""
-        for name in ("grain", "date", "limit", "sort", "sort_by", "analysis", "share_tests", "subject"):
+        for name in ("grain", "date", "limit", "sort", "sort_by", "analysis", "share_tests", "subject", "via"):
             setattr(merged, name, getattr(self, name) or getattr(merged, name))
         merged.place = self.place if self.extremes else earlier.place
         if self.chart:

@@ -12,7 +12,7 @@ from ..linker.meanings import (
     people_columns,
     row_label,
 )
-from ..query import Unanswerable
+from ..query import Query, Unanswerable
 from .defaults import Defaults, unique
 from .phrases import Extreme, Measured
 
@@ -77,6 +77,8 @@ class Rankings(Defaults):
         if {"difference", "versus"} <= self._marks and not phrases.conditions.compared:
             raise Unanswerable("I cannot compare rows with a highest or lowest value. Ask for that value first.")
         extreme = max(phrases.extremes, key=lambda e: (bool(e.target or e.notion), e.order == "lowest"))
+        if self._sums_up_the_winner(extreme):
+            return
         subjects = self._subjects()
         later = [amount for amount in self._amounts if amount.position > extreme.position]
         summaries = [amount for amount in self._amounts if amount.function]
@@ -140,6 +142,27 @@ class Rankings(Defaults):
             )
         query.groups = self._with_keys(subjects)
         self._set_amounts([measured, *others])
+
+    def _sums_up_the_winner(self, extreme: Extreme) -> bool:
+        """ "How many chefs work at the best rated restaurant" first finds that row, and then counts."""
+        phrases, query, amounts = self._phrases, self._query, self._amounts
+        opens = amounts and all(a.function and a.position < extreme.position for a in amounts)
+        target = extreme.target.column if extreme.target else None
+        if not opens or self._labels or self._groups or phrases.limit or self._marks & {"which", "who"}:
+            return False
+        if not (target or (extreme.table and extreme.notion not in ("", "count", "amount"))):
+            return False
+        column, order = self._ranked_by(extreme, None)
+        table = self._workspace.tables[table_of(column)] if column else None
+        key = next((c for c in table.columns if table.is_unique(c) and c.role == "id"), None) if table else None
+        owners = {a.table or (table_of(a.column) if a.column else "") for a in amounts}
+        if not table or not key or owners & {table.name, ""} or table.name not in phrases.tables:
+            return False
+        tests = [test for test in query.tests if table_of(test.column) == table.name]
+        shown = unique([key, row_label(table)])
+        query.winner_of = Query(table.name, tests, rank_by=column, order=order, limit=1, shown=shown)
+        self._set_amounts(amounts)
+        return True
 
     def _counted_among(self, subjects: list[Column], measured: Measured) -> Measured:
         """Each book is one row of books, so "the book lent most often" counts the rows that refer to it."""

@@ -40,6 +40,8 @@ def understand(workspace: Workspace, question: str, history: list[str], lenient:
     earlier = None
     if history and may_follow(workspace, question, linked.table):
         earlier = _earlier(workspace, history)
+        if earlier is None and _points_back(tokens):
+            raise Unanswerable("That builds on a question that I could not read. Ask it again in full.", ask=True)
         if earlier:
             linked = link(workspace, question, near=earlier.table)
             tokens = linked.tokens
@@ -78,6 +80,15 @@ def _without_joining(workspace: Workspace, question: str) -> str:
         for token in tokens
     )
     return question[match.end() :] if match and plain else question
+
+
+def _points_back(tokens: list[Token]) -> bool:
+    words = [token for token in tokens if token.tag not in ("filler", "pause")]
+    named = next((at for at, token in enumerate(words) if token.tag in DATA_TAGS), len(words))
+    return any(
+        token.tag in ("and", "only", "again", "them", "not") or token.text.lower() in ("that", "it")
+        for token in words[:named]
+    ) or (bool(words) and words[0].tag == "by")
 
 
 def _points_at_nothing(clause: list[Token]) -> bool:
@@ -205,7 +216,12 @@ def _earlier(workspace: Workspace, history: list[str]) -> Phrases | None:
         return understand(workspace, question, before).phrases
     except Unanswerable as error:
         if not error.ask:
-            return _earlier(workspace, before) if before else None
+            # A follow-up that failed leaves the subject as it was. A new question that failed does not.
+            return (
+                _earlier(workspace, before)
+                if before and may_follow(workspace, question, link(workspace, question).table)
+                else None
+            )
     linked = link(workspace, question)
     earlier = _earlier(workspace, before) if before and may_follow(workspace, question, linked.table) else None
     try:

@@ -1,9 +1,11 @@
 """The grammar's reading of a question as SQL, for the model to accept or correct."""
 
+from collections.abc import Sequence
+
 from sqlglot import exp
 
 from tabletrace.tools import is_additive
-from tabletrace.workspace import Column, Workspace, build, join_path, ordered, term
+from tabletrace.workspace import Column, Relationship, Workspace, build, join_path, ordered, term
 
 from ..hints import condition_sql
 from ..linker import table_of
@@ -13,11 +15,11 @@ FUNCTIONS = {"sum": "SUM($x)", "mean": "AVG($x)", "median": "MEDIAN($x)", "min":
 FUNCTIONS |= {"count": "COUNT($x)", "count_distinct": "COUNT(DISTINCT $x)", "std": "STDDEV($x)"}
 
 
-def joined_tables(workspace: Workspace, tables: list[str]) -> str:
+def joined_tables(workspace: Workspace, tables: list[str], keys: Sequence[Relationship] = ()) -> str:
     """A FROM clause that reaches all these tables along known keys."""
     source, joined = tables[0], tables[:1]
     for name in tables:
-        for link in join_path(workspace.relationships, joined, name) or []:
+        for link in join_path([*keys, *workspace.relationships], joined, name) or []:
             joined.append(link.parent if link.table in joined else link.table)
             source += f" JOIN {joined[-1]} ON {link}"
     return source
@@ -57,7 +59,7 @@ def draft_sql(workspace: Workspace, query: Query) -> str:
         select = select.where(
             (exp.or_ if query.any_test else exp.and_)(*(condition_sql(workspace, test) for test in own))
         )
-    if query.absent and (path := join_path(workspace.relationships, [query.table], query.absent)):
+    if query.absent and (path := join_path(query.keys + workspace.relationships, [query.table], query.absent)):
         (_, ours), (other, theirs) = sorted(path[0].ends, key=lambda end: end[0] != query.table)
         tests = [test for test in query.tests if test not in own]
         inner = (
@@ -79,4 +81,4 @@ def draft_sql(workspace: Workspace, query: Query) -> str:
     if query.order and (query.rank_by or values):
         select = select.order_by(ordered(query.rank_by or values[0], query.order == "highest"))
     select = select.limit(query.limit) if query.limit else select
-    return select.sql("duckdb").replace("FROM _source", f"FROM {joined_tables(workspace, tables)}", 1)
+    return select.sql("duckdb").replace("FROM _source", f"FROM {joined_tables(workspace, tables, query.keys)}", 1)

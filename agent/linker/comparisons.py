@@ -1,5 +1,6 @@
 """Conditions on numbers: "over $1k", "4 cylinders", "above average"."""
 
+from dataclasses import replace
 from decimal import Decimal
 
 from tabletrace.workspace import Column, format_cell, select, term
@@ -39,6 +40,7 @@ class ComparisonReader(ConditionBase):
         elif not numbers and token.tag == "compare":
             self._against_mean(token, operator, notion)
             self._against_row(token, operator, notion)
+            self._against_column(token, operator)
         elif len(numbers) == len(amounts):
             self._compare_numbers(
                 min(token, numbers[0], key=lambda first: first.start), token, numbers, operator, notion
@@ -63,11 +65,12 @@ class ComparisonReader(ConditionBase):
         if any(number.tag == "period" for number in numbers) and not (named and column and column.role == "measure"):
             return
         counted = stream.after(last, "table", "rows", "column", skipping=("filler", "distinct"))
-        totalled = named and self._function_of(named) and stream.has("by", "ask", "count")
+        totalled = named and self._function_of(named) and stream.has("by", "ask", "count", "list", "have")
         adds_up = stream.before(first, "function", skipping=("to",))
         if (
             (counted and not counted.column(is_number) and not named and not numbers[0].meaning)
             or (totalled and named and named.start < first.start and self._is_of_groups(named))
+            or (named and self._is_in_total(named, last))
             or (named and adds_up and stream.before(adds_up, "table", "column", skipping=("it", "ask", "be")))
         ):
             self.found.having = operator, tuple(map(str, values))
@@ -102,6 +105,19 @@ class ComparisonReader(ConditionBase):
             *(f"{value * scale:f}" for value in values),
         )
 
+    def _is_in_total(self, named: Token, last: Token) -> bool:
+        """ "Trains that covered over 800 km in total"."""
+        total = self._stream.after(last, "function", skipping=("column", "filler"))
+        groups = [
+            t for t in self._stream.each("column", "table") if t.start < min(named.start, last.start) and not t.soft
+        ]
+        return bool(
+            total
+            and total.text.lower() == "in total"
+            and not self._stream.has("count", "much")
+            and any(not t.column(is_number) for t in groups)
+        )
+
     def _function_of(self, named: Token) -> Token | None:
         """In "total sales over 100" or "sales add up to over 100"."""
         before = self._stream.before(named, "function", skipping=("filler", "of"))
@@ -134,7 +150,12 @@ class ComparisonReader(ConditionBase):
         total = stream.before(first, "function", skipping=("to",))
         before = before or (stream.before(total, "column", skipping=("be", "it")) if total else None)
         names_id = before and not before.soft and not before.column(is_number) and stream.next(before, ("be",)) is first
-        if before and names_id and (numbered := before.column(lambda column: column.numeric)):
+        if (
+            before
+            and names_id
+            and not numbers[0].meaning
+            and (numbered := before.column(lambda column: column.numeric))
+        ):
             return before, numbered
         candidates = [token for token in (*inside, touching, before, after, unit) if token and token.column(is_number)]
         for token in sorted(candidates, key=lambda token: token.soft or token is unit):
@@ -168,10 +189,34 @@ class ComparisonReader(ConditionBase):
                 stream.use(token, mean, *names)
                 self._add(token, columns[0], operator, against_mean=True)
 
+    def _against_column(self, token: Token, operator: str) -> None:
+        """ "Actual cost above the budget", row by row."""
+        stream = self._stream
+        left, right = (
+            stream.before(token, "column", skipping=(*GLUE, "it")),
+            stream.after(token, "column", skipping=("filler", "them")),
+        )
+        if token.used or not left or not right or stream.before(left, "function", skipping=("filler", "of")):
+            return
+        first, second = left.column(is_number), right.column(is_number)
+        if (
+            first
+            and second
+            and first is not second
+            and table_of(first) == table_of(second)
+            and not left.rivals(first) + right.rivals(second)
+        ):
+            stream.use(token, left, right)
+            self._add(left, first, operator)
+            self.found.tests[-1] = replace(self.found.tests[-1], against=second)
+
     def _against_row(self, token: Token, operator: str, notion: str) -> None:
         """ "Rated higher than Juniper", where Juniper names one row."""
         stream, workspace = self._stream, self._workspace
-        other, named = stream.after(token, "value", skipping=("filler",)), stream.before(token, "column")
+        other, named = (
+            stream.after(token, "value", skipping=("filler", "it", "of", "table")),
+            stream.before(token, "column"),
+        )
         if token.used or not other or operator not in ("<", ">") or len(other.values) != 1:
             return
         label, table = other.values[0], workspace.tables[table_of(other.values[0].column)]

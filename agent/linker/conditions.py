@@ -9,9 +9,9 @@ from tabletrace.workspace import Column, join_path, listed, singular
 
 from ..query import Test, Unanswerable
 from .comparisons import ComparisonReader
-from .condition_base import MAX_OPTIONS, Conditions, rewordings
+from .condition_base import MAX_OPTIONS, Conditions, is_number, is_time, rewordings
 from .date_conditions import DateReader
-from .meanings import flag_values
+from .meanings import acted_in, flag_values
 from .stream import GLUE
 from .tokens import Token, ValueMatch, table_of
 from .words import key_of
@@ -40,9 +40,32 @@ class ConditionReader(ComparisonReader, DateReader):
         for tags, read in passes:
             for token in stream.each(*tags):
                 read(token)
+        self._drop_inclusions()
         self._join_alternatives()
         self._negate_across_tables()
         return self.found
+
+    def _drop_inclusions(self) -> None:
+        """ "Total nights, including cancelled" keeps every row, where "orders including tea" picks some."""
+        tokens = self._stream.tokens
+        for word in [token for token in tokens if token.text.lower() in ("including", "included", "incl")]:
+            at = tokens.index(word)
+            start = max((i for i in range(at) if tokens[i].tag == "pause"), default=None)
+            if word.text.lower() == "included":
+                aside = tokens[start:at] if start is not None and all(t.used for t in tokens[start + 1 : at]) else []
+            else:
+                lead = tokens[at - 1]
+                aside = tokens[at:] if at and (lead.tag in ("pause", "together") or lead.column(is_number)) else []
+            tests = [test for test in self.found.tests if any(token.start == test.position for token in aside)]
+            for test in (
+                tests[:1] if tests and tests[0].operator in ("=", "not_blank") and not is_time(tests[0].column) else []
+            ):
+                self.found.tests = [
+                    other for other in self.found.tests if other not in tests or other.column is not test.column
+                ]
+                self.found.notes.append(
+                    f"“{word.text}” was read as: no rows are left out for their {test.column.label}."
+                )
 
     def _lacking(self, token: Token) -> None:
         """ "Customers who did not order in May" have no such row. Having some other row is not enough."""
@@ -190,9 +213,11 @@ class ConditionReader(ComparisonReader, DateReader):
     def _negation(self, token: Token) -> None:
         stream = self._stream
         named = stream.after(token, "column", "table", skipping=(*GLUE, "by"))
-        if named and named.soft:
-            named = stream.after(named, "table", skipping=(*GLUE, "by")) or named
+        if named and (named.soft or (named.text.endswith("ed") and named.column(is_time))):
+            verb, named = named, stream.after(named, "table", skipping=(*GLUE, "by")) or named
+            verb.soft = verb.soft or named is not verb
         if named is None:
+            self._never_acted(token)
             return
         earlier = [other for other in stream.each("table", "column") if other.start < token.start and not other.soft]
         subjects = [other.table if other.tag == "table" else table_of(other.columns[0].column) for other in earlier]
@@ -201,6 +226,13 @@ class ConditionReader(ComparisonReader, DateReader):
             stream.use(token, named)
         elif (column := named.column()) and (named.tag == "column" or column.role != "id"):
             self.state(named, column)
+
+    def _never_acted(self, token: Token) -> None:
+        """ "Donors who never gave anything" have no row in the one table that refers to them."""
+        subject = next((t for t in self._stream.each("table") if t.start < token.start), None)
+        child = acted_in(self._workspace, subject.table, self._stream.tokens) if subject else ""
+        if child:
+            token.used, self.found.absent = True, child
 
     def _flag(self, token: Token) -> None:
         stream, column = self._stream, token.column()

@@ -8,7 +8,7 @@ from tabletrace.workspace import Column
 
 from ..query import Unanswerable
 from .condition_base import ConditionBase, is_time, rewordings
-from .meanings import main_date
+from .meanings import acted_in, main_date
 from .tokens import Token, table_of
 
 
@@ -32,6 +32,9 @@ class DateReader(ConditionBase):
             nearest.used = nearest.used or not is_hint(nearest)
             return nearest.column(is_time)
         counted = next((other.table for other in reversed(stream.tokens) if other.tag == "table"), self._table)
+        acted = acted_in(self._workspace, self._table, stream.tokens)
+        if acted and self._has_date(acted):
+            return main_date(self._workspace, acted)
         column = main_date(self._workspace, self._table if self._has_date(self._table) else counted)
         rivals = (
             [other for other in self._workspace.tables[table_of(column)].columns if other.temporal] if column else []

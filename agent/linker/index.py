@@ -11,14 +11,25 @@ from rapidfuzz.distance import OSA
 from tabletrace.workspace import ID_WORDS, Column, Table, Workspace, name_words, shortens, singular
 
 from .tokens import ColumnMatch, ValueMatch
-from .vocabulary import ABBREVIATIONS, OPTIONAL_WORDS, PERSON_WORDS, PLAIN_MODIFIERS, RELATED, RELATED_VALUES, canonical
-from .words import key_of, stem
+from .vocabulary import (
+    ABBREVIATIONS,
+    OPTIONAL_WORDS,
+    PERSON_WORDS,
+    PLAIN_MODIFIERS,
+    RELATED,
+    RELATED_VALUES,
+    canonical,
+    with_idioms,
+)
+from .words import Word, key_of, stem
 
 LINKING_WORDS = {"of", "the", "to", "in", "per", "at", "on", "'s"}
 MAX_VALUE_WORDS = 12
 SHORT_UNITS = {"min", "nm", "mm", "ft", "mi", "ml", "l", "s", "t", "kw", "kwh", "mw", "mb", "gb", "c", "f", "m2"}
 COUNT_WORDS = {canonical("number"), canonical("count")}
 MEASURING_UNITS = {canonical(word) for word in ("km", "mile", "kg", "lb", "kwh", "litre", "tonne")}
+# "Units" are the units sold, rather than those returned.
+OUTPUT_VERBS = set(map(stem, "sold produced made shipped ordered delivered".split()))
 MIN_SCORE = 0.5
 UNIT_ALONE = 0.66
 
@@ -63,11 +74,13 @@ class _Name:
 
 
 def _name_of(column: Column, label: str, table_words: set[str]) -> _Name:
-    words = name_words(label)
+    words = [word.text for word in with_idioms([Word(text, 0, 0) for text in name_words(label)])]
     # A unit may be left out: "Wait (min)", "distance_nm".
     unit = len(name_words(label.partition("(")[0])) or len(words)
     unit = min(unit, len(words) - (len(words) > 1 and column.role == "measure" and words[-1] in SHORT_UNITS))
     meaningful = [at for at, w in enumerate(words[:unit]) if not w.isdigit() and canonical(w) not in OPTIONAL_WORDS]
+    if column.role == "measure" and len(meaningful) > 1 and stem(words[meaningful[-1]]) in OUTPUT_VERBS:
+        meaningful.pop()
     if column.temporal:
         meaningful = [at for at in meaningful if canonical(words[at]) not in ("dat", "tim", "timestamp")] or meaningful
     passed_over = table_words | (PLAIN_MODIFIERS if column.role == "measure" else set())
@@ -83,7 +96,13 @@ class TableIndex:
         self.table = table
         self.words = [word for word in name_words(table.name) if not word.isdigit()] or [table.name]
         self._table_stems = set(map(stem, self.words))
-        self._names = [_name_of(column, column.label, self._table_stems) for column in table.columns]
+        # A file of donations may call its rows gifts, in Gift ID and gift_amount.
+        own_id = name_words(table.columns[0].label) if table.columns[0].role == "id" else []
+        self._alias = {stem(own_id[0])} if len(own_id) == 2 and table.is_unique(table.columns[0]) else set()
+        self._names = [
+            _name_of(column, column.label, self._table_stems | (self._alias if column.role == "measure" else set()))
+            for column in table.columns
+        ]
         self._names += [
             _name_of(column, column.description, set())
             for column in table.columns
@@ -127,8 +146,11 @@ class TableIndex:
         scores = [likeness(said, named, loose) for said, named in zip(words, ours, strict=True)]
         if min(scores) >= 0.84:
             return min(scores) * (1 if len(words) == len(self.words) else 0.9)
+        if len(words) == 1 and stem(words[0]) in self._alias and not words[0].endswith("ed"):
+            return 0.951
         if len(words) == 1 and stem(words[0]) in self._table_stems:
-            return 0.6
+            # A file of hotel bookings has no row for each of the hotels.
+            return 0.6 * (singular(words[0]) == words[0] or words[0] in self.words)
         return 0.95 if len(words) == 1 and stem(words[0]) == stem("".join(self.words)) else 0
 
     def columns(self, words: list[str], loose: list[bool]) -> list[ColumnMatch]:

@@ -15,9 +15,9 @@ function skew: skew, skewness, skewed
 count -: how many, number of, numbers of, count, counts, rowcount, row count, count of
 count -: no of, no . of, # of, #, num of, frequency, how often, tally
 count people: headcount, head count
-much -: how much
+much -: how much, how big, how large
 together -: altogether, overall, combined, together, all together, in all, all time, all up, grand
-together -: across all, to date
+together -: across all, to date, all told
 distinct -: different, distinct, unique, separate
 extreme high: most, highest, largest, biggest, greatest, max, maximum, peak, leading, strongest, maximal
 extreme low: least, lowest, smallest, fewest, min, minimum, bottom, weakest, minimal
@@ -71,7 +71,7 @@ from -: from
 to -: to, through, thru
 not -: not, n't, no, non, never, without, w/o, excluding, exclude, except, other than, apart from, outside, ignoring
 not -: ignore, lack, lacking, lacks, dont, didnt, doesnt, havent, hasnt, arent, werent, isnt, wasnt, besides, neither
-not -: leave out, leaving out
+not -: leave out, leaving out, drop the, take out, minus the
 blank -: blank, blanks, missing, empty, null, nulls
 contains contains: contain, contains, containing, mention, mentions, mentioning, substring
 contains contains: with the word, have the word, has the word
@@ -107,6 +107,7 @@ difference age: older, younger
 difference price: cheaper, pricier, more expensive
 analysis correlation: correlation, correlate, correlated, correlates, correlations, relationship, relation, related
 analysis correlation: relate, relates, corr, associated, association, linked, pearson, go with, move together
+analysis correlation: go up with, goes up with, rise with, increase with, increases with, vary with, varies with
 analysis spearman: spearman
 analysis t_test: t test, ttest, significant, significantly, significance
 analysis anova: anova
@@ -162,10 +163,10 @@ and -: and, &, plus, as well as, along with, but
 or -: or, nor
 both -: both
 new -: new
-be -: is, are, was, were, be, been, being, 're, do, does, did, 've, 'd, get, gets, got, ended up, end up
+be -: done, is, are, was, were, be, been, being, 're, do, does, did, 've, 'd, get, gets, got, ended up, end up
 have -: took part, take part, taken part, competed, participated, participate, looked after
 have -: look after, looks after, in charge of, responsible for, described as, known as
-have -: have, has, had, having, with, w/, any, include, includes, including, included, use, uses, used, using
+have -: have, has, had, having, with, w/, any, include, includes, including, included, incl, use, uses, used, using
 of -: of, over all
 in -: in, for, at, on, during, inside, into
 pause -: ,, :, (, ), .
@@ -186,7 +187,7 @@ FILLER = """a an the 's 'm 'll i me my we us our ours you your please pls plz th
     coefficient statistically linear terms off per versus level mix s re ballpark wondering curious
     basically gimme thx lifetime period board books system log export general field correspond corresponds
     sure probably maybe um uh hmm question answer idea sense rough grand full complete sat sit sits sitting worth
-    either inclusive everywhere anywhere"""
+    still either inclusive everywhere anywhere"""
 # Verbs that only say that a row happened. Data that matches one still takes precedence.
 LIGHT_VERBS = """make take bring come go give generate earn sell buy purchase spend pay charge bill place
     put record log book raise open file submit create enter receive handle process manage run hold keep
@@ -195,7 +196,8 @@ LIGHT_VERBS = """make take bring come go give generate earn sell buy purchase sp
     assign belong start attend visit issue order invoice travel drive teach write involve originate fall
     stand reach hit rate average look perform employ operate incur arrive get rent lease borrow lend stay
     eat watch read print sign supply source import ring chalk notch haul dispatch schedule conduct
-    administer prescribe publish release launch award grant pour post net land pull rack clock complete"""
+    administer prescribe publish release launch award grant pour post net land pull rack clock complete
+    host stage yield"""
 # Said of a chart's looks, or of what it draws anyway.
 CHART_FILLER = """create make build render generate produce put add use vertical horizontal clustered
     multiple series axis axes label labels title point points dot dots circle circles mark marks element

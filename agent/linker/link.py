@@ -108,7 +108,9 @@ class _Linker:
             data = self._data_token(start, size, entry)
             if entry:
                 word = Token(*entry, score=0.6 if entry[0] == "filler" else 0.95)
-                word.columns = [match for match in data.columns if match.score > 0.9] if data else []
+                floor = 0.6 if entry[0] in ("chart", "why") else 0.9
+                word.columns = [match for match in data.columns if match.score > floor] if data else []
+                word.values = [match for match in data.values if match.score == 1] if data else []
                 readings.append((size, word))
             if data and (not entry or self._outranks(data, entry[0], start, size)):
                 data.score = max(data.score, 0.96) if entry else data.score
@@ -218,6 +220,9 @@ class _Linker:
             "column": token.columns[0].score if token.columns else 0,
             "value": token.values[0].score if token.values else 0,
         }
+        if table[0] > 0.85 and token.columns and token.columns[0].column.temporal and not words[-1].endswith("ed"):
+            # "Runs" are the rows of production_runs, not their run_date.
+            scores["table"] = max(scores["table"], scores["column"] + 0.01)
         token.tag = max(scores, key=scores.__getitem__)
         token.score, token.table = scores[token.tag], table[1] if table[0] > 0.8 or token.tag == "table" else ""
         if len(words) == 1 and stem(words[0]) in LIGHT_STEMS:

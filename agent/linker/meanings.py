@@ -5,9 +5,12 @@ from tabletrace.workspace import Column, Table, Workspace, name_words
 
 from .index import indexes_for
 from .link import reach_cost
-from .tokens import table_of
+from .tokens import Token, table_of
 from .vocabulary import AMOUNT_WORDS, PERSON_WORDS, TIME_UNITS, canonical
+from .words import stem
 
+ACTS = frozenset(map(stem, "give buy purchase spend visit attend borrow rent sell perform use".split()))
+PLANNED = frozenset(map(canonical, "target budget goal quota limit".split()))
 YES_NO = ({"y", "n"}, {"yes", "no"}, {"t", "f"}, {"true", "false"})
 
 
@@ -46,6 +49,7 @@ def main_amount(workspace: Workspace, table: str) -> Column | None:
             if found:
                 return found[0] if len(found) == 1 else _plainest(found)
         money = [column for column in near.measures if column.unit not in ("", "%") and is_additive(column)]
+        money = [column for column in money if PLANNED.isdisjoint(words_of(column))]
         if len(money) == 1:
             return money[0]
     return None
@@ -85,6 +89,15 @@ def names_rows(workspace: Workspace, column: Column) -> bool:
 def people_columns(workspace: Workspace, table: str) -> list[Column]:
     people = set(map(canonical, PERSON_WORDS))
     for near in tables_near(workspace, table):
+        personal = people & set(map(canonical, near.name.split("_"))) or any(
+            words_of(c)[-1:] in (["age"], ["gender"], ["sex"]) for c in near.columns
+        )
+        if (
+            near.name != table
+            and not personal
+            and not any((people - {"nam"}) & set(words_of(c)) for c in near.columns if c.kind == "text")
+        ):
+            continue
         found = [c for c in near.columns if c.kind == "text" and c.role != "id" and people & set(words_of(c)[-2:])]
         if found := [c for c in found if words_of(c)[-1] in people | {"to", "by"} and "product" not in words_of(c)]:
             # "Campaign Name" is no person, where there is an Owner.
@@ -109,3 +122,10 @@ def columns_about(workspace: Workspace, table: str, word: str) -> list[Column]:
 def seconds_in_unit(column: Column) -> int | None:
     words = [*words_of(column), canonical(column.unit or "-"), *(["minut"] if words_of(column)[-1:] == ["min"] else [])]
     return next((seconds for unit, seconds in TIME_UNITS.items() if canonical(unit) in words), None)
+
+
+def acted_in(workspace: Workspace, table: str, tokens: list[Token]) -> str:
+    """Where a verb such as "bought" says that the table's rows did something, the one table that records it."""
+    children = {link.table for link in workspace.relationships if link.parent == table}
+    acts = any(stem(token.text.lower()) in ACTS and token.tag in ("verb", "filler", "have") for token in tokens)
+    return min(children) if acts and len(children) == 1 else ""

@@ -10,6 +10,8 @@ from .tokens import ColumnMatch, Token, table_of
 from .vocabulary import AMOUNT_WORDS, TIME_UNITS, canonical
 from .words import key_of, stem
 
+COMPARATIVES = dict.fromkeys(("more", "higher", "larger", "bigger", "greater"), ">")
+COMPARATIVES |= dict.fromkeys(("less", "fewer", "lower", "smaller"), "<")
 NOUNS = ("table", "column")
 CURRENCIES = {"dollar": {"$", "USD"}, "euro": {"€", "EUR"}, "pound": {"£", "GBP"}}
 PERSONAL_COLUMNS = {"age", "gender", "sex", "salary"}
@@ -38,6 +40,18 @@ def settle_readings(workspace: Workspace, stream: Stream, table: str) -> None:
             token.tag, token.columns = "column", [match for match in token.columns if is_measure(match.column)]
         elif token.tag == "rows" and token.meaning == "people" and not _rows_are_people(workspace, table):
             token.tag = "unknown"
+        elif token.values and token.tag not in ("value", "column", "table") and _is_a_value(stream, token):
+            token.tag = "value"
+        elif token.tag == "difference" and _makes_a_comparison(stream, token):
+            token.tag = "filler"
+        elif token.tag == "growth" and stem(token.text.lower()) == "grow" and _is_farming(stream, token):
+            token.tag = "verb"
+        elif (
+            token.text.lower() in ("down", "off", "out")
+            and previous
+            and previous.text.lower() in ("is", "are", "was", "were")
+        ):
+            token.tag = "filler" if stream.after(token, "to", "of", skipping=()) else "unknown"
         elif token.columns and _is_column(workspace, stream, token):
             token.tag = "column"
         elif token.tag == "column" and not token.soft and _is_far_fetched(token):
@@ -90,6 +104,39 @@ def _is_asked_for(stream: Stream, token: Token) -> bool:
     if before and before.tag == "number":
         return bool(stream.before(before, "extreme", skipping=())) and token.text.islower()
     return before is not None and before.text.lower() in ("which", "each", "for each", "per")
+
+
+def _is_a_value(stream: Stream, token: Token) -> bool:
+    """A word of asking that stands before the name of its own column: "day shift"."""
+    named = stream.after(token, "column", skipping=())
+    return bool(named and token.tag != "filler" and any(match.column is named.column() for match in token.values))
+
+
+def _makes_a_comparison(stream: Stream, token: Token) -> bool:
+    """Reads "more sales than the average" as "sales above the average"."""
+    named = stream.after(token, "column", skipping=())
+    than = stream.after(named, "versus", skipping=("verb",)) if named and named.column(is_measure) else None
+    other = stream.after(than, "function", "column", "value", skipping=("filler", "them")) if than else None
+    operator = COMPARATIVES.get(token.text.lower())
+    if (
+        not (than and other and operator)
+        or than.text.lower() != "than"
+        or stream.before(token, "count", "much", skipping=())
+    ):
+        return False
+    if (
+        other.tag == "value"
+        and sum(t.tag == "value" and t.values[0].column is other.values[0].column for t in stream.tokens) > 1
+    ):
+        return False
+    than.tag, than.meaning = "compare", operator
+    return True
+
+
+def _is_farming(stream: Stream, token: Token) -> bool:
+    """What "grows grapes" or "is grown" does not change over time."""
+    previous = stream.before(token, "be", skipping=())
+    return bool(stream.after(token, "value", "table", skipping=()) or (previous and token.text.lower() == "grown"))
 
 
 def _is_far_fetched(token: Token) -> bool:
@@ -156,6 +203,9 @@ def _is_column(workspace: Workspace, stream: Stream, token: Token) -> bool:
             and not has_figure
             and not stream.before(token, "in", skipping=("filler",))
         )
+    if token.tag in ("chart", "why"):
+        lead = stream.before(token, "by", "ask", skipping=())
+        return bool(lead and lead.meaning != "what" and not stream.after(token, "chart", skipping=()))
     if token.tag in ("function", "extreme", "count"):
         between = (*GLUE, "and", "pause", "extreme")
         return (

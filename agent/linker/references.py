@@ -21,6 +21,7 @@ def follow_references(workspace: Workspace, tokens: list[Token]) -> None:
             relates = at and tokens[at - 1].tag in ("ask", "it") and tokens[at - 1].meaning in ("who", "")
             if relates and len(named) > 1 and not workspace.tables[column.origin[0]].is_unique(column):
                 token.tag, token.soft = "unknown", False
-        elif sum(link.parent == parent for link in links) == 1 and (parent in named or token.score > 0.8):
+        elif parent in named or token.score > 0.7:
+            token.via = column
             token.tag, token.table, token.columns = "verb" if parent in named else "table", parent, []
             token.soft = False

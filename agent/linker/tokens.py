@@ -39,6 +39,8 @@ class Token:
     number: Decimal | None = None
     period: NamedPeriod | None = None
     definition: Definition | None = None
+    via: Column | None = None
+    """The key that the words name, such as the origin of a flight."""
     soft: bool = False
     """A verb: it may name data, but may also be left unused."""
     used: bool = False

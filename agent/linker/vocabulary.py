@@ -18,7 +18,7 @@ ABBREVIATIONS = _pairs(
     rep,reps:representative lvl:level grp:group sqft:area dob:birth dr,doc:doctor hp:horsepower color:colour
     center:centre promo:promotion comp:compensation attn:attendance stat:status ver:version
     kilo,kilos,kilograms,kgs:kg kilometres,kilometers,kms:km mi:mile lbs:lb dist:distance mfr:manufacturer
-    svc:service pt:patient cd:code ref:reference"""
+    bfast:breakfast svc:service pt:patient cd:code ref:reference"""
 )
 
 # Each word on the left may stand for the others there, or, less surely, for those on the right, in that order.
@@ -162,7 +162,7 @@ PLAIN_MODIFIERS = {stem(word) for word in "line item net gross grand final order
 TIME_UNITS = {"second": 1, "minute": 60, "hour": 3600, "day": 86_400, "week": 604_800}
 PERSON_WORDS = """customer client employee representative agent assigned owner manager user member person
     student teacher doctor provider patient driver author buyer seller guest donor player tenant server
-    cashier name""".split()
+    cashier operator writer playwright artist director coach nurse name""".split()
 AMOUNT_WORDS = "revenue sales amount total spend salary mrr cost value worth earnings income price".split()
 
 
