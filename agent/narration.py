@@ -215,6 +215,8 @@ def _narrate_chart(chart: Chart, result: Result) -> str:
     (y_at, y), opening = columns[chart.y], f"{lowered(result.title)}{where(result)}"
     if chart.kind == "scatter":
         return f"The scatter chart shows {result.title}{where(result)}, with {counted(len(chart.rows), 'point')}."
+    if not chart.rows:
+        return f"There are no values to draw{where(result)}."
     top = max(chart.rows, key=lambda row: row[y_at])
     if chart.kind == "histogram":
         x_at, x = columns[chart.x]

@@ -304,3 +304,51 @@ def test_what_is_counted_is_what_lacks_the_match():
 def test_readings_that_would_mean_nothing_are_declined(question):
     with chat_over("builtin", t="Channel,Discount,Revenue\nIn-Store,10%,5\nWeb,20%,7\nWeb,5%,1\n") as chat:
         assert chat.ask(question).status == "declined"
+
+
+CLAIMS = """Claim Ref,Filed,Adjuster,Shift,Amt Claimed,Amt Paid,Is_Live,Cancelled
+C-1,2023-01-05,Ann Lee,Day,100,120,Y,N
+C-2,2024-02-05,Bob Roy,Night,200,150,N,Y
+C-3,2024-03-05,Bob Roy,Night,400,0,Y,N
+"""
+
+
+@pytest.mark.parametrize(
+    ("questions", "said"),
+    [
+        (["claims filed per year"], "from 1 in 2023 to 2 in 2024"),
+        (["sum of everything claimed"], "Claimed is 700"),
+        (["what have we paid in total"], "Paid is 270"),
+        (["total claimed, including cancelled"], "is 700"),
+        (["total claimed", "drop the cancelled ones"], "is 500"),
+        (["total claimed", "night shift only"], "is 600"),
+        (["total claimed on the day shift"], "is 100"),
+        (["how many claims are live"], "There are 2"),
+        (["how many claims have amt paid above amt claimed"], "is 1"),
+        (["who has the most claims"], "Bob Roy"),
+        (["which adjusters have a total amt claimed above 500"], "Bob Roy 600"),
+    ],
+)
+def test_words_that_name_both_the_table_and_a_column(questions, said):
+    with chat_over("builtin", claims=CLAIMS) as chat:
+        turn = [chat.ask(question) for question in questions][-1]
+    states(turn, said)
+
+
+def test_a_follow_up_to_a_question_that_was_not_read_is_not_answered_as_if_new():
+    with chat_over("builtin", claims=CLAIMS) as chat:
+        assert chat.ask("how many claims were appealed").status == "declined"
+        assert chat.ask("split that by shift").status == "declined"
+
+
+def test_a_join_takes_the_key_that_is_named_and_no_short_cut_through_a_shared_parent():
+    tables = {
+        "ports": "port_id,Name\n1,Hull\n2,Cork\n",
+        "ships": "ship_id,Name,port_id\n1,Ada,1\n2,Bea,1\n3,Cat,2\n",
+        "races": "race_id,Name,start_port,end_port\n1,Spring,1,2\n2,Autumn,1,2\n3,Winter,2,1\n",
+        "entries": "ship_id,race_id\n3,1\n1,2\n2,2\n3,2\n",
+    }
+    with chat_over("builtin", **tables) as chat:
+        states(chat.ask("how many ships entered Autumn"), "There are 3")
+        states(chat.ask("number of races by end port"), "2 for Cork")
+        assert "Ask by start_port or end_port" in chat.ask("number of races in Hull").answer

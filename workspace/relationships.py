@@ -15,7 +15,7 @@ MIN_MATCHED_WITHOUT_NAME = 0.95
 MIN_KEY_UNIQUENESS = 0.75
 MIN_GUESSED_COVERAGE = 0.5
 SHARED_PARENT_COST = 1.5
-REFERRING_WORDS = {"by", "to", "at", "in", "for"}
+REFERRING_WORDS = {"by", "to", "at", "in", "for", "origin", "destination", "source"}
 
 
 def measure_link(cursor: Cursor, child: Table, column: Column, parent: Table, key: Column) -> Relationship:

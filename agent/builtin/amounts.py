@@ -102,6 +102,8 @@ class AmountReader(ClauseBase):
 
     def _function(self, token: Token) -> None:
         stream, phrases, function = self._stream, self._phrases, token.meaning
+        if function == "range" and stream.before(token, "it", skipping=()):
+            return
         if function == "percentile":
             place = token if token.text[-1].isdigit() else stream.before(token, "unknown", "number", skipping=())
             digits = place.text.lower().strip("pstndrh") if place else ""
@@ -150,6 +152,17 @@ class AmountReader(ClauseBase):
         if column and not self._workspace.tables[table_of(column)].is_unique(column):
             self._phrases.per.append(column)
 
+    def _is_of_one_row(self, token: Token, target: Token | None, counts: bool) -> bool:
+        """ "The game with the largest attendance", and "who received the biggest bonus"."""
+        stream, column = self._stream, target.column() if target else None
+        if not target or not column or stream.after(token, "used", "function", skipping=()) not in (None, target):
+            return False
+        owner = stream.before(token, "table", skipping=("filler", "have", "it", "ask"))
+        verb = stream.before(token, "verb", "be", skipping=("filler",))
+        is_owned = owner and owner.table == table_of(column) and not (is_plural(owner) or owner.text.endswith("ed"))
+        is_got = verb and verb.text.lower() in ("got", "received", "scored", "achieved")
+        return bool(is_owned or (is_got and not counts and not is_plural(target)))
+
     def _extreme(self, token: Token) -> None:
         stream, phrases = self._stream, self._phrases
         word, _, notion = token.meaning.partition(" ")
@@ -181,6 +194,7 @@ class AmountReader(ClauseBase):
         extreme.table = noun.table if noun and noun.tag == "table" else ""
         is_row = noun and (noun.tag == "table" or noun.text.lower() == "single") and not is_plural(noun)
         extreme.of_one_row = bool(is_row and word in ("high", "low") and not counts and notion in ("", "long"))
+        extreme.of_one_row |= word in ("high", "low") and self._is_of_one_row(token, target, counts)
         limits_axis = phrases.chart and stream.after(token, "number", skipping=("used", "filler", "of"))
         if limits_axis and token.text.lower() in ("min", "max"):
             token.used = False

@@ -6,7 +6,7 @@ from dataclasses import replace
 from tabletrace.workspace import Column, singular
 
 from ..linker import GLUE, Token, settle_readings
-from ..linker.meanings import columns_about, main_date, names_rows
+from ..linker.meanings import acted_in, columns_about, main_date, names_rows
 from .amounts import AmountReader
 from .chart_words import read_chart_words
 from .clause_base import MONEY_WORDS, is_label, is_plural
@@ -36,6 +36,7 @@ class ClauseReader(AmountReader, GroupingReader):
         for token in stream.each("new"):
             # "New customers in May" are those dated then; with no date, nothing says which are new.
             token.used = bool(phrases.conditions.date or stream.has("grain") or phrases.chart)
+        phrases.acted = acted_in(self._workspace, phrases.table, stream.tokens)
         phrases.via = [token.via for token in stream.tokens if token.via]
         self._marks()
         self._sorting()
@@ -170,6 +171,7 @@ class ClauseReader(AmountReader, GroupingReader):
             elif (
                 (counting or phrases.amounts)
                 and stream.before(token, "have", skipping=("filler", "verb"))
+                and not (token.soft and is_waiting)
                 and not (phrases.analysis or phrases.chart or (phrases.conditions.having and is_waiting))
                 and (self._conditions.state(token, column) or column.role != "id")
             ):

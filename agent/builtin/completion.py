@@ -27,7 +27,9 @@ class Completion(Rankings):
         phrases, query = self._phrases, self._query
         self._add_implied_groups()
         searched = [test.column for test in query.tests if test.operator in TEXT_SEARCHES]
-        if searched and not (phrases.asks_something or self._amounts or self._groups or self._marks):
+        if searched and not (
+            phrases.asks_something or self._amounts or self._groups or self._marks - {"which", "what", "list"}
+        ):
             self._labels = searched[:1]
         self._refuse_unnamed_part()
         self._refuse_one_sided_comparison()
@@ -323,8 +325,8 @@ class Completion(Rankings):
             if path is None:
                 raise Unanswerable(f"No known key joins {query.table} to {name}. Add one on the Data page.")
             path = [self._meant(link) for link in path]
-            if name not in used and path[-1].table == name and not query.absent:
-                query.tests.append(Test(self._workspace.tables[name].column(path[-1].column), "not_blank"))
+            if name not in used and not query.absent and (link := _last_step_down(query.table, path)):
+                query.tests.append(Test(self._workspace.tables[link.table].column(link.column), "not_blank"))
         if len(query.tests) != 2 and query.any_test:
             raise Unanswerable("I cannot mix “or” with other conditions. Ask in two questions.")
         if any(test.against for test in (*query.share_tests, *query.tests * bool(query.any_test or query.absent))):
@@ -341,3 +343,11 @@ class Completion(Rankings):
             raise Unanswerable(f"{link.table} refers to {link.parent} twice. Ask by {listed(labels, 'or')}.", ask=True)
         self._query.keys += named
         return named[0]
+
+
+def _last_step_down(start: str, path: list[Relationship]) -> Relationship | None:
+    """The last link that leads from a row to those that refer to it, of which there may be none."""
+    found, here = None, start
+    for link in path:
+        found, here = (link, link.table) if link.parent == here else (found, link.parent)
+    return found

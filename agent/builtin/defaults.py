@@ -49,7 +49,8 @@ class Defaults:
         """The measure that is meant where the question names none."""
         table = self._phrases.table
         notion = next((notion for notion in ("long", "age", "weight", "price") if notion in self._marks), "")
-        return self._about(notion) if notion else self._chosen(main_amount(self._workspace, table))
+        done = main_amount(self._workspace, self._phrases.acted) if self._phrases.acted else None
+        return self._about(notion) if notion else self._chosen(done or main_amount(self._workspace, table))
 
     def _chosen(self, column: Column | None) -> Column:
         if column is None:
@@ -82,7 +83,7 @@ class Defaults:
             adds_up = (
                 is_additive(column)
                 or ("quantity" in self._marks and not seconds_in_unit(column))
-                or "share" in self._marks
+                or self._marks & {"share", "combined"}
             )
             function = "sum" if adds_up and "long" not in self._marks else "mean"
         return Amount(function, column, float(percentile or 50))

@@ -3,7 +3,7 @@
 from tabletrace.tools import is_additive
 from tabletrace.workspace import Column
 
-from ..linker import GLUE, Token, is_number, is_time
+from ..linker import GLUE, Token, is_number, is_time, table_of
 from ..linker.meanings import people_columns, row_label, seconds_in_unit
 from ..linker.vocabulary import TIME_UNITS
 from ..query import Unanswerable
@@ -45,6 +45,10 @@ class GroupingReader(ClauseBase):
         last, found = token, list[Column]()
         skipping: tuple[str, ...] = ("filler", "of", "by", "them", "distinct", "used")
         while named := stream.after(last, "column", "table", "grain", "rows", skipping=skipping):
+            owned = stream.after(named, "column", skipping=()) if named.tag == "table" else None
+            if owned and not owned.soft and (label := owned.column(is_label)) and table_of(label) == named.table:
+                # "By class category" is by category.
+                named.used, named = True, owned
             is_verb = named.soft and named.text.endswith("ed") and token.meaning == "each"
             if is_verb or (named.tag == "table" and last is not token and stream.next(last) is named):
                 break
@@ -69,12 +73,25 @@ class GroupingReader(ClauseBase):
     def _names_doer(self, token: Token) -> bool:
         """ "Held by German customers" and "by customers who ordered" say whose rows, not how to split them."""
         stream = self._stream
+        if (
+            token.meaning == "by"
+            and (own := stream.after(token, "them", skipping=()))
+            and stream.after(own, "table", skipping=())
+        ):
+            return True
         noun = stream.after(token, "table", "rows", "column", skipping=("filler", "used"))
         previous = stream.tokens[stream.tokens.index(token) - 1]
         lead = previous if previous.text.lower() == "across" else token
         if lead.text.lower() == "across" and noun and noun.tag == "table" and noun.table == self._phrases.table:
             return True
         if token.meaning != "by" or not noun:
+            return False
+        if (
+            noun.tag == "table"
+            and stream.next(token) is noun
+            and not is_plural(noun)
+            and stream.after(noun, "column", skipping=())
+        ):
             return False
         figures = self._phrases.amounts or self._has_measure() or self._phrases.chart or self._earlier
         clause_follows = stream.after(noun, "ask", "it", "have", skipping=())

@@ -53,6 +53,8 @@ class Phrases:
     subject: str = ""
     """A table whose rows are asked for."""
     tables: list[str] = field(default_factory=list)
+    acted: str = ""
+    """The table that records what the verb says was done."""
     via: list[Column] = field(default_factory=list)
     """The keys that the clause names."""
     groups: list[Column] = field(default_factory=list)
@@ -102,6 +104,9 @@ class Phrases:
                 merged.grain = ""
         for name in ("grain", "date", "limit", "sort", "sort_by", "analysis", "share_tests", "subject", "via"):
             setattr(merged, name, getattr(self, name) or getattr(merged, name))
+        if self.conditions.tests and (earlier.labels or earlier.groups):
+            # In "only phone orders", the orders just carry the condition.
+            merged.subject = earlier.subject
         merged.place = self.place if self.extremes else earlier.place
         if self.chart:
             base = earlier.chart or ChartWords()

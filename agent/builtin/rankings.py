@@ -102,6 +102,7 @@ class Rankings(Defaults):
         others = [
             a for a in self._amounts if (a.column, a.function or measured.function) != (column, measured.function)
         ]
+        others = [a for a in others if a.column or a.function != measured.function]
         query.order = order
         query.limit = phrases.limit or (SEVERAL if "plural" in self._marks and self._marks & {"top", "which"} else 1)
         if phrases.place:

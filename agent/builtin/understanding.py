@@ -41,7 +41,7 @@ def understand(workspace: Workspace, question: str, history: list[str], lenient:
     if history and may_follow(workspace, question, linked.table):
         earlier = _earlier(workspace, history)
         if earlier is None and _points_back(tokens):
-            raise Unanswerable("That builds on a question that I could not read. Ask it again in full.", ask=True)
+            raise Unanswerable("That builds on a question that I could not read. Ask it again in full.")
         if earlier:
             linked = link(workspace, question, near=earlier.table)
             tokens = linked.tokens
@@ -188,6 +188,8 @@ def may_follow(workspace: Workspace, question: str, table: str) -> bool:
         phrases = ClauseReader(workspace, Stream(question, first), table).read()
     except Unanswerable:
         return len(words) <= 3
+    if phrases.conditions.tests and not (phrases.asks_something or phrases.amounts or phrases.marks or phrases.chart):
+        return True
     named = [token for token in first if token.tag in ("column", "table") and not token.soft]
     refers = any(token.tag in ("it", "them") and token.text.lower() not in ("there", "this") for token in first)
     said = [token for token in first if token.tag not in ("stop", "pause")]
@@ -283,6 +285,18 @@ def _second_part(
             replace(first, extremes=[], labels=[], limit=0)
         )
         return [replace(Completion(workspace, merged).query(), winner_of=query)]
+    plain = [amount.column for amount in phrases.amounts if amount.column and not amount.function]
+    is_listing = query.shown and not (query.analysis or query.rank_by or query.describe)
+    if (
+        is_listing
+        and points_back
+        and plain
+        and len(plain) == len(phrases.amounts)
+        and not phrases.marks & {"much", "together"}
+        and not phrases.conditions.tests
+    ):
+        query.shown, query.distinct = [*query.shown, *plain], False
+        return []
     if "each" in phrases.marks and first.labels and not (first.amounts or phrases.groups):
         return [Completion(workspace, replace(phrases, groups=first.labels)).query()]
     if not phrases.asks_something and "much" not in phrases.marks:

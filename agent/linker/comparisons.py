@@ -65,7 +65,11 @@ class ComparisonReader(ConditionBase):
         if any(number.tag == "period" for number in numbers) and not (named and column and column.role == "measure"):
             return
         counted = stream.after(last, "table", "rows", "column", skipping=("filler", "distinct"))
-        totalled = named and self._function_of(named) and stream.has("by", "ask", "count", "list", "have")
+        totalled = (
+            named
+            and self._function_of(named)
+            and (stream.has("by", "ask", "count", "list", "have") or "whose" in stream.question)
+        )
         adds_up = stream.before(first, "function", skipping=("to",))
         if (
             (counted and not counted.column(is_number) and not named and not numbers[0].meaning)

@@ -29,6 +29,7 @@ class ConditionReader(ComparisonReader, DateReader):
             (("not",), self._lacking),
             (("versus",), self._against_the_rest),
             (("contains",), self._text_match),
+            (("quoted",), self._text_within),
             (("compare", "between", "onward", "sign"), self._comparison),
             (("number", "period"), self._equality),
             (("period",), self._period),
@@ -149,6 +150,15 @@ class ConditionReader(ComparisonReader, DateReader):
             stream.use(token, text, named)
             self._add(token, column, token.meaning, text.text)
 
+    def _text_within(self, token: Token) -> None:
+        """ "With 'United' in their name"."""
+        stream = self._stream
+        within = stream.after(token, "in", skipping=())
+        named = stream.after(within, "column", skipping=("them", "filler")) if within and within.text == "in" else None
+        if named and (column := named.column(lambda column: column.kind == "text")):
+            stream.use(token, named)
+            self._add(token, column, "contains", token.text)
+
     def _value(self, token: Token) -> None:
         stream, matches = self._stream, token.values
         neighbours = [
@@ -206,6 +216,11 @@ class ConditionReader(ComparisonReader, DateReader):
     def _blank(self, token: Token) -> None:
         stream = self._stream
         named = stream.after(token, "column") or stream.before(token, "column", skipping=(*GLUE, "not"))
+        if named and named.start > token.start and (owned := stream.after(named, "column", skipping=("filler",))):
+            # "Missing the customer's age".
+            owner = named.column()
+            if owner and owner.role in ("id", "text") and not owned.soft:
+                named.used, named = True, owned
         if named and (column := named.column()):
             stream.use(token, named)
             self._add(token, column, "blank")
@@ -224,8 +239,26 @@ class ConditionReader(ComparisonReader, DateReader):
         if named.tag == "table" and subjects and named.table not in subjects:
             self.found.absent = named.table
             stream.use(token, named)
+        elif child := self._child_named(named, subjects):
+            self.found.absent = child
+            stream.use(token, named)
         elif (column := named.column()) and (named.tag == "column" or column.role != "id"):
             self.state(named, column)
+
+    def _child_named(self, token: Token, subjects: list[str]) -> str:
+        """Bridges "never inspected" have no inspection, since every inspection has an inspector."""
+        column = token.column() if token.tag == "column" else None
+        profile = self._workspace.profile(column) if column else None
+        if (
+            not column
+            or not profile
+            or profile.blanks
+            or flag_values(self._workspace, column)
+            or column.role == "measure"
+        ):
+            return ""
+        links, table = self._workspace.relationships, table_of(column)
+        return table * (table not in subjects and any(r.table == table and r.parent in subjects for r in links))
 
     def _never_acted(self, token: Token) -> None:
         """ "Donors who never gave anything" have no row in the one table that refers to them."""

@@ -21,7 +21,7 @@ from .vocabulary import (
     canonical,
     with_idioms,
 )
-from .words import Word, key_of, stem
+from .words import IRREGULAR, Word, key_of, stem
 
 LINKING_WORDS = {"of", "the", "to", "in", "per", "at", "on", "'s"}
 MAX_VALUE_WORDS = 12
@@ -84,7 +84,8 @@ def _name_of(column: Column, label: str, table_words: set[str]) -> _Name:
     if column.temporal:
         meaningful = [at for at in meaningful if canonical(words[at]) not in ("dat", "tim", "timestamp")] or meaningful
     passed_over = table_words | (PLAIN_MODIFIERS if column.role == "measure" else set())
-    needed = [at for at in meaningful if canonical(words[at]) not in passed_over]
+    is_verb = [column.role == "measure" and word.endswith("ed") for word in words]
+    needed = [at for at in meaningful if is_verb[at] or canonical(words[at]) not in passed_over]
     if not needed and not column.temporal:
         # In order_total, it is "total" that tells the column from the table.
         needed = [at for at, word in enumerate(words) if canonical(word) not in passed_over][:1]
@@ -140,6 +141,12 @@ class TableIndex:
         return word in self.known_words or (word,) in self._exact or singular(word) in self._partial
 
     def table_score(self, words: list[str], loose: bool) -> float:
+        if (
+            len(words) == 2
+            and stem(words[0]) + singular(words[1]) in (singular("".join(self.words)), stem("".join(self.words)))
+            and len(self.words) == 1
+        ):
+            return 1
         ours = self.words[-len(words) :]
         if len(ours) != len(words):
             return 0
@@ -199,6 +206,10 @@ class TableIndex:
     def _owns(self, word: str, column: Column, following: str) -> bool:
         """ "Order" is part of the name in "order value". In "orders shipped", the plural stands for the rows."""
         is_verb = following.endswith(("ed", "ing")) or following in ("weigh", "cost")
+        if column.role == "time" and not column.temporal and (following.endswith("ed") or following in IRREGULAR):
+            return False
+        if column.role == "id" and following == "of":
+            return False
         is_thing = stem(word) in self._entities or self.table_score([word], False)
         return bool(is_thing) and (singular(word) == word or (column.role == "measure" and not is_verb))
 
@@ -216,7 +227,9 @@ class TableIndex:
         stems = " ".join(map(stem, words))
         if exact := self._exact.get(tuple(words)):
             return found(1.0, exact)
-        if stemmed := self._stemmed.get(stems) or self._stemmed.get("".join(words)):
+        # Cut down to stems, "bookings came" would be Booking.com.
+        inflected = len(words) > 1 and any(word in IRREGULAR for word in words)
+        if stemmed := (not inflected and self._stemmed.get(stems)) or self._stemmed.get("".join(words)):
             return found(0.93, stemmed)
         related = [pair for other in RELATED_VALUES.get(stems, {}) for pair in self._stemmed.get(other, [])]
         if related:

@@ -63,9 +63,9 @@ onward <=: or less, or fewer, or lower, or below, or under, or worse, or younger
 sign >: positive
 sign <: negative
 when >: after, later than
-when >=: since
+when >=: since, on or after
 when <: before, prior to, earlier than
-when <=: until, till
+when <=: until, till, on or before
 between -: between
 from -: from
 to -: to, through, thru
@@ -108,6 +108,7 @@ difference price: cheaper, pricier, more expensive
 analysis correlation: correlation, correlate, correlated, correlates, correlations, relationship, relation, related
 analysis correlation: relate, relates, corr, associated, association, linked, pearson, go with, move together
 analysis correlation: go up with, goes up with, rise with, increase with, increases with, vary with, varies with
+analysis correlation: link between, connection between
 analysis spearman: spearman
 analysis t_test: t test, ttest, significant, significantly, significance
 analysis anova: anova
@@ -165,6 +166,7 @@ both -: both
 new -: new
 be -: done, is, are, was, were, be, been, being, 're, do, does, did, 've, 'd, get, gets, got, ended up, end up
 have -: took part, take part, taken part, competed, participated, participate, looked after
+have -: flagged for, flagged as, marked as, caused by, due to
 have -: look after, looks after, in charge of, responsible for, described as, known as
 have -: have, has, had, having, with, w/, any, include, includes, including, included, incl, use, uses, used, using
 of -: of, over all
@@ -174,7 +176,7 @@ stop -: ?, ;
 """
 # These can change no answer.
 FILLER = """a an the 's 'm 'll i me my we us our ours you your please pls plz thanks thank kindly can could
-    would may should might want wanted need needs like know see tell show shows showing give gives find
+    would may should might want wanted need needs like know see tell show shown shows showing give gives find
     display return report filter select provide calculate compute determine identify check look looking pull fetch let
     lets help quick quickly hey hi ok okay so well all entire whole everyone everything everybody anything
     anyone something ever actually really roughly approximately approx about around how as out up down if
@@ -197,7 +199,7 @@ LIGHT_VERBS = """make take bring come go give generate earn sell buy purchase sp
     stand reach hit rate average look perform employ operate incur arrive get rent lease borrow lend stay
     eat watch read print sign supply source import ring chalk notch haul dispatch schedule conduct
     administer prescribe publish release launch award grant pour post net land pull rack clock complete
-    host stage yield"""
+    host stage yield broadcast"""
 # Said of a chart's looks, or of what it draws anyway.
 CHART_FILLER = """create make build render generate produce put add use vertical horizontal clustered
     multiple series axis axes label labels title point points dot dots circle circles mark marks element

@@ -154,6 +154,12 @@ class _Linker:
                 or (plain and data.score > 0.85)
                 or (written.isupper() and size == 1 and len(written) > 1 and tag == "filler")
             )
+        if data.tag == "table" and data.score > 1 and tag in ("extreme", "function", "analysis"):
+            return True
+        if tag == "filler" and data.tag == "column" and data.score > 0.95 and self._is_flag(data.columns[0].column):
+            return start > 0 and set(name_words(data.columns[0].column.label)) - {"is", "has", "flag"} == {
+                written.lower()
+            }
         if written.lower() in NAMING_FILLERS:
             return data.score >= (0.7 if written.lower() == "value" else 0.8)
         if tag in ("filler", "rows"):
@@ -223,6 +229,10 @@ class _Linker:
         if table[0] > 0.85 and token.columns and token.columns[0].column.temporal and not words[-1].endswith("ed"):
             # "Runs" are the rows of production_runs, not their run_date.
             scores["table"] = max(scores["table"], scores["column"] + 0.01)
+        best = token.columns[0].column if token.columns else None
+        if best and best.role == "measure" and words[-1].endswith("ed") and words[-1] in name_words(best.label):
+            # What was "claimed" is Amount Claimed, even in a table of claims.
+            scores["table"] = 0
         token.tag = max(scores, key=scores.__getitem__)
         token.score, token.table = scores[token.tag], table[1] if table[0] > 0.8 or token.tag == "table" else ""
         if len(words) == 1 and stem(words[0]) in LIGHT_STEMS:
@@ -238,7 +248,11 @@ class _Linker:
         if not match or not size:
             return []
         data = self._data_token(start, size, None)
-        token = data if data and data.score > 0.9 else Token("quoted", values=data.values if data else [])
+        token = (
+            data
+            if data and data.score > 0.9 and data.tag != "table"
+            else Token("quoted", values=data.values if data else [])
+        )
         token.score = 1.2
         return [(size, token)]
 

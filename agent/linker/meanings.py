@@ -1,5 +1,7 @@
 """What a table's columns are for: its main amount, its main date, the name of a row."""
 
+import re
+
 from tabletrace.tools import is_additive
 from tabletrace.workspace import Column, Table, Workspace, name_words
 
@@ -9,7 +11,7 @@ from .tokens import Token, table_of
 from .vocabulary import AMOUNT_WORDS, PERSON_WORDS, TIME_UNITS, canonical
 from .words import stem
 
-ACTS = frozenset(map(stem, "give buy purchase spend visit attend borrow rent sell perform use".split()))
+ACTS = frozenset(map(stem, "give buy purchase spend visit attend borrow rent sell perform use come bring".split()))
 PLANNED = frozenset(map(canonical, "target budget goal quota limit".split()))
 YES_NO = ({"y", "n"}, {"yes", "no"}, {"t", "f"}, {"true", "false"})
 
@@ -99,11 +101,20 @@ def people_columns(workspace: Workspace, table: str) -> list[Column]:
         ):
             continue
         found = [c for c in near.columns if c.kind == "text" and c.role != "id" and people & set(words_of(c)[-2:])]
-        if found := [c for c in found if words_of(c)[-1] in people | {"to", "by"} and "product" not in words_of(c)]:
+        found = [c for c in found if words_of(c)[-1] in people | {"to", "by"} and "product" not in words_of(c)]
+        if found := found or [column for column in near.columns if _holds_people(near, column)]:
             # "Campaign Name" is no person, where there is an Owner.
+            found = [c for c in found if personal or words_of(c) != ["nam"]] or found
             owners = people | {"first", "last", "full"}
             return [c for c in found if words_of(c)[-1] != "nam" or words_of(c)[-2:][0] in owners] or found
     return []
+
+
+def _holds_people(table: Table, column: Column) -> bool:
+    """A header such as Adjuster, over values such as Nadia Ferris."""
+    values = table.profiles[column.name].values[:20]
+    named = sum(bool(re.fullmatch(r"[A-Z]\w+ [A-Z][\w'-]+", value)) for value in values)
+    return column.name.split("_")[0].endswith(("er", "or", "ist")) and named > 0.8 * len(values) > 0
 
 
 def columns_about(workspace: Workspace, table: str, word: str) -> list[Column]:

@@ -1,17 +1,19 @@
 """Settle words with two readings by their neighbours: "total sales" against "staff in Sales"."""
 
-from tabletrace.workspace import Column, Workspace, singular
+from tabletrace.workspace import Column, Workspace, name_words, singular
 
 from .condition_base import is_time
 from .lexicon import CHART_WORDS, LIGHT_STEMS
 from .meanings import people_columns, row_label, seconds_in_unit, words_of
 from .stream import GLUE, Stream
 from .tokens import ColumnMatch, Token, table_of
-from .vocabulary import AMOUNT_WORDS, TIME_UNITS, canonical
-from .words import key_of, stem
+from .vocabulary import AMOUNT_WORDS, MONEY_NOUNS, TIME_UNITS, canonical
+from .words import IRREGULAR, key_of, stem
 
 COMPARATIVES = dict.fromkeys(("more", "higher", "larger", "bigger", "greater"), ">")
 COMPARATIVES |= dict.fromkeys(("less", "fewer", "lower", "smaller"), "<")
+SPANS = (canonical("length"), canonical("duration"))
+DATE_WORDS = ("date", "time", "day", "week", "month", "quarter", "year", "period", "timestamp")
 NOUNS = ("table", "column")
 CURRENCIES = {"dollar": {"$", "USD"}, "euro": {"€", "EUR"}, "pound": {"£", "GBP"}}
 PERSONAL_COLUMNS = {"age", "gender", "sex", "salary"}
@@ -52,6 +54,12 @@ def settle_readings(workspace: Workspace, stream: Stream, table: str) -> None:
             and previous.text.lower() in ("is", "are", "was", "were")
         ):
             token.tag = "filler" if stream.after(token, "to", "of", skipping=()) else "unknown"
+        elif token.tag == "table" and token.score <= 0.6 and _is_asked_for(stream, token, "by"):
+            token.tag = "unknown"
+        elif token.tag == "column" and _is_only_a_verb(stream, token):
+            token.tag, token.columns = "verb", []
+        elif token.tag == "column" and (events := _events_named(workspace, stream, token)):
+            token.tag, token.table, token.soft = "table", events, False
         elif token.columns and _is_column(workspace, stream, token):
             token.tag = "column"
         elif token.tag == "column" and not token.soft and _is_far_fetched(token):
@@ -98,12 +106,12 @@ def _repeats_a_unit(stream: Stream, token: Token) -> bool:
     return bool(column and token.text.lower() == "count" and column.name != singular(column.name))
 
 
-def _is_asked_for(stream: Stream, token: Token) -> bool:
+def _is_asked_for(stream: Stream, token: Token, *more: str) -> bool:
     """ "Which stores" and "top 3 stores" ask for stores, and do not mean the channel In-Store."""
     before = stream.before(token, "ask", "by", "number", skipping=())
     if before and before.tag == "number":
         return bool(stream.before(before, "extreme", skipping=())) and token.text.islower()
-    return before is not None and before.text.lower() in ("which", "each", "for each", "per")
+    return before is not None and before.text.lower() in ("which", "each", "for each", "per", *more)
 
 
 def _is_a_value(stream: Stream, token: Token) -> bool:
@@ -139,10 +147,40 @@ def _is_farming(stream: Stream, token: Token) -> bool:
     return bool(stream.after(token, "value", "table", skipping=()) or (previous and token.text.lower() == "grown"))
 
 
+def _is_only_a_verb(stream: Stream, token: Token) -> bool:
+    """ "Built by Arcline" and "built the most bridges" say nothing of year_built."""
+    word, column = token.text.lower(), token.column()
+    if not column or not is_time(column) or column.temporal or not (word.endswith("ed") or word in IRREGULAR):
+        return False
+    following = stream.after(token, "by", "table", "extreme", skipping=("filler",))
+    return (
+        following is not None
+        and following.text.lower() not in ("earliest", "latest")
+        and not stream.has("grain", "period")
+    )
+
+
+def _events_named(workspace: Workspace, stream: Stream, token: Token) -> str:
+    """ "Visits" are the rows that each have a Visit Date. Gives their table."""
+    word, column = token.text.lower(), token.column()
+    profile = workspace.profile(column) if column and column.temporal else None
+    is_noun = singular(word) != word or any(
+        lead.meaning == "per" for lead in [stream.before(token, "by", skipping=())] if lead
+    )
+    names_event = (
+        column and word.isalpha() and singular(word) in name_words(column.label) and singular(word) not in DATE_WORDS
+    )
+    return table_of(column) if column and profile and not profile.blanks and is_noun and names_event else ""
+
+
 def _is_far_fetched(token: Token) -> bool:
     """A word that is only a small part of a label's name, such as "degree" of a degree_program_id."""
     best = token.columns[0]
-    return not is_measure(best.column) and best.score < (0.68 if best.column.role == "id" else 0.5)
+    if is_measure(best.column):
+        # A "length" of stay is not a Lead Time, though both are spans.
+        word = canonical(token.text.lower())
+        return token.score < 0.68 and word in SPANS and word not in words_of(best.column)
+    return best.score < (0.68 if best.column.role == "id" else 0.5)
 
 
 def _by_neighbours(stream: Stream, token: Token) -> str:
@@ -186,7 +224,8 @@ def _table_as_measure(stream: Stream, token: Token) -> bool:
     if canonical(token.text.lower()) in map(canonical, AMOUNT_WORDS):
         return True
     shares_word = not set(map(singular, token.table.split("_"))).isdisjoint(map(singular, measure.name.split("_")))
-    return token.columns[0].score > (0.95 if shares_word else 0.65)
+    is_money = singular(token.text.lower()) in MONEY_NOUNS
+    return token.columns[0].score > (0.95 if shares_word or not is_money else 0.65)
 
 
 def _is_column(workspace: Workspace, stream: Stream, token: Token) -> bool:

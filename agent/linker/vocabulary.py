@@ -102,7 +102,11 @@ course subject : class module
 campaign advert : ad
 reading measurement :
 subscription subscriber : account customer
-payment claim : transaction expense
+payment : transaction expense
+payout : paid
+calorie kcal :
+lawyer attorney solicitor :
+industry sector vertical :
 description : details
 name : title
 response reply answer respond :
@@ -133,6 +137,7 @@ lose lost :
 lost : inactive exited left terminate resign
 fail unsuccessful :
 return refund :
+reject deny decline refuse :
 complete finish done :
 online web internet :
 us usa america american : united_states
@@ -163,6 +168,7 @@ TIME_UNITS = {"second": 1, "minute": 60, "hour": 3600, "day": 86_400, "week": 60
 PERSON_WORDS = """customer client employee representative agent assigned owner manager user member person
     student teacher doctor provider patient driver author buyer seller guest donor player tenant server
     cashier operator writer playwright artist director coach nurse name""".split()
+MONEY_NOUNS = "expense payment fee charge bill wage donation gift refund receipt purchase".split()
 AMOUNT_WORDS = "revenue sales amount total spend salary mrr cost value worth earnings income price".split()
 
 

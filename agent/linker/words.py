@@ -24,7 +24,8 @@ IRREGULAR = dict(
     for pair in "sold:sell bought:buy spent:spend paid:pay made:make took:take taken:take got:get gotten:get "
     "brought:bring came:come went:go gone:go gave:give given:give ran:run sent:send held:hold saw:see seen:see "
     "grew:grow grown:grow people:person children:child men:man women:woman built:build drove:drive driven:drive "
-    "flew:fly flown:fly written:write wrote:write taught:teach aged:age survivor:survive survival:survive".split()
+    "flew:fly flown:fly written:write wrote:write taught:teach aged:age won:win lost:lose led:lead shown:show "
+    "survivor:survive survival:survive".split()
 )
 
 
