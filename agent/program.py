@@ -37,7 +37,8 @@ def answer_queries(workspace: Workspace, queries: list[Query], preface: str = ""
         sentences.append(program.answer(observation))
         results.append(observation.result.name)
         notes += query.notes
-    return Finish(" ".join(sentences), results=results, notes=notes, composed=True)
+    warnings = [warning for query in queries for warning in query.warnings]
+    return Finish(" ".join(sentences), results=results, notes=notes, warnings=warnings, composed=True)
 
 
 class Program:

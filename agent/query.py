@@ -73,6 +73,7 @@ class Query:
     """How the answer opens: with a difference, growth, a list, only names, or a place such as "place 2"."""
     noun: str = ""
     notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
 
     def columns(self) -> list[Column]:
         charted = [value for value in (self.chart or {}).values() if isinstance(value, Column)]

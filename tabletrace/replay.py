@@ -56,8 +56,8 @@ def replay(
             changes += table_changes(table, new.tables[table.name])
     misfits += _carry_knowledge(old, new)
     rerun, replayed = Rerun(new, own_tools, elsewhere=True), []
-    for name in by_table:
-        rerun.periods |= moved_periods(old.tables[name], new.tables[name])
+    for replaced in by_table:
+        rerun.periods |= moved_periods(old.tables[replaced], new.tables[replaced])
     for turn in [turn for turn in turns if turn.status == "answered" and turn.ending.results]:
         events: list[Event]
         try:

@@ -352,3 +352,18 @@ def test_a_join_takes_the_key_that_is_named_and_no_short_cut_through_a_shared_pa
         states(chat.ask("how many ships entered Autumn"), "There are 3")
         states(chat.ask("number of races by end port"), "2 for Cork")
         assert "Ask by start_port or end_port" in chat.ask("number of races in Hull").answer
+
+
+def test_a_key_belongs_to_the_table_of_its_own_name():
+    tables = {"mineral": "Mineral_ID,Name\n1,Zinc\n2,Tin\n", "mine": "Mine_ID,Name,Fee\n1,Red,5\n2,Dry,7\n"}
+    with chat_over("builtin", **tables, loads="Mine_ID,Mineral_ID,Tons\n2,1,5\n1,2,3\n1,2,4\n") as chat:
+        assert sorted(map(str, chat._workspace.relationships)) == [
+            "loads.mine_id = mine.mine_id",
+            "loads.mineral_id = mineral.mineral_id",
+        ]
+        assert "counted once for each row of mine" in chat.ask("total fee over all loads").warnings[0]
+
+
+def test_spend_is_the_amount_in_a_table_of_expenses():
+    with chat_over("builtin", expenses="Dept,Total ($)\nOps,5\nOps,2\nLaw,1\n") as chat:
+        states(chat.ask("Ops spend"), "$7")

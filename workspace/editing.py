@@ -17,7 +17,7 @@ from .names import quoted, safe_name
 from .privacy import hidden_in
 from .profile import profile_columns, role_of
 from .receipt import ReadOptions
-from .relationships import guess_links, infer_links, measure_link
+from .relationships import best_named, guess_links, infer_links, measure_link
 from .schema import Column, Relation
 from .tables import Cleaning, CleaningStep, Privacy, Relationship, Table
 
@@ -158,7 +158,7 @@ def _publish(change: Change, table: Table, columns: list[Column]) -> Table:
             links.append(again.model_copy(update={"guessed": link.guessed}))
     if old is None or not any(table.name in (link.table, link.parent) for link in change.knowledge.relationships):
         links += infer_links(change.cursor, table, [other for other in change.tables.values() if other is not table])
-        links = [link for link in links if not link.guessed]
+        links = best_named([link for link in links if not link.guessed])
         links += guess_links(change.cursor, list(change.tables.values()), links)
     change.learn(relationships=links, last_version=version)
     _mark_references(change)

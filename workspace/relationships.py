@@ -63,6 +63,16 @@ def infer_links(cursor: Cursor, table: Table, others: Iterable[Table]) -> list[R
     return links
 
 
+def best_named(links: list[Relationship]) -> list[Relationship]:
+    """Where there is a table called mine, mine_id does not also refer to mineral."""
+
+    def is_exact(link: Relationship) -> bool:
+        return _stems(link.column)[-1:] == _stems(link.parent)[-1:]
+
+    settled = {(link.table, link.column) for link in links if is_exact(link)}
+    return [r for r in links if is_exact(r) or r.column == r.key or (r.table, r.column) not in settled]
+
+
 def guess_links(cursor: Cursor, tables: list[Table], known: list[Relationship]) -> list[Relationship]:
     """Keys named for a role, such as written_by, between tables that nothing else joins.
 
@@ -121,7 +131,13 @@ def _name_evidence(child: Table, column: Column, parent: Table, key: Column) -> 
     own_key = not key_stems or names_parent(key_stems)
     # A column called "orders" counts them.
     counts = column.role == "measure" and singular(column.name) != column.name
-    if names_parent(stems) and identifies and own_key and not counts:
+    if (
+        names_parent(stems)
+        and identifies
+        and own_key
+        and not counts
+        and (stems != _stems(child.name) or stems[-1] in parent_stems)
+    ):
         return 3
     own_id = column.name == "id" or (stems == _stems(child.name) and child.is_unique(column))
     if column.name == key.name and (stems or key.kind == "text") and not own_id:

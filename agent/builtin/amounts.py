@@ -5,7 +5,8 @@ from dataclasses import replace
 from tabletrace.workspace import singular
 
 from ..linker import Token, is_number, is_time, table_of
-from ..linker.meanings import names_rows
+from ..linker.meanings import main_amount, names_rows
+from ..linker.vocabulary import AMOUNT_WORDS
 from ..linker.words import stem
 from .clause_base import MONEY_WORDS, ClauseBase, is_label, is_plural
 from .phrases import Extreme, Measured
@@ -116,6 +117,7 @@ class AmountReader(ClauseBase):
         shared = [amount for amount in phrases.amounts if amount.position > token.start and amount.column]
         target = stream.after(token, "column", "table", "rows", skipping=skipping)
         column = target.column(is_number) if target and target.tag == "column" else None
+        target = None if token.text.lower() == "in total" and not column else target
         if target and column:
             per = next((match.per for match in target.columns if match.column is column), None)
             phrases.per += [per] if per and function != "sum" else []
@@ -142,7 +144,10 @@ class AmountReader(ClauseBase):
             phrases.amounts.append(counted)
             phrases.marks |= {f"{function} of"} if function != "sum" else set()
         else:
-            phrases.amounts.append(Measured(function, shared[0].column if shared else None, position=token.start))
+            # "Total cost", where no column is called that, must not be lost beside a count.
+            is_money = target and target.soft and target is stream.next(token) and target.text.lower() in AMOUNT_WORDS
+            column = shared[0].column if shared else main_amount(self._workspace, phrases.table) if is_money else None
+            phrases.amounts.append(Measured(function, column, position=token.start))
             if target and target.tag == "column" and target.column(lambda column: column.role == "id"):
                 self._average_of_entity(target)
 
@@ -192,6 +197,8 @@ class AmountReader(ClauseBase):
             extreme.target = counted
         noun = stream.next(token)
         extreme.table = noun.table if noun and noun.tag == "table" else ""
+        owner = stream.after(target, "table", skipping=()) if target and extreme.target and target.soft else None
+        extreme.table = owner.table if owner and not is_plural(owner) else extreme.table
         is_row = noun and (noun.tag == "table" or noun.text.lower() == "single") and not is_plural(noun)
         extreme.of_one_row = bool(is_row and word in ("high", "low") and not counts and notion in ("", "long"))
         extreme.of_one_row |= word in ("high", "low") and self._is_of_one_row(token, target, counts)

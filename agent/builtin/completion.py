@@ -4,7 +4,7 @@ import datetime as dt
 from dataclasses import replace
 
 from tabletrace.tools import Period
-from tabletrace.workspace import Column, Relationship, join_path, listed
+from tabletrace.workspace import Column
 
 from ..linker import is_time, table_of
 from ..linker.meanings import (
@@ -13,16 +13,17 @@ from ..linker.meanings import (
     tables_near,
 )
 from ..query import Amount, Query, Test, Unanswerable
+from .analyses import SUMMARIES, Analyses
 from .chart_choice import choose_chart
 from .defaults import unique
+from .joins import Joins
 from .phrases import Measured
 from .rankings import Rankings
 
 TEXT_SEARCHES = ("contains", "starts_with", "ends_with")
-SUMMARIES = ("summary", "outliers", "skew")
 
 
-class Completion(Rankings):
+class Completion(Rankings, Analyses, Joins):
     def query(self) -> Query:
         phrases, query = self._phrases, self._query
         self._add_implied_groups()
@@ -31,6 +32,14 @@ class Completion(Rankings):
             phrases.asks_something or self._amounts or self._groups or self._marks - {"which", "what", "list"}
         ):
             self._labels = searched[:1]
+        if (
+            "age" in self._marks
+            and not self._amounts
+            and any(e.target or e.notion not in ("", "age") for e in phrases.extremes)
+        ):
+            # "How old is the best paid" ranks by one figure and asks for another.
+            self._amounts = [Measured("", self._about("age"), position=-1)]
+            self._marks.add("which")
         self._refuse_unnamed_part()
         self._refuse_one_sided_comparison()
         if "both" in self._marks:
@@ -140,7 +149,15 @@ class Completion(Rankings):
             self._groups and not phrases.sort_by and not of_each_row
         ):
             return False
-        one_thing = any(t.operator == "=" and names_rows(self._workspace, t.column) for t in self._query.tests)
+        one_thing = any(
+            test.operator == "="
+            and names_rows(self._workspace, test.column)
+            and (
+                "quantity" not in self._marks
+                or all(self._is_one_each(table_of(test.column), a.column) for a in self._amounts if a.column)
+            )
+            for test in self._query.tests
+        )
         if self._amounts:
             named_rows = phrases.subject and (
                 self._marks & {"list", "which", "who"} or len(self._amounts) > 1 or phrases.sort
@@ -276,78 +293,3 @@ class Completion(Rankings):
         query.table = (
             counted if counted and "y" not in query.chart and query.chart["kind"] != "histogram" else table_of(drawn)
         )
-
-    def _analysis(self) -> None:
-        phrases, query = self._phrases, self._query
-        numbers = unique([amount.column for amount in self._amounts if amount.column])
-        labels = self._groups + self._labels
-        query.analysis = phrases.analysis or next(
-            (a.function for a in self._amounts if a.function in SUMMARIES), "summary"
-        )
-        if query.analysis == "spearman":
-            query.analysis, query.method = "correlation", "spearman"
-        if query.analysis in ("correlation", "regression"):
-            steps = [
-                column
-                for column in self._labels
-                if column.kind == "boolean" or (column.numeric and column.role != "id")
-            ]
-            numbers, labels = numbers + steps, [column for column in labels if column not in steps]
-        if query.analysis in ("correlation", "t_test", "chi_square") and len(labels) == 2 and not numbers:
-            query.analysis, numbers, labels = "chi_square", labels, []
-        elif query.analysis in ("correlation", "t_test") and len(numbers) == len(labels) == 1:
-            named = next(
-                (test.values for test in query.tests if test.column is labels[0] and test.operator == "="), None
-            )
-            profile = self._workspace.profile(labels[0])
-            query.analysis = "t_test" if len(named or range(profile.distinct if profile else 0)) == 2 else "anova"
-        if len(labels) > 1 or phrases.extremes or (query.analysis == "correlation" and len(numbers) == 1):
-            raise Unanswerable("Name the columns for that analysis, and at most one to split by.", ask=True)
-        if query.analysis == "summary" and not numbers and not query.tests:
-            query.describe, query.table = True, phrases.subject or query.table
-            query.shown = labels
-            return
-        query.shown, query.groups = numbers, labels
-        query.table = table_of(numbers[0]) if numbers else query.table
-
-    def _settle_tables(self) -> None:
-        """A table that is only mentioned still counts: "customers who placed an order" must have one."""
-        query, links = self._query, self._workspace.relationships
-        if query.absent:
-            counted = [amount.table for amount in self._amounts]
-            query.table = next(
-                (name for name in (*counted, self._phrases.subject, query.table) if name and name != query.absent),
-                query.table,
-            )
-        used = {query.table, query.absent, *map(table_of, query.columns())}
-        for name in [*used - {""}, *self._phrases.tables]:
-            path = join_path(links, [query.table], name)
-            if path is None:
-                raise Unanswerable(f"No known key joins {query.table} to {name}. Add one on the Data page.")
-            path = [self._meant(link) for link in path]
-            if name not in used and not query.absent and (link := _last_step_down(query.table, path)):
-                query.tests.append(Test(self._workspace.tables[link.table].column(link.column), "not_blank"))
-        if len(query.tests) != 2 and query.any_test:
-            raise Unanswerable("I cannot mix “or” with other conditions. Ask in two questions.")
-        if any(test.against for test in (*query.share_tests, *query.tests * bool(query.any_test or query.absent))):
-            raise Unanswerable("I can compare two columns only as a plain condition. Ask how many rows meet it.")
-
-    def _meant(self, link: Relationship) -> Relationship:
-        """Of a flight's two airports, the one that the question names."""
-        twins = [r for r in self._workspace.relationships if (r.table, r.parent) == (link.table, link.parent)]
-        named = [r for r in twins if any(column.origin == (r.table, r.column) for column in self._phrases.via)]
-        if len(twins) == 1:
-            return link
-        if len(named) != 1:
-            labels = [self._workspace.tables[link.table].column(twin.column).label for twin in twins]
-            raise Unanswerable(f"{link.table} refers to {link.parent} twice. Ask by {listed(labels, 'or')}.", ask=True)
-        self._query.keys += named
-        return named[0]
-
-
-def _last_step_down(start: str, path: list[Relationship]) -> Relationship | None:
-    """The last link that leads from a row to those that refer to it, of which there may be none."""
-    found, here = None, start
-    for link in path:
-        found, here = (link, link.table) if link.parent == here else (found, link.parent)
-    return found

@@ -181,6 +181,7 @@ class Defaults:
         )
         first = query.amounts[0].column
         query.table = min(counted) if counted else table_of(first) if first else phrases.subject or query.table
+        self._doubt_totals_of_a_parent()
         query.share_tests, query.ratio = phrases.share_tests, "ratio" in self._marks
         query.share = "share" in self._marks and not phrases.share_tests
         if query.share and "of another" in self._marks:
@@ -193,3 +194,14 @@ class Defaults:
             query.amounts = [replace(amount, function="sum") for amount in query.amounts]
         if query.share and not query.groups:
             raise Unanswerable("A percentage of what, within what? Name the part, or a column to split by.", ask=True)
+
+    def _doubt_totals_of_a_parent(self) -> None:
+        """ "Total credits of all enrolments" may count a course once, or once for each enrolment."""
+        named = self._phrases.tables
+        for column in [a.column for a in self._query.amounts if a.column and a.function == "sum"]:
+            links = [r for r in self._workspace.relationships if r.parent == table_of(column) and r.table in named]
+            if links and links[0].parent not in named and links[0].cardinality == "many-to-one":
+                self._query.warnings.append(
+                    f"{column.label} was counted once for each row of {links[0].parent}. If it should count once for"
+                    f" each row of {links[0].table}, this total is too low."
+                )

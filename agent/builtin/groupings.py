@@ -45,7 +45,7 @@ class GroupingReader(ClauseBase):
         last, found = token, list[Column]()
         skipping: tuple[str, ...] = ("filler", "of", "by", "them", "distinct", "used")
         while named := stream.after(last, "column", "table", "grain", "rows", skipping=skipping):
-            owned = stream.after(named, "column", skipping=()) if named.tag == "table" else None
+            owned = self._owned_by(named)
             if owned and not owned.soft and (label := owned.column(is_label)) and table_of(label) == named.table:
                 # "By class category" is by category.
                 named.used, named = True, owned
@@ -70,6 +70,15 @@ class GroupingReader(ClauseBase):
             phrases.per.append(found.pop(0))
         phrases.groups += found
 
+    def _owned_by(self, table: Token) -> Token | None:
+        """The column in "class category" or "the author's city"."""
+        following = self._stream.next(table) if table.tag == "table" else None
+        return (
+            self._stream.after(following if following and following.text == "'s" else table, "column", skipping=())
+            if following
+            else None
+        )
+
     def _names_doer(self, token: Token) -> bool:
         """ "Held by German customers" and "by customers who ordered" say whose rows, not how to split them."""
         stream = self._stream
@@ -84,18 +93,22 @@ class GroupingReader(ClauseBase):
         lead = previous if previous.text.lower() == "across" else token
         if lead.text.lower() == "across" and noun and noun.tag == "table" and noun.table == self._phrases.table:
             return True
-        if token.meaning != "by" or not noun:
-            return False
         if (
-            noun.tag == "table"
-            and stream.next(token) is noun
-            and not is_plural(noun)
-            and stream.after(noun, "column", skipping=())
+            token.meaning != "by"
+            or not noun
+            or (stream.next(token, ("filler",)) is noun and not is_plural(noun) and self._owned_by(noun))
         ):
             return False
         figures = self._phrases.amounts or self._has_measure() or self._phrases.chart or self._earlier
         clause_follows = stream.after(noun, "ask", "it", "have", skipping=())
         if token.text.lower() == "across" and is_plural(noun) and clause_follows:
+            return True
+        if (
+            noun.tag == "table"
+            and is_plural(noun)
+            and previous.tag == "table"
+            and stream.after(noun, "used", skipping=())
+        ):
             return True
         is_counted = any(amount.table == noun.table and amount.function == "count" for amount in self._phrases.amounts)
         if noun.tag == "table" and (

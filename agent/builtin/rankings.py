@@ -39,7 +39,7 @@ class Rankings(Defaults):
     def _names_a_row(self) -> bool:
         """ "The cheapest dessert" and "the latest order's amount" are about one row; "the lowest price" is a figure."""
         phrases, notions = self._phrases, [extreme.notion for extreme in self._phrases.extremes if not extreme.target]
-        if any(extreme.table and extreme.notion == "date" for extreme in phrases.extremes):
+        if any(extreme.table and (extreme.notion == "date" or extreme.target) for extreme in phrases.extremes):
             return not self._groups
         if "date" in notions:
             return any(amount.column and not amount.function for amount in self._amounts)

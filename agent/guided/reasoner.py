@@ -108,7 +108,7 @@ class GuidedReasoner(StepwiseReasoner):
                 finish = yield from answer_queries(
                     workspace, [reading], f"The model agreed with the drafted query: {draft}"
                 )
-                return replace(finish, warnings=_guesses(hints.unknown))
+                return replace(finish, warnings=finish.warnings + _guesses(hints.unknown))
             faults = self._faults(tree, hints, alone, trusted=bool(draft) and not hints.unknown)
             if tree and (last_try or not faults):
                 try:

@@ -2,9 +2,10 @@
 
 from .condition_base import Conditions, is_number, is_time, rewordings
 from .conditions import ConditionReader
-from .link import Linked, link, reach_cost
+from .link import Linked, link
 from .readings import settle_readings
 from .stream import GLUE, Stream
+from .table_choice import reach_cost
 from .tokens import Token, table_of
 
 __all__ = [

@@ -176,7 +176,9 @@ class ComparisonReader(ConditionBase):
         notion = "long" if unit and self._seconds(unit) else "percent" if numbers[0].meaning == "%" else notion
         if not notion and not numbers[0].meaning and (numbers[0].number or 0) < 120:
             notion = "age"
-        columns = columns_about(workspace, self._table, notion) if notion else [main_amount(workspace, self._table)]
+        owner = stream.before(first, "table", skipping=(*GLUE, "it", "ask"))
+        table = owner.table if owner and notion else self._table
+        columns = columns_about(workspace, table, notion) if notion else [main_amount(workspace, table)]
         if unit and len(columns) > 1:
             columns = [column for column in columns if column and seconds_in_unit(column) == self._seconds(unit)]
         return None, columns[0] if len(columns) == 1 else None

@@ -40,6 +40,9 @@ extreme low long: shortest, fastest, quickest
 extreme high weight: heaviest
 extreme low weight: lightest
 extreme high height: tallest
+extreme high temperature: hottest, warmest
+extreme low temperature: coldest, coolest
+extreme high depth: deepest
 extreme high worth: richest, wealthiest
 compare >: over, above, more than, greater than, higher than, larger than, bigger than, exceeding, exceed, exceeds, >
 compare >: exceeded, in excess of
@@ -57,6 +60,9 @@ compare < price: cheaper than
 compare > weight: heavier than
 compare < weight: lighter than
 compare > height: taller than
+compare > temperature: hotter than, warmer than
+compare < temperature: colder than
+compare > depth: deeper than
 onward >=: or more, or higher, or above, or over, or greater, or better, or longer, or older, and up, and above, +
 onward >=: and over, or later, or after, onwards, onward
 onward <=: or less, or fewer, or lower, or below, or under, or worse, or younger, and below, and under, or earlier
@@ -165,7 +171,7 @@ or -: or, nor
 both -: both
 new -: new
 be -: done, is, are, was, were, be, been, being, 're, do, does, did, 've, 'd, get, gets, got, ended up, end up
-have -: took part, take part, taken part, competed, participated, participate, looked after
+have -: featuring, took part, take part, taken part, competed, participated, participate, looked after
 have -: flagged for, flagged as, marked as, caused by, due to
 have -: look after, looks after, in charge of, responsible for, described as, known as
 have -: have, has, had, having, with, w/, any, include, includes, including, included, incl, use, uses, used, using
@@ -189,7 +195,7 @@ FILLER = """a an the 's 'm 'll i me my we us our ours you your please pls plz th
     coefficient statistically linear terms off per versus level mix s re ballpark wondering curious
     basically gimme thx lifetime period board books system log export general field correspond corresponds
     sure probably maybe um uh hmm question answer idea sense rough grand full complete sat sit sits sitting worth
-    still either inclusive everywhere anywhere"""
+    anyway still either inclusive everywhere anywhere"""
 # Verbs that only say that a row happened. Data that matches one still takes precedence.
 LIGHT_VERBS = """make take bring come go give generate earn sell buy purchase spend pay charge bill place
     put record log book raise open file submit create enter receive handle process manage run hold keep

@@ -6,12 +6,14 @@ from tabletrace.tools import is_additive
 from tabletrace.workspace import Column, Table, Workspace, name_words
 
 from .index import indexes_for
-from .link import reach_cost
+from .table_choice import reach_cost
 from .tokens import Token, table_of
 from .vocabulary import AMOUNT_WORDS, PERSON_WORDS, TIME_UNITS, canonical
 from .words import stem
 
-ACTS = frozenset(map(stem, "give buy purchase spend visit attend borrow rent sell perform use come bring".split()))
+ACTS = frozenset(
+    map(stem, "give buy purchase spend visit attend borrow rent sell perform produce use come bring".split())
+)
 PLANNED = frozenset(map(canonical, "target budget goal quota limit".split()))
 YES_NO = ({"y", "n"}, {"yes", "no"}, {"t", "f"}, {"true", "false"})
 
@@ -91,7 +93,8 @@ def names_rows(workspace: Workspace, column: Column) -> bool:
 def people_columns(workspace: Workspace, table: str) -> list[Column]:
     people = set(map(canonical, PERSON_WORDS))
     for near in tables_near(workspace, table):
-        personal = people & set(map(canonical, near.name.split("_"))) or any(
+        keys = [link.column for link in workspace.relationships if (link.table, link.parent) == (table, near.name)]
+        personal = people & set(map(canonical, "_".join([near.name, *keys]).split("_"))) or any(
             words_of(c)[-1:] in (["age"], ["gender"], ["sex"]) for c in near.columns
         )
         if (

@@ -36,6 +36,12 @@ def settle_readings(workspace: Workspace, stream: Stream, table: str) -> None:
         token.soft = token.soft and not (as_noun and token.score > 0.7 and not token.text.endswith("ed"))
         if previous and previous.text.lower() in ("we", "i") and stem(token.text.lower()) in LIGHT_STEMS:
             token.soft = token.soft or token.tag == "column"
+        token.soft |= (
+            token.tag == "table"
+            and token.text.isalpha()
+            and token.text.endswith("ed")
+            and not token.table.endswith("ed")
+        )
         if token.tag in ("column", "unknown", "verb") and token.text.lower() in ("first", "last"):
             token.tag, token.soft = _first_or_last(stream, token), False
         elif token.tag == "table" and _table_as_measure(stream, token):
@@ -164,13 +170,11 @@ def _events_named(workspace: Workspace, stream: Stream, token: Token) -> str:
     """ "Visits" are the rows that each have a Visit Date. Gives their table."""
     word, column = token.text.lower(), token.column()
     profile = workspace.profile(column) if column and column.temporal else None
-    is_noun = singular(word) != word or any(
-        lead.meaning == "per" for lead in [stream.before(token, "by", skipping=())] if lead
-    )
-    names_event = (
-        column and word.isalpha() and singular(word) in name_words(column.label) and singular(word) not in DATE_WORDS
-    )
-    return table_of(column) if column and profile and not profile.blanks and is_noun and names_event else ""
+    lead = stream.before(token, "by", "function", skipping=())
+    is_noun = singular(word) != word or (lead and lead.meaning != "by") or stream.after(token, "count", skipping=())
+    if not column or not profile or profile.blanks or not is_noun or not word.isalpha() or singular(word) in DATE_WORDS:
+        return ""
+    return table_of(column) * (len(name_words(column.label)) > 1 and not word.endswith("ed"))
 
 
 def _is_far_fetched(token: Token) -> bool:
@@ -219,10 +223,12 @@ def settle_chart_words(workspace: Workspace, stream: Stream) -> None:
 def _table_as_measure(stream: Stream, token: Token) -> bool:
     """A table called sales holds sales, but "orders" is not the order total."""
     measure = token.column(is_measure)
-    if not measure or token.soft or stream.before(token, "count", skipping=("filler", "value", "distinct", "period")):
+    if not measure or stream.before(token, "count", skipping=("filler", "value", "distinct", "period")):
         return False
     if canonical(token.text.lower()) in map(canonical, AMOUNT_WORDS):
-        return True
+        return not token.soft or stem(token.text.lower()) not in map(stem, token.table.split("_"))
+    if token.soft:
+        return False
     shares_word = not set(map(singular, token.table.split("_"))).isdisjoint(map(singular, measure.name.split("_")))
     is_money = singular(token.text.lower()) in MONEY_NOUNS
     return token.columns[0].score > (0.95 if shares_word or not is_money else 0.65)

@@ -49,7 +49,7 @@ employee staff worker personnel :
 salesperson salespeople salesman representative seller : agent owner
 agent assignee technician : assigned owner representative
 doctor physician clinician : provider
-teacher instructor tutor professor :
+teacher instructor tutor professor lecturer : taught
 student pupil learner :
 product item sku article :
 category type kind class : segment group
@@ -74,8 +74,8 @@ gender sex :
 rating score star : grade satisfaction
 satisfaction csat : rating score nps
 mark grade : score
-duration length : time minute hour day second
-time long : duration minute hour day second length
+duration length runtime : time minute hour day second
+time long : duration runtime minute hour day second length
 kg lb : weight
 km mile : distance
 distance mileage : mile km kilometre kilometer

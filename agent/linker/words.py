@@ -60,7 +60,7 @@ def stem(word: str) -> str:
     word = singular(IRREGULAR.get(word, word))
     word = IRREGULAR.get(word, word)
     for suffix in ("ation", "ment", "ing", "ied", "ed"):
-        if word.endswith(suffix) and len(word) - len(suffix) >= 3:
+        if word.endswith(suffix) and len(word) - len(suffix) >= 3 and word != "department":
             word = word.removesuffix(suffix) + {"ied": "y", "ation": "at"}.get(suffix, "")
             break
     word = re.sub(r"(?<=..)([b-df-hj-np-tv-z])\1$", r"\1", word)
