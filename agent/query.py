@@ -18,6 +18,10 @@ class Test:
     against: Column | None = None
     """Compare with this column of the same row."""
 
+    @property
+    def names_period(self) -> bool:
+        return self.column.role == "time" and bool(self.values) and self.operator != "weekday"
+
 
 @dataclass(frozen=True)
 class Amount:

@@ -49,6 +49,8 @@ def test_questions_on_one_table(sales):
         "how much more revenue did the west make than the south": [by_region["West"] - by_region["South"]],
         "does revenue correlate with units sold": [sales.revenue.corr(sales.units_sold)],
         "average monthly revenue": [sales.revenue.sum() / 24],
+        "revenue on weekends": [sales[sales.date.dt.dayofweek >= 5].revenue.sum()],
+        "revenue in 2025, excluding Mondays or Fridays": [recent[~recent.date.dt.dayofweek.isin([0, 4])].revenue.sum()],
         "revenue last month": [sales[sales.date >= "2025-12"].revenue.sum()],
         "revenue per unit sold": [sales.revenue.sum() / sales.units_sold.sum()],
         "what is in this file?": [2000, "product_category"],
@@ -107,7 +109,7 @@ def test_the_supervisor_sends_two_parts_to_two_specialists(sales):
     ("question", "status", "said"),
     [
         ("revenue from wholesale customers", "declined", "wholesale"),
-        ("revenue on weekends", "declined", "weekends"),
+        ("revenue on holidays", "declined", "holidays"),
         ("how much of the revenue was collected", "declined", "a part of the whole"),
         ("revenue in 2019", "declined", "no data in 2019"),
         ("why did revenue fall?", "declined", "not the reasons"),
@@ -367,3 +369,13 @@ def test_a_key_belongs_to_the_table_of_its_own_name():
 def test_spend_is_the_amount_in_a_table_of_expenses():
     with chat_over("builtin", expenses="Dept,Total ($)\nOps,5\nOps,2\nLaw,1\n") as chat:
         states(chat.ask("Ops spend"), "$7")
+
+
+def test_hours_are_added_up_and_a_header_is_no_month():
+    rows = (
+        "Lawyer,Time (hrs),APR,Secured (Y/N),Day\nAnn,1,5,N,2024-04-01\nAnn,2,7,Y,2023-04-01\nBob,2.5,9,N,2024-05-01\n"
+    )
+    with chat_over("builtin", t=rows) as chat:
+        states(chat.ask("which lawyer put in the most hours"), "Ann has the highest total")
+        states(chat.ask("mean APR"), "is 7")
+        states(chat.ask("how many rows are unsecured"), "There are 2")

@@ -13,7 +13,7 @@ from .lineage import AGGREGATES, resolve, scope_of, sources_of
 from .lookup import LOOKUP, contents
 from .measures import is_additive
 from .own import own_tool
-from .periods import Period, add_months, as_day, partial_period_notes
+from .periods import WEEKDAYS, Period, add_months, as_day, partial_period_notes
 from .picture import obvious_chart
 from .predicates import predicate_for
 from .python import PythonSession
@@ -42,6 +42,7 @@ __all__ = [
     "STATISTICS_TOOL",
     "TOOLS",
     "TOP",
+    "WEEKDAYS",
     "Chart",
     "ChartKind",
     "CodeLimits",

@@ -11,6 +11,9 @@ Grain = Literal["none", "day", "week", "month", "quarter", "year", "weekday", "h
 MONTHS_IN = {"month": 1, "quarter": 3, "half": 6, "year": 12}
 
 
+WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+
+
 def add_months(day: dt.date, months: int) -> dt.date:
     """The first day of the month that many months on."""
     year, month = divmod(day.year * 12 + day.month - 1 + months, 12)

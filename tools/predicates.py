@@ -21,7 +21,7 @@ from tabletrace.workspace import (
     term,
 )
 
-from .periods import Period, as_day, partial_period_notes
+from .periods import WEEKDAYS, Period, as_day, partial_period_notes
 
 COMPARISONS = {">": "above", ">=": "at least", "<": "below", "<=": "at most"}
 TEXT_TESTS = {
@@ -84,6 +84,8 @@ class _Test:
             )
         if operator in TEXT_TESTS:
             return self._text_test()
+        if operator == "weekday":
+            return self._weekday_test()
         if column.temporal:
             return self._period_test([Period.parse(value) for value in values])
         if operator in ("=", "!="):
@@ -172,6 +174,12 @@ class _Test:
                 raise self._unknown(value)
         tests = (build(template, x=self._column, value=value.lower()) for value in self._values)
         return exp.or_(*tests), f"{words} {listed([repr(value) for value in self._values], 'or')}"
+
+    def _weekday_test(self) -> tuple[exp.Expr, str]:
+        days = [value.capitalize() for value in self._values]
+        if not self._column.temporal or self._column.period not in ("", "day") or not set(days) <= set(WEEKDAYS):
+            raise QueryError("weekday needs a column of dates, and names such as Monday.")
+        return build("DAYNAME($x)", x=self._column).isin(*map(term, days)), f"is a {listed(days, 'or')}"
 
     def _period_test(self, periods: list[Period]) -> tuple[exp.Expr, str]:
         column, operator, first = self._column, self._operator, periods[0]

@@ -6,7 +6,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 Operator = Literal[
     "=", "!=", ">", ">=", "<", "<=", "between", "contains", "not_contains", "starts_with", "ends_with", "blank",
-    "not_blank",
+    "not_blank", "weekday",
 ]  # fmt: skip
 ALIASES = {"==": "=", "in": "=", "equals": "=", "<>": "!=", "not_in": "!=", "not in": "!=", "like": "contains"}
 
@@ -28,5 +28,6 @@ class Condition(BaseModel):
     values: Texts = Field(
         [],
         description="One value; several for = and != (any of them); two for between; none for blank. "
-        "A date may be a whole period: 2024, 2024-Q3, 2024-H1, 2024-03 or 2024-03-15.",
+        "A date may be a whole period: 2024, 2024-Q3, 2024-H1, 2024-03 or 2024-03-15. "
+        "weekday takes names such as Monday.",
     )

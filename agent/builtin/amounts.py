@@ -185,7 +185,15 @@ class AmountReader(ClauseBase):
         if target and target.tag == "column" and column and (column is target.column() or not counts):
             likeliest = target.column() or column
             names_figure = column is likeliest or target.soft or (column.role == "measure" and likeliest.role != "id")
-            if (notion in ("", "long") or (notion == "date" and is_time(column))) and names_figure:
+            noun = stream.after(target, "column", "table", skipping=())
+            if counts and noun and target.soft and target.text.endswith("ed") and "_" in column.name:
+                # The "most rented" make is the commonest, not the one with the most days_rented.
+                extreme.notion, target.used = "count", True
+            elif (
+                notion in ("", "long")
+                or (notion == "price" and not target.soft and not is_plural(target))
+                or (notion == "date" and is_time(column))
+            ) and names_figure:
                 extreme.target = Measured("", self._pick(target, column))
                 target.used = not any(token.start < other.start < target.start for other in stream.each("extreme"))
         elif (

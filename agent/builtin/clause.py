@@ -1,5 +1,6 @@
 """Read one clause into phrases. Each step uses up the tokens that it understands."""
 
+import re
 from collections import Counter
 from dataclasses import replace
 
@@ -96,6 +97,9 @@ class ClauseReader(AmountReader, GroupingReader):
         phrases.marks |= {token.meaning for token in asking}
         phrases.marks |= {"refers" for _ in stream.each("them")} | {"together" for _ in stream.each("together")}
         words = {token.text.lower() for token in stream.tokens}
+        # Bare "hours" are added up, while the hours that something takes are averaged.
+        units = any(t.tag == "column" and t.text.lower() in ("hours", "hrs", "minutes", "mins") for t in stream.tokens)
+        phrases.marks |= {"adds up"} if units and not re.search(r"(?i)\b(takes?|took)\b", stream.question) else set()
         phrases.marks |= {mark for mark, cues in CUES.items() if cues & words}
 
     def _sorting(self) -> None:

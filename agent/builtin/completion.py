@@ -20,6 +20,7 @@ from .joins import Joins
 from .phrases import Measured
 from .rankings import Rankings
 
+MANY_ROWS = 100
 TEXT_SEARCHES = ("contains", "starts_with", "ends_with")
 
 
@@ -237,6 +238,7 @@ class Completion(Rankings, Analyses, Joins):
             ],
         )
         self._set_amounts(amounts or [Measured("count", table=phrases.subject)])
+        self._refuse_groups_of_one()
         if outer := next((mark.split()[0] for mark in self._marks if mark.endswith(" of")), ""):
             if not query.per:
                 raise Unanswerable("An average count needs something to count within, as in “per customer”.", ask=True)
@@ -246,6 +248,20 @@ class Completion(Rankings, Analyses, Joins):
         if phrases.sort in ("descending", "ascending", "default") and phrases.sort_by not in groups:
             query.order = "lowest" if phrases.sort == "ascending" else "highest"
         self._comparison()
+
+    def _refuse_groups_of_one(self) -> None:
+        """A total for each row of a large table sums up nothing, so some word was taken the wrong way."""
+        query, table = self._query, self._workspace.tables[self._query.table]
+        keys = [c for c in query.groups if table_of(c) == table.name and c.role == "id" and table.is_unique(c)]
+        counts = query.amounts[0].function == "count"
+        if (
+            keys
+            and table.rows > MANY_ROWS
+            and (counts or len(query.groups) > 1)
+            and not query.having
+            and not any(names_rows(self._workspace, c) for c in query.groups if c not in keys)
+        ):
+            raise Unanswerable(f"That would give one figure for each {keys[0].label}. Name the column to split by.")
 
     def _having(self, amounts: list[Measured], groups: list[Column]) -> tuple[list[Measured], list[Column]]:
         query, subject = self._query, self._phrases.subject
@@ -268,7 +284,7 @@ class Completion(Rankings, Analyses, Joins):
         if marks & {"difference", "versus"} and not query.groups and len(query.amounts) < 2:
             raise Unanswerable("Compare what with what?", ask=True)
         if "growth" in marks and not compared and any(map(is_time, query.groups)):
-            dated = [test for test in query.tests if is_time(test.column) and test.values]
+            dated = [test for test in query.tests if test.names_period]
             if dated and self._phrases.grain in ("", self._phrases.conditions.grain):
                 query.tests = [test for test in query.tests if test not in dated] + [self._with_period_before(dated[0])]
             query.change = True

@@ -53,8 +53,10 @@ class Defaults:
         return self._about(notion) if notion else self._chosen(done or main_amount(self._workspace, table))
 
     def _chosen(self, column: Column | None) -> Column:
-        if column is None:
-            measures = self._workspace.tables[self._phrases.table].measures
+        measures = self._workspace.tables[self._phrases.table].measures
+        # A borrower's income is not what a table of loans is about.
+        is_aside = column and canonical("income") in words_of(column) and sum(map(is_additive, measures)) > 1
+        if column is None or is_aside:
             if len(measures) != 1:
                 names = listed([measure.label for measure in measures[:4]], "or")
                 raise Unanswerable(f"Which figure do you mean{f': {names}' if names else ''}?", ask=True)
@@ -83,7 +85,7 @@ class Defaults:
             adds_up = (
                 is_additive(column)
                 or ("quantity" in self._marks and not seconds_in_unit(column))
-                or self._marks & {"share", "combined"}
+                or self._marks & {"share", "combined", "adds up"}
             )
             function = "sum" if adds_up and "long" not in self._marks else "mean"
         return Amount(function, column, float(percentile or 50))

@@ -188,4 +188,5 @@ class Rankings(Defaults):
 
     def _ranks_by_size(self, extreme: Extreme) -> bool:
         """ "Top 5 sources" in a table with no sum of money, and "which plan has the most", go by rows."""
-        return not extreme.notion and ("most" in self._marks or not main_amount(self._workspace, self._phrases.table))
+        by_size = "most" in self._marks and not self._marks & {"buys", "sells"}
+        return not extreme.notion and (by_size or not main_amount(self._workspace, self._phrases.table))

@@ -1,6 +1,6 @@
 """Split a clause's conditions into the part and the whole of a percentage."""
 
-from ..linker import Stream, is_time
+from ..linker import Stream
 from ..query import Test
 from .phrases import Phrases
 
@@ -45,7 +45,7 @@ def _part(stream: Stream, position: int, tests: list[Test]) -> list[Test]:
         tests = [test for test in tests if test.position < among.start] or [t for t in tests if t.position > position][
             -1:
         ]
-    tests = [test for test in tests if not is_time(test.column) or not test.values] or tests
+    tests = [test for test in tests if not test.names_period] or tests
     verbs = [
         t.start for t in stream.tokens if t.start > position and (t.tag in ("be", "have", "verb", "from") or t.soft)
     ]

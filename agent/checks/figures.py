@@ -48,6 +48,9 @@ def mentions(text: str, evidence: Evidence) -> list[tuple[int, int, set[Label]]]
     lowered, taken, found = text.lower(), list[tuple[int, int]](), []
     for spelling in sorted((s for s in evidence.spellings if s in lowered), key=len, reverse=True):
         for match in re.finditer(rf"(?<![\w'’$.,]){re.escape(spelling)}(?!\w|[.,]\d)", lowered):
+            if len(spelling) == 1 and "/" in text[max(0, match.start() - 1) : match.end() + 1]:
+                # The Y of a header such as Paid (Y/N).
+                continue
             # One or two letters, such as a grade or a state, count only in capitals.
             if (len(spelling) > 2 or not text[match.start() : match.end()].islower()) and not any(
                 a < match.end() and match.start() < b for a, b in taken

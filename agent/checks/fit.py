@@ -127,7 +127,7 @@ def _is_used(test: Test, filters: list[Filter], grouped: set[str], trees: list[e
         picks_row = column.name in grouped and (test.operator == "=" or not test.values)
         return bool(picks_row or elsewhere or counted or flag_summed or _number_used(test, filters))
     literals = [literal for found in on_column for literal in found.literals]
-    if not test.values or column.kind == "boolean":
+    if not test.values or column.kind == "boolean" or test.operator == "weekday":
         return True
     if column.temporal:
         years = {value[:4] for value in test.values}

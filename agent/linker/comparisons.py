@@ -261,7 +261,15 @@ class ComparisonReader(ConditionBase):
             if named.tag == "table" and named is before:
                 column = next((c for c in self._workspace.tables[named.table].columns if c.role == "id"), None)
             profile = self._workspace.profile(column) if column else None
-            if not column or not profile or named.soft or (token.tag == "period" and column.role != "id"):
+            if (
+                not column
+                or not profile
+                or named.soft
+                or (
+                    token.tag == "period"
+                    and not (column.role == "id" and column.numeric and profile.low <= token.number <= profile.high)
+                )
+            ):
                 continue
             if named is before or (
                 (profile.distinct <= 30 or not token.number)

@@ -31,7 +31,7 @@ class Conditions:
 
     @property
     def year(self) -> int | None:
-        named = [test.values[0] for test in self.tests if is_time(test.column) and test.values]
+        named = [test.values[0] for test in self.tests if test.names_period]
         return int(named[0][:4]) if named and len(named[0]) > 3 else None
 
     def after(self, earlier: "Conditions") -> "Conditions":

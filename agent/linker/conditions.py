@@ -31,6 +31,7 @@ class ConditionReader(ComparisonReader, DateReader, StateReader):
             (("compare", "between", "onward", "sign"), self._comparison),
             (("number", "period"), self._equality),
             (("period",), self._period),
+            (("weekday",), self._weekday),
             (("value",), self._value),
             (("blank",), self._blank),
             (("not",), self._negation),

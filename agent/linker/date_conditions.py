@@ -3,10 +3,10 @@
 import datetime as dt
 from dataclasses import replace
 
-from tabletrace.tools import Period
+from tabletrace.tools import WEEKDAYS, Period
 from tabletrace.workspace import Column
 
-from ..query import Unanswerable
+from ..query import Test, Unanswerable
 from .condition_base import ConditionBase, is_time, rewordings
 from .meanings import acted_in, main_date
 from .tokens import Token, table_of
@@ -69,6 +69,21 @@ class DateReader(ConditionBase):
             self.found.grain = first.grain
         else:
             self._add(token, column, "between", *self._codes(column, first, last))
+
+    def _weekday(self, token: Token) -> None:
+        stream, column = self._stream, self.date_column(token)
+        named = [token]
+        while more := stream.after(named[-1], "weekday", skipping=("or", "and", "pause", "filler")):
+            stream.use(*(t for t in stream.each("or") if named[-1].start < t.start < more.start))
+            named.append(more)
+        is_period = stream.before(token, "when", "from", skipping=("filler",)) or stream.has("versus", "difference")
+        if column is None or not column.temporal or is_period:
+            return
+        days = {int(day) for word in named for day in word.meaning.split()}
+        negation = stream.before(token, "not")
+        stream.use(*named, negation)
+        chosen = [name for at, name in enumerate(WEEKDAYS) if (at in days) != bool(negation)]
+        self.found.tests.append(Test(column, "weekday", tuple(chosen), position=token.start))
 
     def _span(self, token: Token, column: Column) -> tuple[Period, Period]:
         named, profile = token.period, self._workspace.profile(column)

@@ -199,7 +199,8 @@ class TableIndex:
         covered = sum(at in places for at in name.needed) / len(name.needed)
         score = sum(qualities) / len(qualities) * (0.7 + 0.3 * covered) * (0.97 + 0.03 * len(places) / len(name.words))
         score *= 1 if name.needed[-1] in places else 0.8 if covered else 0.75
-        score = max(score, UNIT_ALONE) if canonical(words[0]) in MEASURING_UNITS and len(words) == 1 else score
+        is_unit = canonical(words[0]) in MEASURING_UNITS or words[0] in ("hours", "minutes")
+        score = max(score, UNIT_ALONE) if is_unit and len(words) == 1 else score
         repeated = per if per and name.column.role == "measure" and not self.table.is_unique(per) else None
         return ColumnMatch(score, name.column, repeated)
 

@@ -78,7 +78,7 @@ to -: to, through, thru
 not -: not, n't, no, non, never, without, w/o, excluding, exclude, except, other than, apart from, outside, ignoring
 not -: ignore, lack, lacking, lacks, dont, didnt, doesnt, havent, hasnt, arent, werent, isnt, wasnt, besides, neither
 not -: leave out, leaving out, drop the, take out, minus the
-blank -: blank, blanks, missing, empty, null, nulls
+blank -: left blank, left empty, blank, blanks, missing, empty, null, nulls
 contains contains: contain, contains, containing, mention, mentions, mentioning, substring
 contains contains: with the word, have the word, has the word
 contains starts_with: starts with, start with, starting with, begins with, begin with, beginning with
@@ -93,6 +93,15 @@ grain month: month, months, monthly, month by month, month to month
 grain quarter: quarter, quarters, quarterly
 grain year: year, years, yearly, annual, annually, year by year, year to year
 grain weekday: weekday, day of week, day of the week, days of the week
+weekday 0: monday, mondays
+weekday 1: tuesday, tuesdays
+weekday 2: wednesday, wednesdays
+weekday 3: thursday, thursdays
+weekday 4: friday, fridays
+weekday 5: saturday, saturdays
+weekday 6: sunday, sundays
+weekday 5 6: weekend, weekends
+weekday 0 1 2 3 4: on weekdays, on a weekday
 grain hour: hour of day, hour of the day, time of day, hourly
 trend -: over time, trend, trends, trending, across time, through time, timeline, time series, evolve, evolved
 trend -: evolution, over the years
@@ -203,6 +212,7 @@ LIGHT_VERBS = """make take bring come go give generate earn sell buy purchase sp
     contribute achieve score cost last happen occur appear play offer stock own cover collect add register
     assign belong start attend visit issue order invoice travel drive teach write involve originate fall
     stand reach hit rate average look perform employ operate incur arrive get rent lease borrow lend stay
+    pick
     eat watch read print sign supply source import ring chalk notch haul dispatch schedule conduct
     administer prescribe publish release launch award grant pour post net land pull rack clock complete
     host stage yield broadcast"""

@@ -24,6 +24,7 @@ QUOTED = re.compile(r"""(?<!\w)(?:"([^"]+)"|“([^”]+)”|'([^']+)'|‘([^’]
 # A lone word of these kinds may turn out to be a name or a value instead.
 YIELDING = {"filler", "rows", "grain", "rate", "chart", "why", "describe", "colour", "list", "share", "axis", "facet"}
 YIELDING |= {"sort", "spread", "growth", "analysis", "bins", "blank", "sign", "stacked", "difference", "distinct"}
+YIELDING |= {"weekday"}
 NAMING_FILLERS = {"level", "value", "company", "business", "kind", "result", "results", "details"}
 BEFORE_A_NUMBER = ("than", "least", "most", "between", "exactly", "over", "under")
 QUARTILE_WORDS = {"iqr", "interquartile", "quartile", "quartiles"}
@@ -134,13 +135,23 @@ class _Linker:
             readings.append((1, Token("number", number=Decimal(1))))
         is_quartile = texts[0] in ("q1", "q3") and not QUARTILE_WORDS.isdisjoint(self._texts)
         if (
-            not is_quartile
+            not (is_quartile or self._is_header(start))
             and (found := period_at(texts))
             and (texts[0] != "may" or found[1] > 1 or texts[1:2] not in (["i"], ["we"], ["be"], ["have"]))
         ):
             bare = read_number(texts[found[1] - 1]) if found[0].grain == "year" and found[0].year else None
             readings.append((found[1], Token("period", score=1.02, period=found[0], number=bare[0] if bare else None)))
         return readings + self._quoted(start) + self._defined(start)
+
+    def _is_header(self, start: int) -> bool:
+        """ "APR" in capitals, where a column is called that, is no month."""
+        word = self._words[start]
+        written = self._question[word.start : word.end]
+        return (
+            written.isupper()
+            and written.isalpha()
+            and any(word.text in i.known_words - set(i.words) for i in self._indexes)
+        )
 
     def _outranks(self, data: Token, tag: str, start: int, size: int) -> bool:
         """Whether a word of asking is here the data's own: a state called Open, or "US" in capitals."""
@@ -291,7 +302,8 @@ def _spells_out(match: ColumnMatch, words: list[str]) -> bool:
     asking = [
         word for word in words if LEXICON.get((word,), ("filler",))[0] not in ("filler", "of", "in", "to", "rows")
     ]
-    return all(canonical(word) in own for word in asking)
+    # Cut to its stem, "has" would be the ha of hectares.
+    return all(word in own if word == "has" else canonical(word) in own for word in asking)
 
 
 def _with_negations(tokens: list[Token]) -> list[Token]:

@@ -50,6 +50,9 @@ def settle_readings(workspace: Workspace, stream: Stream, table: str) -> None:
             token.tag = "unknown"
         elif token.values and token.tag not in ("value", "column", "table") and _is_a_value(stream, token):
             token.tag = "value"
+        elif token.tag == "value" and previous and previous.text.lower() in ("we", "i") and token.column(is_time):
+            # "Did we open" is about the opening date, not the status Open.
+            token.tag, token.soft = "column", True
         elif token.tag == "difference" and _makes_a_comparison(stream, token):
             token.tag = "filler"
         elif token.tag == "growth" and stem(token.text.lower()) == "grow" and _is_farming(stream, token):
@@ -174,7 +177,7 @@ def _events_named(workspace: Workspace, stream: Stream, token: Token) -> str:
     is_noun = singular(word) != word or (lead and lead.meaning != "by") or stream.after(token, "count", skipping=())
     if not column or not profile or profile.blanks or not is_noun or not word.isalpha() or singular(word) in DATE_WORDS:
         return ""
-    return table_of(column) * (len(name_words(column.label)) > 1 and not word.endswith("ed"))
+    return table_of(column) * (len(name_words(column.label)) > 1 and not word.endswith(("ed", "ing")))
 
 
 def _is_far_fetched(token: Token) -> bool:

@@ -18,7 +18,8 @@ ABBREVIATIONS = _pairs(
     rep,reps:representative lvl:level grp:group sqft:area dob:birth dr,doc:doctor hp:horsepower color:colour
     center:centre promo:promotion comp:compensation attn:attendance stat:status ver:version
     kilo,kilos,kilograms,kgs:kg kilometres,kilometers,kms:km mi:mile lbs:lb dist:distance mfr:manufacturer
-    bfast:breakfast svc:service pt:patient cd:code ref:reference"""
+    veh:vehicle ha:hectare tonnage:tonne bfast:breakfast
+    svc:service pt:patient cd:code ref:reference"""
 )
 
 # Each word on the left may stand for the others there, or, less surely, for those on the right, in that order.
@@ -169,7 +170,7 @@ PERSON_WORDS = """customer client employee representative agent assigned owner m
     student teacher doctor provider patient driver author buyer seller guest donor player tenant server
     cashier operator writer playwright artist director coach nurse name""".split()
 MONEY_NOUNS = "expense payment fee charge bill wage donation gift refund receipt purchase".split()
-AMOUNT_WORDS = "revenue sales amount total spend salary mrr cost value worth earnings income price".split()
+AMOUNT_WORDS = "revenue sales amount total principal spend salary mrr cost value worth earnings income price".split()
 
 
 def _related(text: str) -> dict[str, dict[str, float]]:
