@@ -379,3 +379,22 @@ def test_hours_are_added_up_and_a_header_is_no_month():
         states(chat.ask("which lawyer put in the most hours"), "Ann has the highest total")
         states(chat.ask("mean APR"), "is 7")
         states(chat.ask("how many rows are unsecured"), "There are 2")
+
+
+@pytest.mark.parametrize(
+    ("question", "said"),
+    [
+        ("hours for Apollo", "is 9"),
+        ("how many projects have more than 6 hours", "is 1"),
+        ("combined budget of every project", "is 30"),
+        ("average check", "Check Total is 20"),
+    ],
+)
+def test_figures_of_many_rows_are_added_up_for_their_parent(question, said):
+    work = {
+        "projects": "project_id,Name,Budget\n1,Apollo,10\n2,Zeus,20\n",
+        "timesheets": "entry_id,project_id,Hrs\n1,1,4\n2,1,5\n3,2,6\n",
+    }
+    tables = {"checks": "tip_amt,Check Total\n1,10\n2,30\n"} if "check" in question else work
+    with chat_over("builtin", **tables) as chat:
+        states(chat.ask(question), said)

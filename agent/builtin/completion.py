@@ -3,7 +3,7 @@
 import datetime as dt
 from dataclasses import replace
 
-from tabletrace.tools import Period
+from tabletrace.tools import Period, is_additive
 from tabletrace.workspace import Column
 
 from ..linker import is_time, table_of
@@ -27,6 +27,16 @@ TEXT_SEARCHES = ("contains", "starts_with", "ends_with")
 class Completion(Rankings, Analyses, Joins):
     def query(self) -> Query:
         phrases, query = self._phrases, self._query
+        if "combined" in self._marks or phrases.analysis:
+            # "The combined budget of every project" and "per entry" split nothing.
+            self._groups = [
+                c
+                for c in self._groups
+                if not (
+                    names_rows(self._workspace, c)
+                    and all(table_of(a.column) == table_of(c) for a in self._amounts if a.column)
+                )
+            ]
         self._add_implied_groups()
         searched = [test.column for test in query.tests if test.operator in TEXT_SEARCHES]
         if searched and not (
@@ -150,11 +160,13 @@ class Completion(Rankings, Analyses, Joins):
             self._groups and not phrases.sort_by and not of_each_row
         ):
             return False
+        additive = all(a.column and is_additive(a.column) for a in self._amounts) and not self._labels
+        is_total = self._marks & {"quantity", "adds up"} or (additive and not self._marks & {"list", "what"})
         one_thing = any(
             test.operator == "="
             and names_rows(self._workspace, test.column)
             and (
-                "quantity" not in self._marks
+                not is_total
                 or all(self._is_one_each(table_of(test.column), a.column) for a in self._amounts if a.column)
             )
             for test in self._query.tests

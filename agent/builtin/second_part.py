@@ -36,6 +36,7 @@ def second_part(
             (same or counts_same)
             and not phrases.conditions.tests
             and not phrases.labels
+            and phrases.subject in ("", first.subject, query.table)
             and "share" not in phrases.marks
         ):
             return []

@@ -85,6 +85,8 @@ def _without_joining(workspace: Workspace, question: str) -> str:
 
 def _points_back(tokens: list[Token]) -> bool:
     words = [token for token in tokens if token.tag not in ("filler", "pause")]
+    if any(token.tag == "only" for token in words[-1:]):
+        return True
     named = next((at for at, token in enumerate(words) if token.tag in DATA_TAGS), len(words))
     return any(
         token.tag in ("and", "only", "again", "them", "not") or token.text.lower() in ("that", "it")

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from decimal import Decimal
 
+from tabletrace.tools import is_additive
 from tabletrace.workspace import Column, format_cell, select, term
 
 from .condition_base import ConditionBase, is_number, is_time
@@ -83,6 +84,12 @@ class ComparisonReader(ConditionBase):
                 word.used, word.tag, word.meaning = False, "count", ""
                 stream.move_before(word, counted)
             return
+        if named and column and self._adds_up_for_a_parent(first, named, column):
+            self.found.having = operator, tuple(map(str, values))
+            stream.use(*numbers)
+            word.tag, word.meaning = "function", "sum"
+            stream.move_before(word, named)
+            return
         if column is None:
             return
         scale = Decimal(1)
@@ -108,6 +115,15 @@ class ComparisonReader(ConditionBase):
             operator,
             *(f"{value * scale:f}" for value in values),
         )
+
+    def _adds_up_for_a_parent(self, first: Token, named: Token, column: Column) -> bool:
+        """ "Projects with over 200 hours", where the hours are in another table's many rows."""
+        owner = self._stream.before(first, "table", skipping=("have", "it", "ask"))
+        links = self._workspace.relationships
+        is_child = owner and any(
+            (r.table, r.parent, r.cardinality) == (table_of(column), owner.table, "many-to-one") for r in links
+        )
+        return bool(is_child and named.start > first.start and (is_additive(column) or self._seconds(named)))
 
     def _is_in_total(self, named: Token, last: Token) -> bool:
         """ "Trains that covered over 800 km in total"."""

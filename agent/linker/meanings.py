@@ -8,7 +8,7 @@ from tabletrace.workspace import Column, Table, Workspace, name_words
 from .index import indexes_for
 from .table_choice import reach_cost
 from .tokens import Token, table_of
-from .vocabulary import AMOUNT_WORDS, PERSON_WORDS, TIME_UNITS, canonical
+from .vocabulary import AMOUNT_WORDS, PERSON_WORDS, PLAIN_MODIFIERS, TIME_UNITS, canonical
 from .words import stem
 
 ACTS = frozenset(
@@ -47,6 +47,24 @@ def counts_things(column: Column) -> bool:
 def main_amount(workspace: Workspace, table: str) -> Column | None:
     """The sum of money that "how much" means."""
     for near in tables_near(workspace, table):
+        # Check Total is the amount of a check, where tip_amt is that of a tip.
+        plain = {
+            *map(canonical, near.name.split("_")),
+            *PLAIN_MODIFIERS,
+            "usd",
+            "eur",
+            "gbp",
+            *map(canonical, AMOUNT_WORDS[:4]),
+        }
+        totals = [
+            c
+            for c in near.measures
+            if c.unit != "%" and plain >= set(words_of(c)) and {"total", "amount"} & set(words_of(c))
+        ]
+        if len(totals) == 1 and not any(
+            {canonical("revenue"), canonical("sales")} & set(words_of(c)) for c in near.measures
+        ):
+            return totals[0]
         for word in map(canonical, AMOUNT_WORDS):
             found = [column for column in near.measures if word in words_of(column) and column.unit != "%"]
             found = [column for column in found if not counts_things(column)] or found

@@ -85,11 +85,19 @@ def settle_readings(workspace: Workspace, stream: Stream, table: str) -> None:
             near(token, "period", skipping=()) for near in (stream.before, stream.after)
         ):
             token.tag, token.meaning = "versus", ""
-        elif token.tag == "value" and token.score < 0.8 and _is_asked_for(stream, token):
+        elif (token.tag == "value" and token.score < 0.8 and _is_asked_for(stream, token)) or (
+            token.tag == "verb" and not previous and token.text.endswith("s")
+        ):
             token.tag = "unknown"
+        elif token.text.lower() == "number" and token.tag == "filler" and stream.after(token, "and", skipping=()):
+            token.tag, token.meaning = "count", "rows"
         elif token.tag == "unknown":
             token.tag = _by_neighbours(stream, token)
-        elif token.text == "x" and all(near(token, "column", skipping=()) for near in (stream.before, stream.after)):
+        elif (
+            token.text == "x"
+            and stream.has("chart", "by")
+            and all(near(token, "column", skipping=()) for near in (stream.before, stream.after))
+        ):
             token.tag = "and"
 
 

@@ -25,7 +25,7 @@ IRREGULAR = dict(
     "brought:bring came:come went:go gone:go gave:give given:give ran:run sent:send held:hold saw:see seen:see "
     "grew:grow grown:grow people:person children:child men:man women:woman built:build drove:drive driven:drive "
     "flew:fly flown:fly written:write wrote:write taught:teach aged:age won:win lost:lose led:lead shown:show "
-    "lent:lend survivor:survive survival:survive".split()
+    "lent:lend rated:rating survivor:survive survival:survive".split()
 )
 
 
@@ -60,7 +60,7 @@ def stem(word: str) -> str:
     word = singular(IRREGULAR.get(word, word))
     word = IRREGULAR.get(word, word)
     for suffix in ("ation", "ment", "ing", "ied", "ed"):
-        if word.endswith(suffix) and len(word) - len(suffix) >= 3 and word != "department":
+        if word.endswith(suffix) and len(word) - len(suffix) >= 3 and word not in ("department", "rating"):
             word = word.removesuffix(suffix) + {"ied": "y", "ation": "at"}.get(suffix, "")
             break
     word = re.sub(r"(?<=..)([b-df-hj-np-tv-z])\1$", r"\1", word)
