@@ -49,8 +49,10 @@ def test_questions_on_one_table(sales):
         "how much more revenue did the west make than the south": [by_region["West"] - by_region["South"]],
         "does revenue correlate with units sold": [sales.revenue.corr(sales.units_sold)],
         "average monthly revenue": [sales.revenue.sum() / 24],
-        "revenue on weekends": [sales[sales.date.dt.dayofweek >= 5].revenue.sum()],
-        "revenue in 2025, excluding Mondays or Fridays": [recent[~recent.date.dt.dayofweek.isin([0, 4])].revenue.sum()],
+        "revenue on weekends": [sales[sales.date.dt.day_of_week >= 5].revenue.sum()],
+        "revenue in 2025, excluding Mondays or Fridays": [
+            recent[~recent.date.dt.day_of_week.isin([0, 4])].revenue.sum()
+        ],
         "revenue last month": [sales[sales.date >= "2025-12"].revenue.sum()],
         "revenue per unit sold": [sales.revenue.sum() / sales.units_sold.sum()],
         "what is in this file?": [2000, "product_category"],
@@ -398,3 +400,15 @@ def test_figures_of_many_rows_are_added_up_for_their_parent(question, said):
     tables = {"checks": "tip_amt,Check Total\n1,10\n2,30\n"} if "check" in question else work
     with chat_over("builtin", **tables) as chat:
         states(chat.ask(question), said)
+
+
+CALLS = "Day,Queue,Wait (s),Routed,Abandoned\n2025-03-03,A,200,Y,Y\n2025-03-31,B,4,N,N\n2025-04-30,B,190,Y,N\n"
+
+
+def test_units_the_next_period_and_which_way_is_better():
+    with chat_over("builtin", calls=CALLS) as chat:
+        states(chat.ask("how many calls waited over three minutes"), "There are 2")
+        states(chat.ask("which queue has the worst abandonment rate"), "A has the highest")
+        assert chat.ask("which queue has the best routed rate").status == "needs_clarification"
+        chat.ask("longest wait in March 2025")
+        states(chat.ask("and the month after?"), 190, "April 2025")

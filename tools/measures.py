@@ -58,7 +58,9 @@ class Measure(Arguments):
 def is_additive(column: Column) -> bool:
     if column.role != "measure" or column.unit == "%" or column.function not in ("", "sum", "count"):
         return False
-    return bool(column.function) or NOT_ADDITIVE.isdisjoint(map(singular, name_words(column.label)))
+    words = name_words(column.label)
+    per_unit = words[:1] == ["unit"] and len(words) > 1
+    return bool(column.function) or (NOT_ADDITIVE.isdisjoint(map(singular, words)) and not per_unit)
 
 
 def ordinal(number: float) -> str:

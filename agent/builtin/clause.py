@@ -1,9 +1,11 @@
 """Read one clause into phrases. Each step uses up the tokens that it understands."""
 
+import datetime as dt
 import re
 from collections import Counter
 from dataclasses import replace
 
+from tabletrace.tools import Period
 from tabletrace.workspace import Column, singular
 
 from ..linker import GLUE, Token, settle_readings
@@ -17,6 +19,7 @@ from .shares import read_share
 
 CUES = {
     "instead": {"instead"},
+    "only": {"only"},
     "combined": {"combined", "altogether"},
     "adds": {"also", "add", "split", "split by", "plus"},
     "better": {"better", "worse"},
@@ -34,6 +37,7 @@ class ClauseReader(AmountReader, GroupingReader):
         settle_readings(self._workspace, stream, phrases.table)
         phrases.chart = read_chart_words(self._workspace, stream, bool(self._earlier and self._earlier.chart))
         phrases.conditions = self._conditions.read()
+        self._next_period()
         for token in stream.each("new"):
             # "New customers in May" are those dated then; with no date, nothing says which are new.
             token.used = bool(phrases.conditions.date or stream.has("grain") or phrases.chart)
@@ -68,6 +72,21 @@ class ClauseReader(AmountReader, GroupingReader):
 
     def unplaced(self) -> list[Token]:
         return [token for token in self._stream.tokens if not (token.used or token.soft or token.tag in HARMLESS)]
+
+    def _next_period(self) -> None:
+        """ "And the month before?" counts from the period of the last question."""
+        dated = [test for test in self._earlier.conditions.tests if test.names_period] if self._earlier else []
+        if len(dated) != 1 or dated[0].operator != "=" or len(dated[0].values) != 1 or not dated[0].column.temporal:
+            return
+        period = Period.parse(dated[0].values[0])
+        for token in self._stream.each("grain"):
+            word = self._stream.after(token, "when", skipping=())
+            if word and token.meaning == period.grain and word.meaning in ("<", ">"):
+                day = period.end if word.meaning == ">" else period.start - dt.timedelta(1)
+                self._phrases.conditions.tests.append(
+                    replace(dated[0], values=(Period.around(day, period.grain).code,))
+                )
+                self._stream.use(token, word)
 
     def _marks(self) -> None:
         stream, phrases = self._stream, self._phrases

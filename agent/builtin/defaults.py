@@ -22,8 +22,12 @@ from ..query import Amount, Query, Unanswerable
 from .phrases import Extreme, Measured, Phrases
 
 UNWANTED = """cost delay wait time duration error defect churn no cancel late fail return refund damage complaint
-    loss lost absence absent downtime overdue bounce reject fault incident risk debt breach escalation attrition"""
+    loss lost absence absent downtime overdue bounce reject fault incident risk debt abandon
+    breach escalation attrition"""
 LOWER_IS_BETTER = set(map(canonical, UNWANTED.split()))
+WANTED = """convert conversion win pass success complete resolve retain retention deliver pay hire approve renew attend
+    open click accept active time close sell"""
+HIGHER_IS_BETTER = set(map(canonical, WANTED.split()))
 
 
 def unique(columns: list[Column]) -> list[Column]:

@@ -120,7 +120,9 @@ class Phrases:
 
     def _starts_afresh(self) -> bool:
         """ "How many of them are remote" keeps only the earlier conditions."""
-        return "refers" in self.marks and "instead" not in self.marks and self.asks_something and not self.chart
+        return (
+            "refers" in self.marks and not self.marks & {"instead", "only"} and self.asks_something and not self.chart
+        )
 
     def _amounts_after(self, earlier: list[Measured]) -> list[Measured]:
         if not self.amounts or not earlier:

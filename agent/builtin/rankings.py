@@ -12,8 +12,10 @@ from ..linker.meanings import (
     people_columns,
     row_label,
 )
+from ..linker.vocabulary import canonical
+from ..linker.words import key_of
 from ..query import Query, Unanswerable
-from .defaults import Defaults, unique
+from .defaults import HIGHER_IS_BETTER, LOWER_IS_BETTER, Defaults, unique
 from .phrases import Extreme, Measured
 
 SEVERAL = 5
@@ -91,6 +93,9 @@ class Rankings(Defaults):
             parts = [
                 word for test in phrases.share_tests for word in (test.column.label, *test.values[:1]) if word != "No"
             ]
+            words = {canonical(word) for word in key_of(" ".join(parts).replace("_", " "))}
+            if parts and extreme.judged and words.isdisjoint(LOWER_IS_BETTER | HIGHER_IS_BETTER):
+                raise Unanswerable("Is a high or a low rate better here? Ask for the highest or the lowest.", ask=True)
             column, order = None, self._judged(extreme, extreme.order, " ".join(parts))
             measured = self._counted_among(subjects, measured)
         else:

@@ -95,7 +95,9 @@ def _points_back(tokens: list[Token]) -> bool:
 
 
 def _points_at_nothing(clause: list[Token]) -> bool:
-    first = next((token for token in clause if token.tag in ("them", "table", "column", "rows", "chart")), None)
+    first = next(
+        (token for token in clause if token.tag in ("them", "table", "column", "value", "rows", "chart")), None
+    )
     return (first is not None and first.tag == "them") or clause[0].text.lower() in ("what about", "how about", "same")
 
 
@@ -191,7 +193,9 @@ def may_follow(workspace: Workspace, question: str, table: str) -> bool:
         phrases = ClauseReader(workspace, Stream(question, first), table).read()
     except Unanswerable:
         return len(words) <= 3
-    if phrases.conditions.tests and not (phrases.asks_something or phrases.amounts or phrases.marks or phrases.chart):
+    if phrases.conditions.tests and not (
+        phrases.asks_something or phrases.amounts or phrases.marks - {"only"} or phrases.chart
+    ):
         return True
     named = [token for token in first if token.tag in ("column", "table") and not token.soft]
     refers = any(token.tag in ("it", "them") and token.text.lower() not in ("there", "this") for token in first)

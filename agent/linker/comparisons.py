@@ -7,7 +7,7 @@ from tabletrace.tools import is_additive
 from tabletrace.workspace import Column, format_cell, select, term
 
 from .condition_base import ConditionBase, is_number, is_time
-from .meanings import columns_about, main_amount, seconds_in_unit
+from .meanings import columns_about, counts_things, main_amount, seconds_in_unit
 from .stream import GLUE
 from .tokens import Token, table_of
 from .vocabulary import TIME_UNITS, canonical
@@ -91,6 +91,9 @@ class ComparisonReader(ConditionBase):
             stream.move_before(word, named)
             return
         if column is None:
+            return
+        if unit and self._seconds(unit) and not seconds_in_unit(column) and unit.tag != "grain":
+            # The column does not say what it is measured in.
             return
         scale = Decimal(1)
         if unit and (said := self._seconds(unit)) and (held := seconds_in_unit(column)):
@@ -181,7 +184,11 @@ class ComparisonReader(ConditionBase):
         for token in sorted(candidates, key=lambda token: token.soft or token is unit):
             column = token.column(is_number)
             asked_for = token is before and stream.before(token, "function", "much", skipping=("filler", "of"))
-            if column and not (asked_for and notion):
+            if (
+                column
+                and not (asked_for and notion)
+                and not (numbers[0].meaning == "$" and counts_things(column) and not column.unit)
+            ):
                 return token, column
         if (
             stream.after(last, "table", "rows", "column", skipping=("filler", "distinct"))

@@ -42,7 +42,7 @@ def slips_allowed(word: str) -> int:
 def likeness(said: str, named: str, loose: bool) -> float:
     """How surely a word of the question means a word of a name. `loose` allows typos and unlisted abbreviations."""
     ours, theirs = canonical(said), canonical(named)
-    if said == named or ours == theirs:
+    if said in (named, f"{named}s") or ours == theirs:
         return 1.0 if said == named or said.rstrip("s") == named.rstrip("s") else 0.96
     if theirs in RELATED.get(ours, {}):
         return RELATED[ours][theirs]
@@ -277,7 +277,7 @@ def _describes(word: str, column: Column) -> bool:
     if column.temporal:
         return word in ("date", "dates", "time")
     if column.numeric:
-        timed = not {"min", "minut", "hour", "day", "second"}.isdisjoint(map(canonical, name_words(column.label)))
+        timed = not {"s", "min", "minut", "hour", "day", "second"}.isdisjoint(map(canonical, name_words(column.label)))
         return (
             stem(word) in ("amount", "valu", "scor", "figur", "level")
             or (word == "count" and column.name.endswith("s"))

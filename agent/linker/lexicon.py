@@ -116,6 +116,7 @@ rate -: rate, rates
 among -: among, amongst, out of
 versus -: vs, v, v/s, versus, against, compare, compared, comparing, comparison, compared to, compared with, than
 difference -: difference, gap, differ, more, less, fewer, higher, lower, bigger, larger, smaller, greater, better, worse
+difference -: ahead of, beat
 difference long: longer, shorter, faster, slower
 difference weight: heavier, lighter
 difference age: older, younger
@@ -180,12 +181,12 @@ or -: or, nor
 both -: both
 new -: new
 be -: done, is, are, was, were, be, been, being, 're, do, does, did, 've, 'd, get, gets, got, ended up, end up
-have -: featuring, took part, take part, taken part, competed, participated, participate, looked after
+have -: tied up, featuring, took part, take part, taken part, competed, participated, participate, looked after
 have -: flagged for, flagged as, marked as, caused by, due to
 have -: look after, looks after, in charge of, responsible for, described as, known as
 have -: have, has, had, having, with, w/, any, include, includes, including, included, incl, use, uses, used, using
 of -: of, over all
-in -: in, for, at, on, during, inside, into
+in -: via, in, for, at, on, during, inside, into
 pause -: ,, :, (, ), .
 stop -: ?, ;
 """
@@ -204,7 +205,7 @@ FILLER = """a an the 's 'm 'll i me my we us our ours you your please pls plz th
     coefficient statistically linear terms off per versus level mix s re ballpark wondering curious
     basically gimme thx lifetime period board books system log export general field correspond corresponds
     sure probably maybe um uh hmm question answer idea sense rough grand full complete sat sit sits sitting worth
-    anyway still either inclusive everywhere anywhere"""
+    away anyway still either inclusive everywhere anywhere"""
 # Verbs that only say that a row happened. Data that matches one still takes precedence.
 LIGHT_VERBS = """make take bring come go give generate earn sell buy purchase spend pay charge bill place
     put record log book raise open file submit create enter receive handle process manage run hold keep

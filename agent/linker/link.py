@@ -24,7 +24,7 @@ QUOTED = re.compile(r"""(?<!\w)(?:"([^"]+)"|“([^”]+)”|'([^']+)'|‘([^’]
 # A lone word of these kinds may turn out to be a name or a value instead.
 YIELDING = {"filler", "rows", "grain", "rate", "chart", "why", "describe", "colour", "list", "share", "axis", "facet"}
 YIELDING |= {"sort", "spread", "growth", "analysis", "bins", "blank", "sign", "stacked", "difference", "distinct"}
-YIELDING |= {"weekday"}
+YIELDING |= {"weekday", "new"}
 NAMING_FILLERS = {"level", "value", "company", "business", "kind", "result", "results", "details"}
 BEFORE_A_NUMBER = ("than", "least", "most", "between", "exactly", "over", "under")
 QUARTILE_WORDS = {"iqr", "interquartile", "quartile", "quartiles"}
@@ -246,7 +246,7 @@ class _Linker:
         token.tag = max(scores, key=scores.__getitem__)
         token.score, token.table = scores[token.tag], table[1] if table[0] > 0.8 or token.tag == "table" else ""
         if len(words) == 1 and stem(words[0]) in LIGHT_STEMS:
-            inflected = words[0].endswith(("ed", "ing")) or stem(words[0]) != stem(words[0] + "s")
+            inflected = words[0].endswith(("ed", "ing")) or words[0] == "made" or stem(words[0]) != stem(words[0] + "s")
             token.soft = token.score < 0.97 or (inflected and token.tag != "value")
             if token.tag == "value" and token.score < 0.8:
                 return None

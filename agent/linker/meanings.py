@@ -67,7 +67,7 @@ def main_amount(workspace: Workspace, table: str) -> Column | None:
             return totals[0]
         for word in map(canonical, AMOUNT_WORDS):
             found = [column for column in near.measures if word in words_of(column) and column.unit != "%"]
-            found = [column for column in found if not counts_things(column)] or found
+            found = [column for column in found if not counts_things(column)] or list(filter(is_additive, found))
             if found:
                 return found[0] if len(found) == 1 else _plainest(found)
         money = [column for column in near.measures if column.unit not in ("", "%") and is_additive(column)]
@@ -152,7 +152,11 @@ def columns_about(workspace: Workspace, table: str, word: str) -> list[Column]:
 
 
 def seconds_in_unit(column: Column) -> int | None:
-    words = [*words_of(column), canonical(column.unit or "-"), *(["minut"] if words_of(column)[-1:] == ["min"] else [])]
+    words = [
+        *words_of(column),
+        canonical(column.unit or "-"),
+        {"min": "minut", "s": "second"}.get("".join(words_of(column)[-1:])),
+    ]
     return next((seconds for unit, seconds in TIME_UNITS.items() if canonical(unit) in words), None)
 
 

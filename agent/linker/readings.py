@@ -42,7 +42,15 @@ def settle_readings(workspace: Workspace, stream: Stream, table: str) -> None:
             and token.text.endswith("ed")
             and not token.table.endswith("ed")
         )
-        if token.tag in ("column", "unknown", "verb") and token.text.lower() in ("first", "last"):
+        if (
+            token.text.lower() == "excluded"
+            and previous
+            and previous.tag in ("column", "value")
+            and token.tag != "value"
+        ):
+            token.tag = "not"
+            stream.move_before(token, previous)
+        elif token.tag in ("column", "unknown", "verb") and token.text.lower() in ("first", "last"):
             token.tag, token.soft = _first_or_last(stream, token), False
         elif token.tag == "table" and _table_as_measure(stream, token):
             token.tag, token.columns = "column", [match for match in token.columns if is_measure(match.column)]
@@ -93,12 +101,23 @@ def settle_readings(workspace: Workspace, stream: Stream, table: str) -> None:
             token.tag, token.meaning = "count", "rows"
         elif token.tag == "unknown":
             token.tag = _by_neighbours(stream, token)
-        elif (
-            token.text == "x"
-            and stream.has("chart", "by")
-            and all(near(token, "column", skipping=()) for near in (stream.before, stream.after))
-        ):
-            token.tag = "and"
+        else:
+            token.tag = _by_position(stream, token, previous)
+
+
+def _by_position(stream: Stream, token: Token, previous: Token | None) -> str:
+    word, following = token.text.lower(), stream.after(token, *NOUNS, skipping=())
+    if word == "x" and following and previous and previous.tag == "column":
+        return "and" if stream.has("chart", "by") else "unknown"
+    if word == "+" and not stream.before(token, "number", "period", skipping=()):
+        return "and"
+    if token.tag == "verb" and word in MONEY_NOUNS and previous and previous.tag in ("table", "value"):
+        # "The fuel bill".
+        return "much"
+    if word == "out of" and following and singular(following.text) == following.text and not stream.has("share"):
+        # "Out of stock" is a state, not a whole.
+        return "unknown"
+    return token.tag
 
 
 def _first_or_last(stream: Stream, token: Token) -> str:
@@ -133,6 +152,8 @@ def _is_asked_for(stream: Stream, token: Token, *more: str) -> bool:
 
 def _is_a_value(stream: Stream, token: Token) -> bool:
     """A word of asking that stands before the name of its own column: "day shift"."""
+    if token.tag == "chart" and stream.question[: token.start].lower().endswith(("at the ", "from the ")):
+        return True
     named = stream.after(token, "column", skipping=())
     return bool(named and token.tag != "filler" and any(match.column is named.column() for match in token.values))
 

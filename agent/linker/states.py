@@ -98,7 +98,7 @@ class StateReader(ConditionBase):
         elif child := self._child_named(named, subjects):
             self.found.absent = child
             stream.use(token, named)
-        elif (column := named.column()) and (named.tag == "column" or column.role != "id"):
+        elif (column := named.column()) and (named.tag == "column" or column.role == "measure"):
             self.state(named, column)
 
     def _child_named(self, token: Token, subjects: list[str]) -> str:

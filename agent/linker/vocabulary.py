@@ -18,7 +18,8 @@ ABBREVIATIONS = _pairs(
     rep,reps:representative lvl:level grp:group sqft:area dob:birth dr,doc:doctor hp:horsepower color:colour
     center:centre promo:promotion comp:compensation attn:attendance stat:status ver:version
     kilo,kilos,kilograms,kgs:kg kilometres,kilometers,kms:km mi:mile lbs:lb dist:distance mfr:manufacturer
-    veh:vehicle ha:hectare tonnage:tonne bfast:breakfast
+    veh:vehicle whse,wh:warehouse gal:gallon
+     ha:hectare tonnage:tonne bfast:breakfast
     svc:service pt:patient cd:code ref:reference"""
 )
 
@@ -72,7 +73,8 @@ role position title job :
 status state stage : outcome result
 priority severity urgency :
 gender sex :
-rating score star : grade satisfaction
+rating score star : grade satisfaction csat
+interest : apr
 satisfaction csat : rating score nps
 mark grade : score
 duration length runtime : time minute hour day second
@@ -138,7 +140,7 @@ lose lost :
 lost : inactive exited left terminate resign
 fail unsuccessful :
 return refund :
-reject deny decline refuse :
+reject deny refuse :
 complete finish done :
 online web internet :
 us usa america american : united_states

@@ -25,7 +25,7 @@ IRREGULAR = dict(
     "brought:bring came:come went:go gone:go gave:give given:give ran:run sent:send held:hold saw:see seen:see "
     "grew:grow grown:grow people:person children:child men:man women:woman built:build drove:drive driven:drive "
     "flew:fly flown:fly written:write wrote:write taught:teach aged:age won:win lost:lose led:lead shown:show "
-    "lent:lend rated:rating survivor:survive survival:survive".split()
+    "lent:lend goes:go fell:fall rated:rating survivor:survive survival:survive".split()
 )
 
 
