@@ -412,3 +412,15 @@ def test_units_the_next_period_and_which_way_is_better():
         assert chat.ask("which queue has the best routed rate").status == "needs_clarification"
         chat.ask("longest wait in March 2025")
         states(chat.ask("and the month after?"), 190, "April 2025")
+
+
+def test_a_count_column_a_header_that_starts_with_total_and_those():
+    rows = "Day,No. of Tickets,Ticket Revenue,Total Price\n2025-01-01,2,50,10\n2025-01-02,3,70,30\n"
+    with chat_over("builtin", ticket_sales=rows) as chat:
+        states(chat.ask("tickets sold"), "Tickets is 5")
+        states(chat.ask("total price"), "is 40")
+        assert chat.ask("revenue by hour of day").status == "declined"
+    payments = "Receipt No,tenant_id,Late\n1,1,Y\n2,1,Y\n3,1,N\n4,2,Y\n"
+    with chat_over("builtin", tenants="tenant_id,Job\n1,Retired\n2,Cook\n", payments=payments) as chat:
+        chat.ask("how many payments were made by retired tenants")
+        states(chat.ask("how many of those were late"), "There are 2")

@@ -216,8 +216,11 @@ class ClauseReader(AmountReader, GroupingReader):
             or self._phrases.groups
             or any(t.column() and not t.column(is_label) for t in stream.each("column"))
         )
-        described = stream.before(token, "used", "in", "from", "of", "among", "have", skipping=("filler",))
-        names_them = column.role == "category" and is_plural(token) and names_rows(self._workspace, column)
+        described = stream.before(token, "used", "in", "from", "to", "of", "among", "have", skipping=("filler",))
+        after_value = described is not None and described.tag == "value" and stream.next(described) is token
+        names_them = (column.role == "text" and after_value and is_plural(token)) or (
+            column.role == "category" and is_plural(token) and names_rows(self._workspace, column)
+        )
         is_noun = (names_them and self._phrases.amounts) or (
             column.role in ("id", "text")
             and (is_plural(token) or column.role == "id")
@@ -236,7 +239,11 @@ class ClauseReader(AmountReader, GroupingReader):
         for at in waiting:
             amounts[at] = replace(amounts[at], column=column)
         if not waiting and column not in [amount.column for amount in amounts]:
-            amounts.append(Measured("", column, position=token.start))
+            # Said of a column called Total Price, "total price" is still its total.
+            says_total = token.text.lower().startswith("total ") and not (
+                self._phrases.extremes or self._phrases.analysis or self._phrases.chart or self._stream.first("table")
+            )
+            amounts.append(Measured("sum" * says_total, column, position=token.start))
 
     def _tables(self) -> None:
         stream, phrases = self._stream, self._phrases

@@ -143,6 +143,8 @@ class GroupingReader(ClauseBase):
             raise Unanswerable(f"I cannot show that by {token.meaning or 'date'}: the data has no date column.")
         if not phrases.date.temporal and token.meaning not in ("", "year"):
             raise Unanswerable(f"I cannot show that by {token.meaning}: {phrases.date.label} holds only years.")
+        if token.meaning == "hour" and phrases.date.kind == "date":
+            raise Unanswerable(f"I cannot show that by hour: {phrases.date.label} has no times of day.")
         token.used, phrases.grain = True, token.meaning or phrases.grain or "auto"
         return phrases.date
 

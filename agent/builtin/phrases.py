@@ -132,6 +132,9 @@ class Phrases:
         for amount in self.amounts:
             if not amount.column and not amount.table and amount.function != "count":
                 amount = replace(amount, column=first.column)
+            elif amount.function == first.function == "count":
+                # "How many of those" counts the same things as before.
+                amount = replace(amount, table=amount.table or first.table)
             elif not amount.function and first.column:
                 amount = replace(
                     amount, function=first.function if first.function not in ("count_distinct", "sum") else ""

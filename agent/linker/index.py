@@ -86,7 +86,10 @@ def _name_of(column: Column, label: str, table_words: set[str]) -> _Name:
     passed_over = table_words | (PLAIN_MODIFIERS if column.role == "measure" else set())
     is_verb = [column.role == "measure" and word.endswith("ed") for word in words]
     needed = [at for at in meaningful if is_verb[at] or canonical(words[at]) not in passed_over]
-    if not needed and not column.temporal:
+    if not needed and column.role == "measure" and words and canonical(words[0]) in COUNT_WORDS:
+        # "No. of Tickets" is about tickets, even in a table of ticket sales.
+        needed = meaningful
+    elif not needed and not column.temporal:
         # In order_total, it is "total" that tells the column from the table.
         needed = [at for at, word in enumerate(words) if canonical(word) not in passed_over][:1]
     return _Name(column, words, needed or meaningful or list(range(min(1, len(words)))))
@@ -206,7 +209,7 @@ class TableIndex:
 
     def _owns(self, word: str, column: Column, following: str) -> bool:
         """ "Order" is part of the name in "order value". In "orders shipped", the plural stands for the rows."""
-        is_verb = following.endswith(("ed", "ing")) or following in ("weigh", "cost")
+        is_verb = following.endswith(("ed", "ing")) or following in ("weigh", "cost", *IRREGULAR)
         if column.role == "time" and not column.temporal and (following.endswith("ed") or following in IRREGULAR):
             return False
         if column.role == "id" and following == "of":

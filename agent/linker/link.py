@@ -7,7 +7,7 @@ from decimal import Decimal
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from tabletrace.workspace import Column, Workspace, build, name_words, select
+from tabletrace.workspace import Column, Workspace, build, name_words, select, singular
 
 from .index import MAX_VALUE_WORDS, indexes_for, slips_allowed
 from .lexicon import CHART_WORDS, LEXICON, LIGHT_STEMS, PHRASE_WORDS, SPELLINGS
@@ -16,7 +16,7 @@ from .references import follow_references
 from .table_choice import settle_table
 from .tokens import ColumnMatch, Token, ValueMatch, table_of
 from .vocabulary import RELATED, RELATED_VALUES, TIME_UNITS, canonical, with_idioms
-from .words import SCALES, Word, key_of, read_number, split_words, stem
+from .words import IRREGULAR, SCALES, Word, key_of, read_number, split_words, stem
 
 MAX_WORDS = 150
 MAX_NAME_WORDS = 6
@@ -199,6 +199,13 @@ class _Linker:
                 # A word of asking is part of a name only where the name really has it.
                 token.columns = [match for match in token.columns if _spells_out(match, words)]
             if size > 1:
+                # "Tickets sold" are not the Ticket Revenue, though selling brings revenue.
+                is_done = singular(words[0]) != words[0] and words[-1] in IRREGULAR
+                token.columns = [
+                    m
+                    for m in token.columns
+                    if not is_done or set(words[:1] + words[-1:]) <= set(name_words(m.column.label))
+                ]
                 token.columns = [match for match in token.columns if not self._is_anothers(match.column, words[0])]
                 token.columns = [match for match in token.columns if not self._hides_a_value(match.column, words)]
         tables = [(index.table_score(words, loose), index.table.name) for index in self._indexes]
@@ -243,6 +250,11 @@ class _Linker:
         if best and best.role == "measure" and words[-1].endswith("ed") and words[-1] in name_words(best.label):
             # What was "claimed" is Amount Claimed, even in a table of claims.
             scores["table"] = 0
+        spelt = [m for m in token.columns if m.column.role == "measure" and words[0] in name_words(m.column.label)]
+        if len(words) == len(spelt) == 1 and 0 < table[0] <= 0.6 and not words[0].endswith("ed"):
+            # In royalty_statements, "royalty" is royalty_amt.
+            token.columns.sort(key=lambda match: match is not spelt[0])
+            scores["column"] = max(scores["column"], 0.7)
         token.tag = max(scores, key=scores.__getitem__)
         token.score, token.table = scores[token.tag], table[1] if table[0] > 0.8 or token.tag == "table" else ""
         if len(words) == 1 and stem(words[0]) in LIGHT_STEMS:

@@ -26,22 +26,7 @@ def is_measure(column: Column) -> bool:
 def settle_readings(workspace: Workspace, stream: Stream, table: str) -> None:
     for token in list(stream.tokens):
         previous = stream.tokens[stream.tokens.index(token) - 1] if token is not stream.tokens[0] else None
-        as_noun = (
-            not previous
-            or previous.tag in ("function", "extreme", "of", "by", "versus", "distinct")
-            or previous.text.lower() in ("the", "our", "which")
-            or (token.tag == "table" and token.text.endswith("s") and previous.tag not in ("ask", "it", "table"))
-            or (previous.tag == "number" and token.text.endswith("s"))
-        )
-        token.soft = token.soft and not (as_noun and token.score > 0.7 and not token.text.endswith("ed"))
-        if previous and previous.text.lower() in ("we", "i") and stem(token.text.lower()) in LIGHT_STEMS:
-            token.soft = token.soft or token.tag == "column"
-        token.soft |= (
-            token.tag == "table"
-            and token.text.isalpha()
-            and token.text.endswith("ed")
-            and not token.table.endswith("ed")
-        )
+        token.soft = _is_a_verb(token, previous)
         if (
             token.text.lower() == "excluded"
             and previous
@@ -105,10 +90,28 @@ def settle_readings(workspace: Workspace, stream: Stream, table: str) -> None:
             token.tag = _by_position(stream, token, previous)
 
 
+def _is_a_verb(token: Token, previous: Token | None) -> bool:
+    word = token.text.lower()
+    if token.tag == "table" and word.isalpha() and word.endswith("ed") and not token.table.endswith("ed"):
+        return True
+    if token.tag == "column" and previous and previous.text.lower() in ("we", "i") and stem(word) in LIGHT_STEMS:
+        return True
+    as_noun = (
+        not previous
+        or previous.tag in ("function", "extreme", "of", "by", "versus", "distinct")
+        or previous.text.lower() in ("the", "our", "which")
+        or (token.tag == "table" and word.endswith("s") and previous.tag not in ("ask", "it", "table"))
+        or (previous.tag == "number" and word.endswith("s"))
+    )
+    return token.soft and not (as_noun and token.score > 0.7 and not word.endswith("ed"))
+
+
 def _by_position(stream: Stream, token: Token, previous: Token | None) -> str:
     word, following = token.text.lower(), stream.after(token, *NOUNS, skipping=())
     if word == "x" and following and previous and previous.tag == "column":
         return "and" if stream.has("chart", "by") else "unknown"
+    if word == "shows" and previous and previous.tag in ("extreme", "number", "count"):
+        return "unknown"
     if word == "+" and not stream.before(token, "number", "period", skipping=()):
         return "and"
     if token.tag == "verb" and word in MONEY_NOUNS and previous and previous.tag in ("table", "value"):
