@@ -424,3 +424,13 @@ def test_a_count_column_a_header_that_starts_with_total_and_those():
     with chat_over("builtin", tenants="tenant_id,Job\n1,Retired\n2,Cook\n", payments=payments) as chat:
         chat.ask("how many payments were made by retired tenants")
         states(chat.ask("how many of those were late"), "There are 2")
+
+
+def test_a_word_that_may_be_a_figure_is_flagged_or_declined():
+    rows = "Platform,Monthly Fee ($),net_amt,VAT,Disputed\niOS,5,100,0,Y\nWeb,9,20,2,N\nWeb,1,30,1,N\n"
+    with chat_over("builtin", subscriptions=rows) as chat:
+        assert chat.ask("show net by platform").warnings == [
+            "“net” may mean net_amt, which was not used. Name the figure."
+        ]
+        assert chat.ask("total monthly fee without the VAT").status == "declined"
+        states(chat.ask("total monthly fee for disputed and undisputed rows"), "$10 for N")

@@ -8,6 +8,7 @@ from tabletrace.workspace import Column
 
 from ..linker import is_time, table_of
 from ..linker.meanings import (
+    flag_values,
     names_rows,
     row_label,
     tables_near,
@@ -69,11 +70,14 @@ class Completion(Rankings, Analyses, Joins):
             query.chart = {"kind": phrases.chart.kind, **phrases.chart.options}
         query.grain = self._grain() if any(c.temporal for c in [*query.groups, *query.per]) else "none"
         self._settle_tables()
+        self._doubt_passed_over_words()
         return query
 
     def _add_implied_groups(self) -> None:
         phrases, compared = self._phrases, self._phrases.conditions.compared
         side_by_side = self._marks & {"versus", "difference", "growth", "each"} or phrases.analysis or phrases.chart
+        # Naming both sides of a yes-or-no column leaves nothing to filter.
+        side_by_side = side_by_side or bool(compared and flag_values(self._workspace, compared))
         if (
             compared
             and "both" not in self._marks

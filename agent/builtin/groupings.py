@@ -49,6 +49,13 @@ class GroupingReader(ClauseBase):
             if owned and not owned.soft and (label := owned.column(is_label)) and table_of(label) == named.table:
                 # "By class category" is by category.
                 named.used, named = True, owned
+            elif (
+                named.soft
+                and named.column(is_time) is named.column()
+                and (head := stream.after(named, "column", skipping=()))
+            ):
+                # "By payment terms" is not by the date of payment.
+                named = head
             is_verb = named.soft and named.text.endswith("ed") and token.meaning == "each"
             if is_verb or (named.tag == "table" and last is not token and stream.next(last) is named):
                 break

@@ -150,6 +150,8 @@ class TableIndex:
             and len(self.words) == 1
         ):
             return 1
+        if len(words) > 1 and words[-1].endswith("ed") and singular(words[0]) != words[0]:
+            return 0
         ours = self.words[-len(words) :]
         if len(ours) != len(words):
             return 0
@@ -193,7 +195,13 @@ class TableIndex:
                 qualities.append(max(scores))
             elif index == 0 and len(words) > 1 and self._owns(said, name.column, words[1]):
                 per = self._entities.get(stem(said))
-            elif index == len(words) - 1 and places and _describes(said, name.column):
+            elif (
+                index == len(words) - 1
+                and places
+                and _describes(said, name.column)
+                and (name.column.numeric or name.column.temporal or min(qualities) > 0.85)
+                and name.column.role != "id"
+            ):
                 qualities.append(0.95)
             elif said not in LINKING_WORDS or index == len(words) - 1:
                 return None

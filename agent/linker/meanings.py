@@ -96,6 +96,11 @@ def row_label(table: Table) -> Column:
     distinct = [c for c in table.columns if table.profiles[c.name].distinct >= 0.8 * table.rows and not c.temporal]
     texts = [column for column in distinct if column.kind == "text" and column.role != "id"]
     named = [column for column in texts if {"nam", "titl"} & set(words_of(column))]
+    named += [
+        c
+        for c in texts
+        if words_of(c) == [canonical(table.name)] or (table.rows <= 30 and "description" in words_of(c))
+    ]
     ids = [column for column in distinct if column.role == "id"]
     return (named or (texts if table.rows > 30 else []) or ids or texts or table.columns)[0]
 

@@ -1,5 +1,7 @@
 """Settle words with two readings by their neighbours: "total sales" against "staff in Sales"."""
 
+import re
+
 from tabletrace.workspace import Column, Workspace, name_words, singular
 
 from .condition_base import is_time
@@ -43,7 +45,11 @@ def settle_readings(workspace: Workspace, stream: Stream, table: str) -> None:
             token.tag = "unknown"
         elif token.values and token.tag not in ("value", "column", "table") and _is_a_value(stream, token):
             token.tag = "value"
-        elif token.tag == "value" and previous and previous.text.lower() in ("we", "i") and token.column(is_time):
+        elif (
+            token.tag == "value"
+            and re.search(r"(?i)\b(we|i) (\w+ly )?$", stream.question[: token.start])
+            and token.column(is_time)
+        ):
             # "Did we open" is about the opening date, not the status Open.
             token.tag, token.soft = "column", True
         elif token.tag == "difference" and _makes_a_comparison(stream, token):

@@ -5,7 +5,7 @@ from dataclasses import replace
 from tabletrace.workspace import Column, join_path, singular
 
 from ..query import Test
-from .condition_base import ConditionBase, is_time
+from .condition_base import ConditionBase, is_number, is_time
 from .meanings import acted_in, flag_values
 from .stream import GLUE
 from .tokens import Token, table_of
@@ -77,7 +77,7 @@ class StateReader(ConditionBase):
             owner = named.column()
             if owner and owner.role in ("id", "text") and not owned.soft:
                 named.used, named = True, owned
-        if named and (column := named.column()):
+        if named and (column := named.column()) and not (named.soft and named.score < 0.8):
             stream.use(token, named)
             self._add(token, column, "blank")
 
@@ -95,6 +95,17 @@ class StateReader(ConditionBase):
         if named.tag == "table" and subjects and named.table not in subjects:
             self.found.absent = named.table
             stream.use(token, named)
+        elif (
+            named.tag == "column"
+            and named.column(is_number)
+            and not flag_values(self._workspace, named.columns[0].column)
+            and (
+                token.text.lower() in ("ignoring", "ignore")
+                or stream.question[token.end : named.start].strip() == "the"
+            )
+        ):
+            # "Without the VAT" may subtract it, or keep the rows that have none.
+            return
         elif child := self._child_named(named, subjects):
             self.found.absent = child
             stream.use(token, named)

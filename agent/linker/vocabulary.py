@@ -18,7 +18,7 @@ ABBREVIATIONS = _pairs(
     rep,reps:representative lvl:level grp:group sqft:area dob:birth dr,doc:doctor hp:horsepower color:colour
     center:centre promo:promotion comp:compensation attn:attendance stat:status ver:version
     kilo,kilos,kilograms,kgs:kg kilometres,kilometers,kms:km mi:mile lbs:lb dist:distance mfr:manufacturer
-    pcm:month tkt:ticket veh:vehicle whse,wh:warehouse gal:gallon
+    pcm:month tkt:ticket biz:business insp:inspection veh:vehicle whse,wh:warehouse gal:gallon
      ha:hectare tonnage:tonne bfast:breakfast
     svc:service pt:patient cd:code ref:reference"""
 )
