@@ -426,11 +426,9 @@ def test_a_count_column_a_header_that_starts_with_total_and_those():
         states(chat.ask("how many of those were late"), "There are 2")
 
 
-def test_a_word_that_may_be_a_figure_is_flagged_or_declined():
-    rows = "Platform,Monthly Fee ($),net_amt,VAT,Disputed\niOS,5,100,0,Y\nWeb,9,20,2,N\nWeb,1,30,1,N\n"
+def test_a_word_that_is_part_of_a_value_may_still_name_a_figure():
+    rows = "Terms,Monthly Fee ($),net_amt,VAT,Disputed\nNet 30,5,100,0,Y\nNet 60,9,20,2,N\nNet 60,1,30,1,N\n"
     with chat_over("builtin", subscriptions=rows) as chat:
-        assert chat.ask("show net by platform").warnings == [
-            "“net” may mean net_amt, which was not used. Name the figure."
-        ]
+        states(chat.ask("show net by terms"), "net_amt is 100")
         assert chat.ask("total monthly fee without the VAT").status == "declined"
         states(chat.ask("total monthly fee for disputed and undisputed rows"), "$10 for N")

@@ -67,7 +67,6 @@ class ClauseReader(AmountReader, GroupingReader):
         ]
         if any(amount.function.startswith("count") for amount in phrases.amounts):
             phrases.amounts = [amount for amount in phrases.amounts if amount.column or amount.function != "sum"]
-        phrases.passed_over = [token.text.lower() for token in stream.each("verb")]
         phrases.amounts.sort(key=lambda amount: amount.position)
         return phrases
 

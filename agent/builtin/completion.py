@@ -70,7 +70,6 @@ class Completion(Rankings, Analyses, Joins):
             query.chart = {"kind": phrases.chart.kind, **phrases.chart.options}
         query.grain = self._grain() if any(c.temporal for c in [*query.groups, *query.per]) else "none"
         self._settle_tables()
-        self._doubt_passed_over_words()
         return query
 
     def _add_implied_groups(self) -> None:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from tabletrace.tools import is_additive
-from tabletrace.workspace import Column, Workspace, join_path, listed, name_words
+from tabletrace.workspace import Column, Workspace, join_path, listed
 
 from ..linker import is_time, table_of
 from ..linker.meanings import (
@@ -211,13 +211,3 @@ class Defaults:
                     f"{column.label} was counted once for each row of {links[0].parent}. If it should count once for"
                     f" each row of {links[0].table}, this total is too low."
                 )
-
-    def _doubt_passed_over_words(self) -> None:
-        """Where no figure was named, a verb that stands in a figure's header may have been meant as that figure."""
-        query = self._query
-        if any(amount.column or amount.function == "count" for amount in self._amounts) or query.shown:
-            return
-        unused = [column for column in self._workspace.tables[query.table].measures if column not in query.columns()]
-        for word in self._phrases.passed_over:
-            if meant := [column.label for column in unused if word in name_words(column.label)]:
-                query.warnings.append(f"“{word}” may mean {listed(meant, 'or')}, which was not used. Name the figure.")

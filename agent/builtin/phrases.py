@@ -53,8 +53,6 @@ class Phrases:
     subject: str = ""
     """A table whose rows are asked for."""
     tables: list[str] = field(default_factory=list)
-    passed_over: list[str] = field(default_factory=list)
-    """Verbs that were taken to say nothing but that a row happened."""
     acted: str = ""
     """The table that records what the verb says was done."""
     via: list[Column] = field(default_factory=list)

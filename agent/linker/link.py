@@ -261,7 +261,8 @@ class _Linker:
             inflected = words[0].endswith(("ed", "ing")) or words[0] == "made" or stem(words[0]) != stem(words[0] + "s")
             token.soft = token.score < 0.97 or (inflected and token.tag != "value")
             if token.tag == "value" and token.score < 0.8:
-                return None
+                # "Net" is not the terms Net 30, but may still be net_amt.
+                token.tag, token.score, token.values = "column", scores["column"], []
         return token if token.score else None
 
     def _quoted(self, start: int) -> list[tuple[int, Token]]:
