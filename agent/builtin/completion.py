@@ -76,13 +76,14 @@ class Completion(Rankings, Analyses, Joins):
         phrases, compared = self._phrases, self._phrases.conditions.compared
         side_by_side = self._marks & {"versus", "difference", "growth", "each"} or phrases.analysis or phrases.chart
         # Naming both sides of a yes-or-no column leaves nothing to filter.
-        side_by_side = side_by_side or bool(compared and flag_values(self._workspace, compared))
+        both_sides = compared and flag_values(self._workspace, compared)
         if (
             compared
             and "both" not in self._marks
             and compared not in self._groups + self._labels
             and (
                 side_by_side
+                or both_sides
                 or (phrases.extremes and not phrases.ranks)
                 or (self._marks & {"which", "who"} and not self._labels and not phrases.subject)
             )
