@@ -62,7 +62,7 @@ def test_the_command_prints_only_valid_json_and_leaves_nothing(tmp_path):
 )
 def test_steps_chain_through_join_filter_and_group(task):
     response = run_task(request(task), "builtin")
-    assert [step["action"]["tool"] for step in response["iterations"]] == ["join", "filter", "aggregate", "finish"]
+    assert [step["action"]["tool"] for step in response["iterations"]] == ["filter", "join", "aggregate", "finish"]
     assert response["result_table"]["rows"] == [["Toys", 30.625]]
 
 
