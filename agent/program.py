@@ -236,10 +236,10 @@ class Program:
             return (yield from self._call("top", thought, source=source, n=query.limit, order=query.order, **arguments))
         measures = [self._measure(amount) for amount in query.amounts]
         what = listed([_in_words(amount) for amount in query.amounts])
-        what += ", and the share of it that matches," * bool(query.share_tests)
         splits = [query.grain if c.temporal and query.grain != "none" else c.label for c in query.groups + query.per]
         by = f" for each {listed(splits)}" if splits else ""
-        what = what if splits else what.removesuffix(",")
+        if query.share_tests:
+            what += ", and the share of it that matches" + "," * bool(splits)
         plain = not (query.share or query.share_tests or query.change or query.per or query.ratio or query.having)
         functions = [amount.function for amount in query.amounts]
         if plain and not query.groups and set(functions) & set(STATISTICS_ONLY):

@@ -152,13 +152,15 @@ class ClauseReader(AmountReader, GroupingReader):
             to = stream.after(named or first, "to", skipping=())
             last = stream.after(to, "extreme", skipping=("filler",)) if to else None
             (end, _, notion), table = first.meaning.partition(" "), phrases.table
+            if not last or end not in ("high", "low"):
+                continue
             about = (
                 [main_date(self._workspace, table)]
                 if notion == "date"
                 else columns_about(self._workspace, table, notion or "-")
             )
             keys = [named.column()] if named else about
-            if last and end in ("high", "low") and (len(keys) == 1 or not notion):
+            if len(keys) == 1 or not notion:
                 stream.use(first, named, last, stream.after(last, "column", skipping=()) if named else None)
                 phrases.sort = "descending" if end == "high" else "ascending"
                 phrases.sort_by = keys[0] if keys else None

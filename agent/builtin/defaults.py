@@ -113,7 +113,8 @@ class Defaults:
         order, workspace, table = extreme.order, self._workspace, self._phrases.subject or self._phrases.table
         flipped = "lowest" if order == "highest" else "highest"
         table = extreme.table or table
-        ages = [c for c in columns_about(workspace, table, "age") if not extreme.table or self._is_one_each(table, c)]
+        ages = columns_about(workspace, table, "age") if extreme.notion == "age" else []
+        ages = [c for c in ages if not extreme.table or self._is_one_each(table, c)]
         if extreme.target:
             column = extreme.target.column
         elif extreme.notion == "count":

@@ -79,12 +79,10 @@ class GroupingReader(ClauseBase):
 
     def _owned_by(self, table: Token) -> Token | None:
         """The column in "class category" or "the author's city"."""
-        following = self._stream.next(table) if table.tag == "table" else None
-        return (
-            self._stream.after(following if following and following.text == "'s" else table, "column", skipping=())
-            if following
-            else None
-        )
+        if table.tag != "table":
+            return None
+        following = self._stream.next(table)
+        return self._stream.after(following if following and following.text == "'s" else table, "column", skipping=())
 
     def _names_doer(self, token: Token) -> bool:
         """ "Held by German customers" and "by customers who ordered" say whose rows, not how to split them."""

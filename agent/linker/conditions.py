@@ -57,9 +57,7 @@ class ConditionReader(ComparisonReader, DateReader, StateReader):
                 lead = tokens[at - 1]
                 aside = tokens[at:] if at and (lead.tag in ("pause", "together") or lead.column(is_number)) else []
             tests = [test for test in self.found.tests if any(token.start == test.position for token in aside)]
-            for test in (
-                tests[:1] if tests and tests[0].operator in ("=", "not_blank") and not is_time(tests[0].column) else []
-            ):
+            if tests and (test := tests[0]).operator in ("=", "not_blank") and not is_time(test.column):
                 self.found.tests = [
                     other for other in self.found.tests if other not in tests or other.column is not test.column
                 ]
