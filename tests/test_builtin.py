@@ -432,3 +432,52 @@ def test_a_word_that_is_part_of_a_value_may_still_name_a_figure():
         states(chat.ask("show net by terms"), "net_amt is 100")
         assert chat.ask("total monthly fee without the VAT").status == "declined"
         states(chat.ask("total monthly fee for disputed and undisputed rows"), "$10 for N")
+
+
+BAKERY = """Day,Item,qty_sold,net_sales_gbp,Paid With,Fee %,fee_usd,days_late,Return Reason,Left in Transit,Status
+2024-01-02,Bun,3,6,Card,10,1,0,Stale,No,Approved
+2024-01-03,Bun,4,8,Cash,20,2,2,Stale,Yes,Declined
+2024-02-03,Tart,1,5,Card,30,4,1,Burnt,No,Approved
+2024-02-04,Tart,2,10,Cash,10,8,0,Stale,No,Approved
+"""
+
+
+@pytest.mark.parametrize(
+    ("question", "said"),
+    [
+        ("revenue", "29"),
+        ("revenue by item", "14"),
+        ("how many buns did we sell", "7"),
+        ("what do the fees add up to", "15"),
+        ("how many rows were late", "There are 2"),
+        ("number of rows by reason", "Stale"),
+        ("what percent of rows left during transit", "25%"),
+        ("how many approvals", "3"),
+    ],
+)
+def test_words_go_to_the_column_that_they_name(question, said):
+    with chat_over("builtin", shop_sales=BAKERY) as chat:
+        states(chat.ask(question), said)
+
+
+@pytest.mark.parametrize(
+    ("question", "status"),
+    [
+        ("revenue by item", "declined"),
+        ("how many items were dropped", "declined"),
+        ("how many customers are there", "declined"),
+        ("how did that item do", "needs_clarification"),
+        ("total qty for the other item", "needs_clarification"),
+    ],
+)
+def test_a_word_with_no_column_is_not_taken_for_a_near_one(question, status):
+    rows = "Day,Item,Qty,Customer Type\n2024-01-02,Bun,3,Trade\n2024-02-03,Bun,4,Retail\n2024-03-03,Tart,1,Trade\n"
+    with chat_over("builtin", shop_sales=rows) as chat:
+        assert chat.ask(question).status == status
+
+
+def test_a_preposition_alone_does_not_name_a_column():
+    with chat_over("builtin", orders="Order No,paid_with,Code\n1,Card,\n2,Cash,A\n3,Card,\n4,Cash,\n") as chat:
+        turn = chat.ask("percent of orders with no code")
+        states(turn, "75%")
+        assert len(turn.table) == 1

@@ -2,16 +2,18 @@
 
 from dataclasses import replace
 
-from tabletrace.workspace import singular
+from tabletrace.tools import is_additive
+from tabletrace.workspace import Column, singular
 
 from ..linker import Token, is_number, is_time, table_of
-from ..linker.meanings import main_amount, names_rows
-from ..linker.vocabulary import AMOUNT_WORDS
-from ..linker.words import stem
-from .clause_base import MONEY_WORDS, ClauseBase, is_label, is_plural
+from ..linker.meanings import columns_about, main_amount, names_rows
+from ..linker.vocabulary import AMOUNT_WORDS, MONEY_WORDS
+from ..linker.words import is_past, stem
+from .clause_base import ClauseBase, is_label, is_plural
 from .phrases import Extreme, Measured
 
 PLACES = {"second": 2, "2nd": 2, "third": 3, "3rd": 3, "fourth": 4, "4th": 4, "fifth": 5, "5th": 5}
+TRADING = {stem("sell"), stem("buy")}
 ORDERS = {"high": "highest", "top": "highest", "best": "highest", "low": "lowest", "worst": "lowest"}
 
 
@@ -66,6 +68,15 @@ class AmountReader(ClauseBase):
         if noun.tag != "column" or (is_plural(noun) and noun.column(is_label) is noun.column()):
             self._phrases.amounts += filter(None, [self._counted(noun, token.start)])
 
+    def _quantity_traded(self, token: Token) -> Column | None:
+        """ "How many chairs did we sell" adds up their quantity, since one row may hold several."""
+        goods = self._stream.next(token)
+        is_traded = any(stem(other.text.lower()) in TRADING and not other.used for other in self._stream.tokens)
+        if not (goods and goods.tag == "value" and is_plural(goods) and is_traded):
+            return None
+        quantities = columns_about(self._workspace, self._phrases.table, "quantity")
+        return quantities[0] if len(quantities) == 1 and is_additive(quantities[0]) else None
+
     def _count(self, token: Token) -> None:
         stream, phrases = self._stream, self._phrases
         token.used = True
@@ -73,8 +84,12 @@ class AmountReader(ClauseBase):
         if noun and singular(noun.text.lower()) in MONEY_WORDS:
             phrases.marks.add("much")
             return
-        if noun and noun.soft and noun.tag == "column" and noun.text.lower().endswith("ed"):
+        if noun and noun.soft and noun.tag == "column" and is_past(noun.text):
             noun = None
+        if (noun is None or noun.soft) and (quantity := self._quantity_traded(token)):
+            phrases.marks.add("quantity")
+            phrases.amounts.append(Measured("sum", quantity, position=token.start))
+            return
         if noun is None and token.text.lower().startswith("count"):
             noun = stream.before(token, "table", "column", skipping=())
             noun = noun if noun and (noun.tag == "table" or noun.column(lambda c: c.role in ("id", "text"))) else None
@@ -164,7 +179,7 @@ class AmountReader(ClauseBase):
             return False
         owner = stream.before(token, "table", skipping=("filler", "have", "it", "ask"))
         verb = stream.before(token, "verb", "be", skipping=("filler",))
-        is_owned = owner and owner.table == table_of(column) and not (is_plural(owner) or owner.text.endswith("ed"))
+        is_owned = owner and owner.table == table_of(column) and not (is_plural(owner) or is_past(owner.text))
         is_got = verb and verb.text.lower() in ("got", "received", "scored", "achieved")
         return bool(is_owned or (is_got and not counts and not is_plural(target)))
 
@@ -186,8 +201,8 @@ class AmountReader(ClauseBase):
             likeliest = target.column() or column
             names_figure = column is likeliest or target.soft or (column.role == "measure" and likeliest.role != "id")
             noun = stream.after(target, "column", "table", skipping=())
-            if counts and noun and target.soft and target.text.endswith("ed") and "_" in column.name:
-                # The "most rented" make is the commonest, not the one with the most days_rented.
+            if counts and noun and target.soft and is_past(target.text) and "_" in column.name:
+                # The "most ordered" product is the commonest, whatever column has "ordered" in its name.
                 extreme.notion, target.used = "count", True
             elif (
                 notion in ("", "long")

@@ -10,9 +10,10 @@ from tabletrace.workspace import Column, singular
 
 from ..linker import GLUE, Token, settle_readings
 from ..linker.meanings import acted_in, columns_about, main_date, names_rows
+from ..linker.vocabulary import MONEY_WORDS
 from .amounts import AmountReader
 from .chart_words import read_chart_words
-from .clause_base import MONEY_WORDS, is_label, is_plural
+from .clause_base import is_label, is_plural
 from .groupings import GroupingReader
 from .phrases import Measured, Phrases
 from .shares import read_share
@@ -195,7 +196,10 @@ class ClauseReader(AmountReader, GroupingReader):
                 token.used = True
             elif (
                 (counting or phrases.amounts)
-                and stream.before(token, "have", skipping=("filler", "verb"))
+                and (
+                    stream.before(token, "have", skipping=("filler", "verb"))
+                    or (counting and self._is_said_of_rows(token, column))
+                )
                 and not (token.soft and is_waiting)
                 and not (phrases.analysis or phrases.chart or (phrases.conditions.having and is_waiting))
                 and (self._conditions.state(token, column) or column.role != "id")
@@ -209,6 +213,12 @@ class ClauseReader(AmountReader, GroupingReader):
                 phrases.labels.append(self._pick(token, column))
                 if all(token.start < amount.position for amount in phrases.amounts):
                     phrases.marks.add("leading label")
+
+    def _is_said_of_rows(self, token: Token, column: Column) -> bool:
+        """In "how many orders arrived late", Days Late is a condition and no second figure."""
+        is_counted = any(amount.function.startswith("count") for amount in self._phrases.amounts)
+        verb = self._stream.before(token, "verb", "be", skipping=())
+        return bool(is_counted and verb and column.role == "measure" and not token.soft)
 
     def _only_names_rows(self, token: Token, column: Column) -> bool:
         """ "Online orders" and "revenue from customers" ask for no list or grouping of them."""

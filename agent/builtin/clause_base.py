@@ -1,12 +1,10 @@
 """What the readers of a clause share: its tokens, its phrases so far, and the choice between columns."""
 
-from tabletrace.workspace import Column, Workspace, listed, singular
+from tabletrace.workspace import Column, Workspace, listed, name_words, singular
 
 from ..linker import ConditionReader, Stream, Token, rewordings
 from ..query import Unanswerable
 from .phrases import Phrases
-
-MONEY_WORDS = {"dollar", "money", "euro", "cash", "usd"}
 
 
 def is_label(column: Column) -> bool:
@@ -25,7 +23,14 @@ class ClauseBase:
 
     def _pick(self, token: Token, column: Column) -> Column:
         """Use the token as this column, unless another fits just as well."""
-        if rivals := [] if token.soft else token.rivals(column):
+        rivals = [] if token.soft else token.rivals(column)
+        figures = [
+            choice for choice in (column, *rivals) if choice.unit != "%" and "pct" not in name_words(choice.label)
+        ]
+        if len(figures) == 1 and (is_plural(token) or any(t.meaning == "sum" for t in self._stream.tokens)):
+            # Of Fee and Fee %, only one adds up to "fees".
+            column = figures[0]
+        elif rivals:
             named = [other.column() for other in self._stream.tokens if other is not token and other.tag == "column"]
             if settled := [choice for choice in (column, *rivals) if choice in named]:
                 column = settled[0]

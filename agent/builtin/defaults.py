@@ -58,9 +58,7 @@ class Defaults:
 
     def _chosen(self, column: Column | None) -> Column:
         measures = self._workspace.tables[self._phrases.table].measures
-        # A borrower's income is not what a table of loans is about.
-        is_aside = column and canonical("income") in words_of(column) and sum(map(is_additive, measures)) > 1
-        if column is None or is_aside:
+        if column is None:
             if len(measures) != 1:
                 names = listed([measure.label for measure in measures[:4]], "or")
                 raise Unanswerable(f"Which figure do you mean{f': {names}' if names else ''}?", ask=True)

@@ -6,6 +6,7 @@ from tabletrace.workspace import Column
 from ..linker import GLUE, Token, is_number, is_time, table_of
 from ..linker.meanings import people_columns, row_label, seconds_in_unit
 from ..linker.vocabulary import TIME_UNITS
+from ..linker.words import is_past
 from ..query import Unanswerable
 from .clause_base import ClauseBase, is_label, is_plural
 from .phrases import Measured
@@ -56,7 +57,7 @@ class GroupingReader(ClauseBase):
             ):
                 # "By payment terms" is not by the date of payment.
                 named = head
-            is_verb = named.soft and named.text.endswith("ed") and token.meaning == "each"
+            is_verb = named.soft and is_past(named.text) and token.meaning == "each"
             if is_verb or (named.tag == "table" and last is not token and stream.next(last) is named):
                 break
             column = self._grain(named) if named.tag == "grain" else self._group_column(named)
@@ -173,7 +174,7 @@ class GroupingReader(ClauseBase):
             ):
                 continue
             averaged = stream.before(token, "used", skipping=()) and any(
-                a.function == "mean" and is_additive(a.column)
+                a.function in ("mean", "median") and is_additive(a.column)
                 for a in phrases.amounts
                 if a.column and a.position < token.start
             )

@@ -5,7 +5,7 @@ from dataclasses import replace
 from tabletrace.workspace import Workspace
 
 from ..linker import Token
-from ..query import Query
+from ..query import Query, Unanswerable
 from .completion import Completion
 from .phrases import Phrases
 
@@ -39,6 +39,11 @@ def second_part(
             and phrases.subject in ("", first.subject, query.table)
             and "share" not in phrases.marks
         ):
+            if "who" in phrases.marks and (verbs := [token.text for token in clause if token.tag == "verb"]):
+                # In "and who supplies it", the verb is the whole question, and the winner is no answer to it.
+                raise Unanswerable(
+                    f"I found no column that says who {verbs[0]} it. Name the column that you want to see."
+                )
             return []
         if "share" in phrases.marks and not phrases.share_tests and query.groups:
             query.share = True

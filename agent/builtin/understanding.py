@@ -16,6 +16,7 @@ MAX_HISTORY = 8
 DATA_TAGS = ("column", "value", "table", "definition", "period")
 JOINING = re.compile(r"(?i)(?:join|merge|combine) (?P<tables>.+?)(?:,? (?:and )?then|, and|[.,;]),? ")
 SEQUENCE = re.compile(r"(?i)^\s*first,? (?=(?:join|merge|combine|filter|group|calculate|compute|find)\b)")
+POINTERS = {"other", "others", "previous", "former", "latter"}
 FILE_WORDS = {"file", "data", "dataset", "table", "csv", "sheet", "spreadsheet", "here", "database"}
 
 
@@ -98,28 +99,45 @@ def _points_at_nothing(clause: list[Token]) -> bool:
     first = next(
         (token for token in clause if token.tag in ("them", "table", "column", "value", "rows", "chart")), None
     )
-    return (first is not None and first.tag == "them") or clause[0].text.lower() in ("what about", "how about", "same")
+    # In "how did that store do", unlike "stores that sell", the word points.
+    that_one = any(
+        lead.tag in ("be", "in", "of", "have")
+        and word.text.lower() == "that"
+        and noun.tag in ("table", "column")
+        and not noun.soft
+        for lead, word, noun in zip(clause, clause[1:], clause[2:], strict=False)
+    )
+    return (
+        that_one
+        or (first is not None and first.tag == "them")
+        or clause[0].text.lower() in ("what about", "how about", "same")
+    )
 
 
 def _read(workspace: Workspace, stream: Stream, table: str, earlier: Phrases | None) -> Phrases:
     reader = ClauseReader(workspace, stream, table, earlier)
+    unknown = list(stream.each("unknown"))
+    try:
+        phrases = reader.read()
+    except Unanswerable:
+        _refuse_causes(stream)
+        # A word that means nothing here matters more than which Sam was meant.
+        if not any(token.tag == "unknown" and not token.used for token in unknown):
+            raise
+        raise _unplaced(workspace, [token for token in unknown if token.tag == "unknown"]) from None
+    _refuse_causes(stream)
+    if unplaced := reader.unplaced():
+        raise _unplaced(workspace, unplaced)
+    return phrases
+
+
+def _refuse_causes(stream: Stream) -> None:
     why = stream.first("why")
     if why and not stream.has("chart"):
         raise Unanswerable(
             f"The data cannot answer “{why.text}”: it records what happened, not the reasons or what comes next."
             + " To show a cause, it would need a like group that was left unchanged." * ("caus" in why.text.lower())
         )
-    unknown = list(stream.each("unknown"))
-    try:
-        phrases = reader.read()
-    except Unanswerable:
-        # A word that means nothing here matters more than which Sam was meant.
-        if not any(token.tag == "unknown" and not token.used for token in unknown):
-            raise
-        raise _unplaced(workspace, [token for token in unknown if token.tag == "unknown"]) from None
-    if unplaced := reader.unplaced():
-        raise _unplaced(workspace, unplaced)
-    return phrases
 
 
 def _unplaced(workspace: Workspace, tokens: list[Token]) -> Unanswerable:
@@ -127,6 +145,8 @@ def _unplaced(workspace: Workspace, tokens: list[Token]) -> Unanswerable:
     words = listed([f"“{token.text}”" for token in (absent or tokens)[:4]])
     if not absent:
         return Unanswerable(f"I did not understand how {words} fits into the question, so I have not guessed.")
+    if all(token.text.lower() in POINTERS for token in absent):
+        return Unanswerable(f"What does {words} refer to? Name the value that you mean.", ask=True)
     labels = list({column.label: None for table in workspace.tables.values() for column in table.columns})
     columns = listed(labels if len(labels) <= 6 else nearest(absent[0].text, labels, 4))
     return Unanswerable(
@@ -248,7 +268,7 @@ def _followed(
         earlier.ranks
         and points_back
         and "instead" not in phrases.marks
-        and (phrases.amounts or "much" in phrases.marks)
+        and (phrases.amounts or phrases.marks & {"much", "who"})
     ):
         winner = Completion(workspace, earlier).query()
         into.queries = second_part(workspace, phrases, earlier, winner, clause) or [winner]

@@ -181,6 +181,9 @@ class ComparisonReader(ConditionBase):
         ):
             return before, numbered
         candidates = [token for token in (*inside, touching, before, after, unit) if token and token.column(is_number)]
+        if unit and self._seconds(unit):
+            # A verb is too weak a reason to compare days with a column that holds no time.
+            candidates = [t for t in candidates if not t.soft or t.column(lambda c: bool(seconds_in_unit(c)))]
         for token in sorted(candidates, key=lambda token: token.soft or token is unit):
             column = token.column(is_number)
             asked_for = token is before and stream.before(token, "function", "much", skipping=("filler", "of"))

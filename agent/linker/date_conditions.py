@@ -10,6 +10,7 @@ from ..query import Test, Unanswerable
 from .condition_base import ConditionBase, is_time, rewordings
 from .meanings import acted_in, main_date
 from .tokens import Token, table_of
+from .words import is_past
 
 
 class DateReader(ConditionBase):
@@ -20,7 +21,7 @@ class DateReader(ConditionBase):
             other for other in stream.tokens if other.tag in ("column", "value", "table") and other.column(is_time)
         ]
         # "Closed in March" is about the closing date, but "open tickets from March" is not about the opening one.
-        named = [other for other in named if other.tag != "value" or other.score < 1 or other.text.endswith("ed")]
+        named = [other for other in named if other.tag != "value" or other.score < 1 or is_past(other.text)]
 
         def is_hint(other: Token) -> bool:
             return other.tag == "table" or not (

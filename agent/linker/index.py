@@ -13,6 +13,8 @@ from tabletrace.workspace import ID_WORDS, Column, Table, Workspace, name_words,
 from .tokens import ColumnMatch, ValueMatch
 from .vocabulary import (
     ABBREVIATIONS,
+    AMOUNT_WORDS,
+    MONEY_WORDS,
     OPTIONAL_WORDS,
     PERSON_WORDS,
     PLAIN_MODIFIERS,
@@ -21,15 +23,17 @@ from .vocabulary import (
     canonical,
     with_idioms,
 )
-from .words import IRREGULAR, Word, key_of, stem
+from .words import PAST_FORMS, Word, is_noun_for, is_past, key_of, stem
 
 LINKING_WORDS = {"of", "the", "to", "in", "per", "at", "on", "'s"}
+PREPOSITIONS = LINKING_WORDS | {"with", "by", "for", "via", "from"}
 MAX_VALUE_WORDS = 12
 SHORT_UNITS = {"min", "nm", "mm", "ft", "mi", "ml", "l", "s", "t", "kw", "kwh", "mw", "mb", "gb", "c", "f", "m2"}
 COUNT_WORDS = {canonical("number"), canonical("count")}
 MEASURING_UNITS = {canonical(word) for word in ("km", "mile", "kg", "lb", "kwh", "litre", "tonne")}
 # "Units" are the units sold, rather than those returned.
 OUTPUT_VERBS = set(map(stem, "sold produced made shipped ordered delivered".split()))
+CURRENCY_WORDS = {"usd", "eur", "gbp"}
 MIN_SCORE = 0.5
 UNIT_ALONE = 0.66
 
@@ -46,8 +50,7 @@ def likeness(said: str, named: str, loose: bool) -> float:
         return 1.0 if said == named or said.rstrip("s") == named.rstrip("s") else 0.96
     if theirs in RELATED.get(ours, {}):
         return RELATED[ours][theirs]
-    if said.rstrip("s").endswith("ion") and named.endswith("ed") and len(named) > 7 and said.startswith(named[:-3]):
-        # A conversion is a row that converted.
+    if is_noun_for(said, named):
         return 0.9
     if (
         len(named) > 2
@@ -84,14 +87,15 @@ def _name_of(column: Column, label: str, table_words: set[str]) -> _Name:
     if column.temporal:
         meaningful = [at for at in meaningful if canonical(words[at]) not in ("dat", "tim", "timestamp")] or meaningful
     passed_over = table_words | (PLAIN_MODIFIERS if column.role == "measure" else set())
-    is_verb = [column.role == "measure" and word.endswith("ed") for word in words]
+    is_verb = [column.role == "measure" and is_past(word) and word not in PAST_FORMS for word in words]
     needed = [at for at in meaningful if is_verb[at] or canonical(words[at]) not in passed_over]
     if not needed and column.role == "measure" and words and canonical(words[0]) in COUNT_WORDS:
         # "No. of Tickets" is about tickets, even in a table of ticket sales.
         needed = meaningful
     elif not needed and not column.temporal:
         # In order_total, it is "total" that tells the column from the table.
-        needed = [at for at, word in enumerate(words) if canonical(word) not in passed_over][:1]
+        needed = [at for at, word in enumerate(words) if canonical(word) not in passed_over | CURRENCY_WORDS][:1]
+        needed = needed or [at for at in meaningful if canonical(words[at]) in table_words]
     return _Name(column, words, needed or meaningful or list(range(min(1, len(words)))))
 
 
@@ -150,7 +154,7 @@ class TableIndex:
             and len(self.words) == 1
         ):
             return 1
-        if len(words) > 1 and words[-1].endswith("ed") and singular(words[0]) != words[0]:
+        if len(words) > 1 and is_past(words[-1]) and singular(words[0]) != words[0]:
             return 0
         ours = self.words[-len(words) :]
         if len(ours) != len(words):
@@ -158,7 +162,10 @@ class TableIndex:
         scores = [likeness(said, named, loose) for said, named in zip(words, ours, strict=True)]
         if min(scores) >= 0.84:
             return min(scores) * (1 if len(words) == len(self.words) else 0.9)
-        if len(words) == 1 and stem(words[0]) in self._alias and not words[0].endswith("ed"):
+        is_alias = any(
+            RELATED.get(alias, {}).get(stem(words[0]), 0) > 0.85 or alias == stem(words[0]) for alias in self._alias
+        )
+        if len(words) == 1 and is_alias and not is_past(words[0]):
             return 0.951
         if len(words) == 1 and stem(words[0]) in self._table_stems:
             # A file of hotel bookings has no row for each of the hotels.
@@ -205,25 +212,42 @@ class TableIndex:
                 qualities.append(0.95)
             elif said not in LINKING_WORDS or index == len(words) - 1:
                 return None
-        if not places or not self._in_order(name, words, places):
+        if not self._is_plausible(name, words, places) or not self._in_order(name, words, places):
             return None
         covered = sum(at in places for at in name.needed) / len(name.needed)
         score = sum(qualities) / len(qualities) * (0.7 + 0.3 * covered) * (0.97 + 0.03 * len(places) / len(name.words))
         score *= 1 if name.needed[-1] in places else 0.8 if covered else 0.75
+        # Of Course Title and Course Type, it is the title that says which course.
+        score += 0.01 * (name.words[-1] == "title" and len(name.words) - 1 not in places)
         is_unit = canonical(words[0]) in MEASURING_UNITS or words[0] in ("hours", "minutes")
+        is_unit = is_unit or (name.column.role == "measure" and stem(words[0]) in OUTPUT_VERBS and min(qualities) > 0.9)
         score = max(score, UNIT_ALONE) if is_unit and len(words) == 1 else score
         repeated = per if per and name.column.role == "measure" and not self.table.is_unique(per) else None
         return ColumnMatch(score, name.column, repeated)
 
     def _owns(self, word: str, column: Column, following: str) -> bool:
         """ "Order" is part of the name in "order value". In "orders shipped", the plural stands for the rows."""
-        is_verb = following.endswith(("ed", "ing")) or following in ("weigh", "cost", *IRREGULAR)
-        if column.role == "time" and not column.temporal and (following.endswith("ed") or following in IRREGULAR):
+        is_verb = is_past(following) or following.endswith("ing") or following in ("weigh", "cost")
+        if column.role == "time" and not column.temporal and is_past(following):
             return False
-        if column.role == "id" and following == "of":
+        if column.role == "id" and (following == "of" or is_past(word)):
             return False
-        is_thing = stem(word) in self._entities or self.table_score([word], False)
+        is_thing = stem(word) in self._entities or self.table_score([word], False) > (0.6 if is_verb else 0)
         return bool(is_thing) and (singular(word) == word or (column.role == "measure" and not is_verb))
+
+    @staticmethod
+    def _is_plausible(name: _Name, words: list[str], places: list[int]) -> bool:
+        """A synonym is a weak link: "orders" are not Paid With, nor is "cost" the date of an expense."""
+        column, matched = name.column, [name.words[at] for at in places]
+        is_literal = not set(map(canonical, words)).isdisjoint(map(canonical, set(matched) - PREPOSITIONS))
+        if is_literal or set(matched) <= PREPOSITIONS:
+            return is_literal
+        if column.role == "measure":
+            return not (column.unit == "%" or "pct" in name.words) or MONEY_WORDS.isdisjoint(map(singular, words))
+        is_noun_for_verb = (
+            any(word in PAST_FORMS for word in matched) and name.words[-1] != "by" and not any(map(is_past, words))
+        )
+        return not is_noun_for_verb and not (column.temporal and set(words) <= set(AMOUNT_WORDS))
 
     @staticmethod
     def _in_order(name: _Name, words: list[str], places: list[int]) -> bool:
@@ -239,11 +263,15 @@ class TableIndex:
         stems = " ".join(map(stem, words))
         if exact := self._exact.get(tuple(words)):
             return found(1.0, exact)
-        # Cut down to stems, "bookings came" would be Booking.com.
-        inflected = len(words) > 1 and any(word in IRREGULAR for word in words)
+        # Cut down to stems, a noun and its verb may spell a name by chance.
+        inflected = len(words) > 1 and any(word in PAST_FORMS for word in words)
         if stemmed := (not inflected and self._stemmed.get(stems)) or self._stemmed.get("".join(words)):
             return found(0.93, stemmed)
         related = [pair for other in RELATED_VALUES.get(stems, {}) for pair in self._stemmed.get(other, [])]
+        if loose and len(words) == 1:
+            related += [
+                pair for key, pairs in self._exact.items() if is_noun_for(words[0], " ".join(key)) for pair in pairs
+            ]
         if related:
             return found(0.88, [pair for pair in related if pair[0].role == "category"])
         return self._partly(words) or (found(0.7, self._guessed(words)) if loose else [])

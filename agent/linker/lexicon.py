@@ -43,7 +43,8 @@ extreme high height: tallest
 extreme high temperature: hottest, warmest
 extreme low temperature: coldest, coolest
 extreme high depth: deepest
-extreme high worth: richest, wealthiest
+extreme high distance: furthest, farthest
+extreme low distance: nearest, closest
 compare >: over, above, more than, greater than, higher than, larger than, bigger than, exceeding, exceed, exceeds, >
 compare >: exceeded, in excess of
 compare >=: at least, >=, no less than, no fewer than, minimum of
@@ -120,7 +121,7 @@ difference -: ahead of, beat
 difference long: longer, shorter, faster, slower
 difference weight: heavier, lighter
 difference age: older, younger
-difference price: cheaper, pricier, more expensive
+difference price: cheaper, pricier, dearer, more expensive
 analysis correlation: correlation, correlate, correlated, correlates, correlations, relationship, relation, related
 analysis correlation: relate, relates, corr, associated, association, linked, pearson, go with, move together
 analysis correlation: go up with, goes up with, rise with, increase with, increases with, vary with, varies with
@@ -181,7 +182,7 @@ or -: or, nor
 both -: both
 new -: new
 be -: done, is, are, was, were, be, been, being, 're, do, does, did, 've, 'd, get, gets, got, ended up, end up
-have -: tied up, featuring, took part, take part, taken part, competed, participated, participate, looked after
+have -: tied up, featuring, took part, take part, taken part, participated, participate, looked after
 have -: flagged for, flagged as, marked as, caused by, due to
 have -: look after, looks after, in charge of, responsible for, described as, known as
 have -: have, has, had, having, with, w/, any, include, includes, including, included, incl, use, uses, used, using
@@ -213,10 +214,8 @@ LIGHT_VERBS = """make take bring come go give generate earn sell buy purchase sp
     contribute achieve score cost last happen occur appear play offer stock own cover collect add register
     assign belong start attend visit issue order invoice travel drive teach write involve originate fall
     stand reach hit rate average look perform employ operate incur arrive get rent lease borrow lend stay
-    pick
-    eat watch read print sign supply source import ring chalk notch haul dispatch schedule conduct
-    administer prescribe publish release launch award grant pour post net land pull rack clock complete
-    host stage yield broadcast"""
+    pick eat watch read print sign supply source import ring dispatch schedule conduct administer publish
+    release launch award grant post net land pull rack clock complete"""
 # Said of a chart's looks, or of what it draws anyway.
 CHART_FILLER = """create make build render generate produce put add use vertical horizontal clustered
     multiple series axis axes label labels title point points dot dots circle circles mark marks element

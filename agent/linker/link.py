@@ -11,12 +11,13 @@ from tabletrace.workspace import Column, Workspace, build, name_words, select, s
 
 from .index import MAX_VALUE_WORDS, indexes_for, slips_allowed
 from .lexicon import CHART_WORDS, LEXICON, LIGHT_STEMS, PHRASE_WORDS, SPELLINGS
+from .meanings import flag_values
 from .periods import period_at
 from .references import follow_references
 from .table_choice import settle_table
 from .tokens import ColumnMatch, Token, ValueMatch, table_of
-from .vocabulary import RELATED, RELATED_VALUES, TIME_UNITS, canonical, with_idioms
-from .words import IRREGULAR, SCALES, Word, key_of, read_number, split_words, stem
+from .vocabulary import ABBREVIATIONS, RELATED, RELATED_VALUES, TIME_UNITS, canonical, with_idioms
+from .words import PAST_FORMS, SCALES, Word, is_past, key_of, read_number, split_words, stem
 
 MAX_WORDS = 150
 MAX_NAME_WORDS = 6
@@ -75,6 +76,9 @@ class _Linker:
             for spelt in ("weight", "distance", "duration", "amount")
             if any(index.columns([spelt], [False]) for index in self._indexes)
         ]
+        choices += [
+            ABBREVIATIONS[short] for index in self._indexes for short in sorted(index.known_words & set(ABBREVIATIONS))
+        ]
         close = process.extractOne(
             word.text, choices, scorer=OSA.distance, score_cutoff=min(1, slips_allowed(word.text))
         )
@@ -115,7 +119,8 @@ class _Linker:
             if data and (not entry or self._outranks(data, entry[0], start, size)):
                 data.score = max(data.score, 0.96) if entry else data.score
                 readings.append((size, data))
-        if stem(texts[0]) in LIGHT_STEMS and (texts[0],) not in LEXICON:
+        is_noun = texts[0].endswith("ings") and stem(texts[0][:-4]) in LIGHT_STEMS
+        if stem(texts[0]) in LIGHT_STEMS and (texts[0],) not in LEXICON and not is_noun:
             readings.append((1, Token("verb", score=0.45)))
         if number := read_number(texts[0]):
             scale = SCALES.get(texts[1], 0) if len(texts) > 1 and len(texts[1]) > 2 else 0
@@ -166,7 +171,12 @@ class _Linker:
             )
         if data.tag == "table" and data.score > 1 and tag in ("extreme", "function", "analysis"):
             return True
-        if tag == "filler" and data.tag == "column" and data.score > 0.95 and self._is_flag(data.columns[0].column):
+        if (
+            tag == "filler"
+            and data.tag == "column"
+            and data.score > 0.95
+            and flag_values(self._workspace, data.columns[0].column)
+        ):
             return start > 0 and set(name_words(data.columns[0].column.label)) - {"is", "has", "flag"} == {
                 written.lower()
             }
@@ -200,7 +210,7 @@ class _Linker:
                 token.columns = [match for match in token.columns if _spells_out(match, words)]
             if size > 1:
                 # "Tickets sold" are not the Ticket Revenue, though selling brings revenue.
-                is_done = singular(words[0]) != words[0] and words[-1] in IRREGULAR
+                is_done = singular(words[0]) != words[0] and words[-1] in PAST_FORMS
                 token.columns = [
                     m
                     for m in token.columns
@@ -211,7 +221,9 @@ class _Linker:
         tables = [(index.table_score(words, loose), index.table.name) for index in self._indexes]
         if size == 1 and not token.values and not token.columns and words[0].startswith("un") and len(words[0]) > 5:
             flags = [match for index in self._indexes for match in index.columns([words[0][2:]], [False])]
-            token.columns = [match for match in flags if match.score > 0.95 and self._is_flag(match.column)]
+            token.columns = [
+                match for match in flags if match.score > 0.95 and flag_values(self._workspace, match.column)
+            ]
             token.meaning = "negated"
         return self._tagged(token, max(tables, default=(0, "")), words)
 
@@ -223,10 +235,6 @@ class _Linker:
         return any(
             match.score == 1 and match.column is not column and match.column.role == "category" for match in found
         )
-
-    def _is_flag(self, column: Column) -> bool:
-        profile = self._workspace.profile(column)
-        return bool(profile and profile.distinct == 2)
 
     def _is_anothers(self, column: Column, word: str) -> bool:
         """ "Customer name" is not the name of an order, where customers have a table of their own."""
@@ -243,22 +251,25 @@ class _Linker:
             "column": token.columns[0].score if token.columns else 0,
             "value": token.values[0].score if token.values else 0,
         }
-        if table[0] > 0.85 and token.columns and token.columns[0].column.temporal and not words[-1].endswith("ed"):
+        if table[0] > 0.85 and token.columns and token.columns[0].column.temporal and not is_past(words[-1]):
             # "Runs" are the rows of production_runs, not their run_date.
             scores["table"] = max(scores["table"], scores["column"] + 0.01)
         best = token.columns[0].column if token.columns else None
-        if best and best.role == "measure" and words[-1].endswith("ed") and words[-1] in name_words(best.label):
+        if best and best.role == "measure" and is_past(words[-1]) and words[-1] in name_words(best.label):
             # What was "claimed" is Amount Claimed, even in a table of claims.
             scores["table"] = 0
         spelt = [m for m in token.columns if m.column.role == "measure" and words[0] in name_words(m.column.label)]
-        if len(words) == len(spelt) == 1 and 0 < table[0] <= 0.6 and not words[0].endswith("ed"):
-            # In royalty_statements, "royalty" is royalty_amt.
+        spelt = spelt or [
+            m for m in token.columns if m.column.role == "category" and name_words(m.column.label)[-1:] == words
+        ]
+        if len(words) == len(spelt) == 1 and 0 < table[0] <= 0.6 and not is_past(words[0]):
+            # In store_visits, "store" is Home Store, and in fee_statements, "fee" is fee_amt.
             token.columns.sort(key=lambda match: match is not spelt[0])
             scores["column"] = max(scores["column"], 0.7)
         token.tag = max(scores, key=scores.__getitem__)
         token.score, token.table = scores[token.tag], table[1] if table[0] > 0.8 or token.tag == "table" else ""
         if len(words) == 1 and stem(words[0]) in LIGHT_STEMS:
-            inflected = words[0].endswith(("ed", "ing")) or words[0] == "made" or stem(words[0]) != stem(words[0] + "s")
+            inflected = is_past(words[0]) or words[0].endswith("ing") or stem(words[0]) != stem(words[0] + "s")
             token.soft = token.score < 0.97 or (inflected and token.tag != "value")
             if token.tag == "value" and token.score < 0.8:
                 # "Net" is not the terms Net 30, but may still be net_amt.
@@ -315,8 +326,7 @@ def _spells_out(match: ColumnMatch, words: list[str]) -> bool:
     asking = [
         word for word in words if LEXICON.get((word,), ("filler",))[0] not in ("filler", "of", "in", "to", "rows")
     ]
-    # Cut to its stem, "has" would be the ha of hectares.
-    return all(word in own if word == "has" else canonical(word) in own for word in asking)
+    return all(canonical(word) in own for word in asking)
 
 
 def _with_negations(tokens: list[Token]) -> list[Token]:

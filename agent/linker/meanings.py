@@ -140,7 +140,7 @@ def _holds_people(table: Table, column: Column) -> bool:
     """A header such as Adjuster, over values such as Nadia Ferris."""
     values = table.profiles[column.name].values[:20]
     named = sum(bool(re.fullmatch(r"[A-Z]\w+ [A-Z][\w'-]+", value)) for value in values)
-    return column.name.split("_")[0].endswith(("er", "or", "ist")) and named > 0.8 * len(values) > 0
+    return column.name.split("_")[0].endswith(("er", "or", "ist", "ian", "ant")) and named > 0.8 * len(values) > 0
 
 
 def columns_about(workspace: Workspace, table: str, word: str) -> list[Column]:

@@ -6,11 +6,11 @@ from tabletrace.workspace import Column, Workspace, name_words, singular
 
 from .condition_base import is_time
 from .lexicon import CHART_WORDS, LIGHT_STEMS
-from .meanings import people_columns, row_label, seconds_in_unit, words_of
+from .meanings import main_amount, people_columns, row_label, seconds_in_unit, words_of
 from .stream import GLUE, Stream
 from .tokens import ColumnMatch, Token, table_of
 from .vocabulary import AMOUNT_WORDS, MONEY_NOUNS, TIME_UNITS, canonical
-from .words import IRREGULAR, key_of, stem
+from .words import is_past, key_of, stem
 
 COMPARATIVES = dict.fromkeys(("more", "higher", "larger", "bigger", "greater"), ">")
 COMPARATIVES |= dict.fromkeys(("less", "fewer", "lower", "smaller"), "<")
@@ -18,6 +18,10 @@ SPANS = (canonical("length"), canonical("duration"))
 DATE_WORDS = ("date", "time", "day", "week", "month", "quarter", "year", "period", "timestamp")
 NOUNS = ("table", "column")
 CURRENCIES = {"dollar": {"$", "USD"}, "euro": {"€", "EUR"}, "pound": {"£", "GBP"}}
+EMPTY_NOUNS = {"results", "figures", "numbers", "values", "details", "us", "'s"}
+MASS_NOUNS = {"revenue", "turnover", "takings", "proceeds", "spend", "spending", "expenditure", "salary"}
+SORTS = {"type", "category", "class", "kind", "status", "segment", "group"}
+MONEY_VERBS = set(map(stem, ("bill", "charge", "earn", "invoice", "pay", "spend")))
 PERSONAL_COLUMNS = {"age", "gender", "sex", "salary"}
 
 
@@ -27,81 +31,163 @@ def is_measure(column: Column) -> bool:
 
 def settle_readings(workspace: Workspace, stream: Stream, table: str) -> None:
     for token in list(stream.tokens):
-        previous = stream.tokens[stream.tokens.index(token) - 1] if token is not stream.tokens[0] else None
+        previous = stream.previous(token)
         token.soft = _is_a_verb(token, previous)
-        if (
-            token.text.lower() == "excluded"
-            and previous
-            and previous.tag in ("column", "value")
-            and token.tag != "value"
-        ):
-            token.tag = "not"
-            stream.move_before(token, previous)
-        elif token.tag in ("column", "unknown", "verb") and token.text.lower() in ("first", "last"):
-            token.tag, token.soft = _first_or_last(stream, token), False
-        elif token.tag == "table" and _table_as_measure(stream, token):
-            token.tag, token.columns = "column", [match for match in token.columns if is_measure(match.column)]
+        if tag := _by_spelling(stream, token, previous):
+            token.tag = tag
+        elif token.tag == "table":
+            _settle_table(workspace, stream, token)
+        elif token.tag == "column":
+            _settle_column(workspace, stream, token)
+        elif token.tag == "value":
+            _settle_value(stream, token)
         elif token.tag == "rows" and token.meaning == "people" and not _rows_are_people(workspace, table):
             token.tag = "unknown"
-        elif token.values and token.tag not in ("value", "column", "table") and _is_a_value(stream, token):
-            token.tag = "value"
-        elif (
-            token.tag == "value"
-            and re.search(r"(?i)\b(we|i) (\w+ly )?$", stream.question[: token.start])
-            and token.column(is_time)
-        ):
-            # "Did we open" is about the opening date, not the status Open.
-            token.tag, token.soft = "column", True
-        elif token.tag == "difference" and _makes_a_comparison(stream, token):
-            token.tag = "filler"
-        elif token.tag == "growth" and stem(token.text.lower()) == "grow" and _is_farming(stream, token):
-            token.tag = "verb"
-        elif (
-            token.text.lower() in ("down", "off", "out")
-            and previous
-            and previous.text.lower() in ("is", "are", "was", "were")
-        ):
-            token.tag = "filler" if stream.after(token, "to", "of", skipping=()) else "unknown"
-        elif token.tag == "table" and token.score <= 0.6 and _is_asked_for(stream, token, "by"):
-            token.tag = "unknown"
-        elif token.tag == "column" and _is_only_a_verb(stream, token):
-            token.tag, token.columns = "verb", []
-        elif token.tag == "column" and (events := _events_named(workspace, stream, token)):
-            token.tag, token.table, token.soft = "table", events, False
-        elif token.columns and _is_column(workspace, stream, token):
-            token.tag = "column"
-        elif token.tag == "column" and not token.soft and _is_far_fetched(token):
-            token.tag = "unknown"
-        elif token.tag in ("grain", "count") and _repeats_a_unit(stream, token):
-            token.tag = "filler"
-        elif (
-            token.text.lower() == "name"
-            and not previous
-            and not stream.after(token, "of", "and", "pause", "by", skipping=())
-        ):
-            token.tag, token.columns = "list", []
-        elif token.text.lower() == "over" and all(
-            near(token, "period", skipping=()) for near in (stream.before, stream.after)
-        ):
-            token.tag, token.meaning = "versus", ""
-        elif (token.tag == "value" and token.score < 0.8 and _is_asked_for(stream, token)) or (
-            token.tag == "verb" and not previous and token.text.endswith("s")
-        ):
-            token.tag = "unknown"
-        elif token.text.lower() == "number" and token.tag == "filler" and stream.after(token, "and", skipping=()):
-            token.tag, token.meaning = "count", "rows"
-        elif token.tag == "unknown":
-            token.tag = _by_neighbours(stream, token)
         else:
-            token.tag = _by_position(stream, token, previous)
+            token.tag = _word_of_asking(workspace, stream, token, previous)
+
+
+def _by_spelling(stream: Stream, token: Token, previous: Token | None) -> str:
+    """The tag of a small word whose sense hangs on its place, if this is one."""
+    word, before = token.text.lower(), previous.tag if previous else ""
+    following = stream.after(token, *NOUNS, skipping=())
+    if word == "excluded" and previous and before in ("column", "value") and token.tag != "value":
+        stream.move_before(token, previous)
+        return "not"
+    if word in ("first", "last") and token.tag in ("column", "unknown", "verb"):
+        token.soft = False
+        return _first_or_last(stream, token)
+    if word in ("down", "off", "out") and previous and previous.text.lower() in ("is", "are", "was", "were"):
+        return "filler" if stream.after(token, "to", "of", skipping=()) else "unknown"
+    if word == "name" and not previous and not stream.after(token, "of", "and", "pause", "by", skipping=()):
+        token.columns = []
+        return "list"
+    if word == "over" and before == "period" and stream.after(token, "period", skipping=()):
+        token.meaning = ""
+        return "versus"
+    if word == "number" and token.tag == "filler" and stream.after(token, "and", skipping=()):
+        token.meaning = "rows"
+        return "count"
+    if word == "x" and following and before == "column":
+        return "and" if stream.has("chart", "by") else "unknown"
+    if word == "+" and before not in ("number", "period"):
+        return "and"
+    if word == "out of" and following and singular(following.text) == following.text and not stream.has("share"):
+        # "Out of stock" is a state, not a whole.
+        return "unknown"
+    return ""
+
+
+def _settle_table(workspace: Workspace, stream: Stream, token: Token) -> None:
+    totalled = is_past(token.text) and stream.before(token, "function", skipping=())
+    if _table_as_measure(stream, token):
+        token.tag, token.columns = "column", [match for match in token.columns if is_measure(match.column)]
+    elif totalled and (amount := main_amount(workspace, token.table)) and table_of(amount) == token.table:
+        # "Total invoiced" is the amount of the invoices.
+        token.tag, token.columns, token.soft = "column", [ColumnMatch(1, amount)], False
+    elif token.text.lower() in MASS_NOUNS and stem(token.text.lower()) not in map(stem, token.table.split("_")):
+        # The rows of a table of sales are sales, but their number is no revenue.
+        token.tag, token.soft = "unknown", False
+    elif token.score <= 0.6 and _is_asked_for(stream, token, "by"):
+        token.tag = "unknown"
+
+
+def _settle_column(workspace: Workspace, stream: Stream, token: Token) -> None:
+    if _is_only_a_verb(stream, token):
+        token.tag, token.columns = "verb", []
+    elif events := _events_named(workspace, stream, token):
+        token.tag, token.table, token.soft = "table", events, False
+    elif _continues_a_name(stream, token):
+        token.tag, token.columns = "filler", []
+    elif not token.soft and (_is_far_fetched(token) or _counts_the_owners(stream, token)):
+        token.tag = "unknown"
+
+
+def _settle_value(stream: Stream, token: Token) -> None:
+    if re.search(r"(?i)\b(we|i) (\w+ly )?$", stream.question[: token.start]) and token.column(is_time):
+        # "Did we open" is about the opening date, not the status Open.
+        token.tag, token.soft = "column", True
+    elif token.columns and _value_is_column(stream, token):
+        token.tag = "column"
+    elif token.score < 0.8 and _is_asked_for(stream, token):
+        token.tag = "unknown"
+
+
+def _word_of_asking(workspace: Workspace, stream: Stream, token: Token, previous: Token | None) -> str:
+    word, before = token.text.lower(), previous.tag if previous else ""
+    if token.values and _is_a_value(stream, token):
+        return "value"
+    if token.columns and _is_column(workspace, stream, token):
+        return "column"
+    if token.tag == "difference" and _makes_a_comparison(stream, token):
+        return "filler"
+    if word == "times" and before == "column" and previous and not previous.soft and not is_past(previous.text):
+        # "Delivery times" are spans, not a number of rows.
+        return "unknown"
+    if token.tag == "growth" and _is_an_act(stream, token, previous):
+        return "unknown"
+    if token.tag in ("grain", "count") and _repeats_a_unit(stream, token):
+        return "filler"
+    if token.tag == "unknown":
+        return _by_neighbours(stream, token)
+    if (
+        token.tag == "verb"
+        and word in MONEY_NOUNS
+        and before in ("table", "value")
+        and not stream.after(token, "column", skipping=())
+    ):
+        # "The fuel bill".
+        return "much"
+    if token.tag == "ask" and token.meaning == "what" and _asks_for_money(stream, token):
+        token.meaning = ""
+        return "much"
+    # Where only a noun can stand, a word that is otherwise passed over names something.
+    is_subject = token.tag == "verb" and not previous and word.endswith("s")
+    is_counted = token.tag == "filler" and before in ("extreme", "number", "count") and singular(word) != word
+    return "unknown" if is_subject or (is_counted and word not in EMPTY_NOUNS) else token.tag
+
+
+def _is_an_act(stream: Stream, token: Token, previous: Token | None) -> bool:
+    """With an object or in the passive, as in "dropped a course" or "were declined", it is no change over time."""
+    is_passive = previous and previous.text.lower() in ("is", "are", "was", "were") and is_past(token.text)
+    is_verb = not token.meaning and token.text.isalpha() and token.text.lower() != "growth"
+    return bool(is_passive or (is_verb and stream.after(token, "value", "table", skipping=("filler",))))
+
+
+def _continues_a_name(stream: Stream, token: Token) -> bool:
+    """ "Left during probation" names Left in Probation once, not twice."""
+    start = stream.before(token, "column", skipping=("filler", "in"))
+    if not start or start.column() is not token.column() or max(start.score, token.score) > 0.9:
+        return False
+    own = words_of(token.columns[0].column)
+    if not all(canonical(part.text.lower()) in own for part in (start, token)):
+        return False
+    start.score, start.soft = 0.95, False
+    return True
+
+
+def _asks_for_money(stream: Stream, token: Token) -> bool:
+    """ "What did we charge" asks how much."""
+    helper = stream.after(token, "be", "have", skipping=())
+    verb = stream.after(helper, "verb", skipping=("filler",)) if helper else None
+    return bool(verb and stem(verb.text.lower()) in MONEY_VERBS)
+
+
+def _counts_the_owners(stream: Stream, token: Token) -> bool:
+    """A count of "customers" is no count of Customer Type, and is not split by it."""
+    words = name_words(token.columns[0].column.label)
+    is_sort = len(words) > 1 and words[-1] in SORTS and token.score < 0.75
+    return is_sort and stream.has("count") and not stream.before(token, "by", "ask", "distinct", skipping=("filler",))
 
 
 def _is_a_verb(token: Token, previous: Token | None) -> bool:
     word = token.text.lower()
-    if token.tag == "table" and word.isalpha() and word.endswith("ed") and not token.table.endswith("ed"):
+    if token.tag == "table" and word.isalpha() and is_past(word) and not is_past(token.table):
         return True
     if token.tag == "column" and previous and previous.text.lower() in ("we", "i") and stem(word) in LIGHT_STEMS:
         return True
+    if previous and previous.tag == "versus" and token.score > 0.9:
+        return False
     as_noun = (
         not previous
         or previous.tag in ("function", "extreme", "of", "by", "versus", "distinct")
@@ -109,24 +195,7 @@ def _is_a_verb(token: Token, previous: Token | None) -> bool:
         or (token.tag == "table" and word.endswith("s") and previous.tag not in ("ask", "it", "table"))
         or (previous.tag == "number" and word.endswith("s"))
     )
-    return token.soft and not (as_noun and token.score > 0.7 and not word.endswith("ed"))
-
-
-def _by_position(stream: Stream, token: Token, previous: Token | None) -> str:
-    word, following = token.text.lower(), stream.after(token, *NOUNS, skipping=())
-    if word == "x" and following and previous and previous.tag == "column":
-        return "and" if stream.has("chart", "by") else "unknown"
-    if word == "shows" and previous and previous.tag in ("extreme", "number", "count"):
-        return "unknown"
-    if word == "+" and not stream.before(token, "number", "period", skipping=()):
-        return "and"
-    if token.tag == "verb" and word in MONEY_NOUNS and previous and previous.tag in ("table", "value"):
-        # "The fuel bill".
-        return "much"
-    if word == "out of" and following and singular(following.text) == following.text and not stream.has("share"):
-        # "Out of stock" is a state, not a whole.
-        return "unknown"
-    return token.tag
+    return token.soft and not (as_noun and token.score > 0.7 and not is_past(word))
 
 
 def _first_or_last(stream: Stream, token: Token) -> str:
@@ -188,16 +257,10 @@ def _makes_a_comparison(stream: Stream, token: Token) -> bool:
     return True
 
 
-def _is_farming(stream: Stream, token: Token) -> bool:
-    """What "grows grapes" or "is grown" does not change over time."""
-    previous = stream.before(token, "be", skipping=())
-    return bool(stream.after(token, "value", "table", skipping=()) or (previous and token.text.lower() == "grown"))
-
-
 def _is_only_a_verb(stream: Stream, token: Token) -> bool:
     """ "Built by Arcline" and "built the most bridges" say nothing of year_built."""
     word, column = token.text.lower(), token.column()
-    if not column or not is_time(column) or column.temporal or not (word.endswith("ed") or word in IRREGULAR):
+    if not column or not is_time(column) or column.temporal or not is_past(word):
         return False
     following = stream.after(token, "by", "table", "extreme", skipping=("filler",))
     return (
@@ -215,7 +278,7 @@ def _events_named(workspace: Workspace, stream: Stream, token: Token) -> str:
     is_noun = singular(word) != word or (lead and lead.meaning != "by") or stream.after(token, "count", skipping=())
     if not column or not profile or profile.blanks or not is_noun or not word.isalpha() or singular(word) in DATE_WORDS:
         return ""
-    return table_of(column) * (len(name_words(column.label)) > 1 and not word.endswith(("ed", "ing")))
+    return table_of(column) * (len(name_words(column.label)) > 1 and not is_past(word) and not word.endswith("ing"))
 
 
 def _is_far_fetched(token: Token) -> bool:
@@ -231,6 +294,9 @@ def _is_far_fetched(token: Token) -> bool:
 def _by_neighbours(stream: Stream, token: Token) -> str:
     """ "Order volume" is their number, and "in minutes" may only repeat a column's own unit."""
     word = singular(token.text.lower())
+    if word in ("$", "€", "£") and stream.before(token, "column", skipping=("in",)):
+        named = [column for other in stream.each("column") if (column := other.column(is_measure))]
+        return "filler" if named and all(column.unit in ("", word) for column in named) else "unknown"
     if word == "volume" and stream.before(token, "table", "rows", skipping=()):
         return "count"
     currencies = {column.unit for other in stream.each("column") if (column := other.column(is_measure))}
@@ -266,6 +332,10 @@ def _table_as_measure(stream: Stream, token: Token) -> bool:
     measure = token.column(is_measure)
     if not measure or stream.before(token, "count", skipping=("filler", "value", "distinct", "period")):
         return False
+    is_whole = stream.before(token, "share", skipping=("of", "filler")) and stream.after(token, "have", skipping=())
+    if is_whole or (stream.before(token, "value", skipping=()) and stream.after(token, "only", skipping=())):
+        # In "what share of sales had a discount" and "online sales only", they are the rows.
+        return False
     if canonical(token.text.lower()) in map(canonical, AMOUNT_WORDS):
         return not token.soft or stem(token.text.lower()) not in map(stem, token.table.split("_"))
     if token.soft:
@@ -275,22 +345,23 @@ def _table_as_measure(stream: Stream, token: Token) -> bool:
     return token.columns[0].score > (0.95 if shares_word or not is_money else 0.65)
 
 
+def _value_is_column(stream: Stream, token: Token) -> bool:
+    best, measure = token.columns[0], token.column(is_measure)
+    if stream.before(token, "by", skipping=("filler",)) and best.score > 0.9:
+        return True
+    if not measure or best.score <= 0.65:
+        return False
+    if stream.before(token, "function", skipping=()) and not stream.next(token, ("stop", "pause")):
+        # A closing "total refunded" needs something to add up, whatever else is asked.
+        return True
+    has_figure = stream.has("count") or any(t.tag == "column" and t.column(is_measure) for t in stream.tokens)
+    return not has_figure and not stream.before(token, "in", skipping=("filler",))
+
+
 def _is_column(workspace: Workspace, stream: Stream, token: Token) -> bool:
     best, measure = token.columns[0], token.column(is_measure)
-    if token.tag == "value":
-        if stream.before(token, "by", skipping=("filler",)) and best.score > 0.9:
-            return True
-        has_figure = stream.has("count") or any(
-            other.tag == "column" and other.column(is_measure) for other in stream.tokens
-        )
-        return (
-            bool(measure)
-            and best.score > 0.65
-            and not has_figure
-            and not stream.before(token, "in", skipping=("filler",))
-        )
     if token.tag in ("chart", "why"):
-        lead = stream.before(token, "by", "ask", skipping=())
+        lead = stream.before(token, "by", "ask", "extreme", skipping=())
         return bool(lead and lead.meaning != "what" and not stream.after(token, "chart", skipping=()))
     if token.tag in ("function", "extreme", "count"):
         between = (*GLUE, "and", "pause", "extreme")

@@ -9,7 +9,7 @@ from .condition_base import ConditionBase, is_number, is_time
 from .meanings import acted_in, flag_values
 from .stream import GLUE
 from .tokens import Token, table_of
-from .words import key_of
+from .words import is_past, key_of
 
 NAMING = ("table", "column")
 
@@ -84,7 +84,7 @@ class StateReader(ConditionBase):
     def _negation(self, token: Token) -> None:
         stream = self._stream
         named = stream.after(token, "column", "table", skipping=(*GLUE, "by"))
-        if named and (named.soft or (named.text.endswith("ed") and named.column(is_time))):
+        if named and (named.soft or (is_past(named.text) and named.column(is_time))):
             verb, named = named, stream.after(named, "table", skipping=(*GLUE, "by")) or named
             verb.soft = verb.soft or named is not verb
         if named is None:

@@ -31,6 +31,10 @@ class Stream:
         for token in filter(None, tokens):
             token.used = True
 
+    def previous(self, token: Token) -> Token | None:
+        at = self.tokens.index(token)
+        return self.tokens[at - 1] if at else None
+
     def next(self, token: Token, skipping: Collection[str] = ()) -> Token | None:
         following = self.tokens[self.tokens.index(token) + 1 :]
         return next((other for other in following if other.tag not in skipping), None)

@@ -15,12 +15,10 @@ ABBREVIATIONS = _pairs(
     inv:invoice bal:balance disc:discount avg:average wt:weight temp:temperature ctry,cntry:country ppl:person
     appt:appointment pmt,pymt:payment mo,mth,mos:month wk,wks:week qtr:quarter val:value vol:volume dur:duration
     dest:destination orig:origin conv:conversion impr,imps:impression sub,subs:subscription curr,ccy:currency
-    rep,reps:representative lvl:level grp:group sqft:area dob:birth dr,doc:doctor hp:horsepower color:colour
+    rep,reps:representative lvl:level grp:group sqft:area dob:birth dr,doc:doctor color:colour
     center:centre promo:promotion comp:compensation attn:attendance stat:status ver:version
     kilo,kilos,kilograms,kgs:kg kilometres,kilometers,kms:km mi:mile lbs:lb dist:distance mfr:manufacturer
-    pcm:month tkt:ticket biz:business insp:inspection veh:vehicle whse,wh:warehouse gal:gallon
-     ha:hectare tonnage:tonne bfast:breakfast
-    svc:service pt:patient cd:code ref:reference"""
+    whse,wh:warehouse biz:business svc:service cd:code ref:reference"""
 )
 
 # Each word on the left may stand for the others there, or, less surely, for those on the right, in that order.
@@ -29,7 +27,7 @@ revenue sales turnover takings gmv proceeds : amount income total billing receip
 income earnings : revenue salary amount
 spend spending expense expenditure outlay : cost amount total paid debit revenue sales
 cost : expense spend price fee charge amount
-money dollar euro cash : revenue sales amount total spend cost salary earnings value
+money dollar euro cash : revenue sales amount total spend cost salary earnings value takings fee bill
 value worth : amount total revenue sales price
 size : amount total value revenue area quantity
 amount : total revenue sales value
@@ -74,7 +72,6 @@ status state stage : outcome result
 priority severity urgency :
 gender sex :
 rating score star : grade satisfaction csat
-interest : apr
 satisfaction csat : rating score nps
 mark grade : score
 duration length runtime : time minute hour day second
@@ -91,7 +88,7 @@ tenure : experience
 old : age
 tall : height
 transaction order purchase : expense payment sale
-ticket case request : issue
+ticket case request incident : issue
 shipment delivery parcel consignment : package
 booking reservation appointment :
 appointment visit consultation :
@@ -106,9 +103,6 @@ campaign advert : ad
 reading measurement :
 subscription subscriber : account customer
 payment : transaction expense
-payout : paid
-calorie kcal :
-lawyer attorney solicitor :
 industry sector vertical :
 description : details
 name : title
@@ -122,9 +116,6 @@ resolve resolution solve fix : close
 ship dispatch :
 remote wfh :
 birth born :
-bedroom bed :
-bathroom bath :
-emission : co2 carbon
 """
 # Words for values, which files write in many ways.
 VALUE_SYNONYMS = """
@@ -169,10 +160,11 @@ OPTIONAL_WORDS = {
 PLAIN_MODIFIERS = {stem(word) for word in "line item net gross grand final order transaction invoice".split()}
 TIME_UNITS = {"second": 1, "minute": 60, "hour": 3600, "day": 86_400, "week": 604_800}
 PERSON_WORDS = """customer client employee representative agent assigned owner manager user member person
-    student teacher doctor provider patient driver author buyer seller guest donor player tenant server
-    cashier operator writer playwright artist director coach nurse name""".split()
+    student teacher doctor provider patient driver author buyer seller guest donor player tenant
+    cashier operator writer artist director coach nurse name""".split()
+MONEY_WORDS = {"dollar", "money", "euro", "cash", "usd"}
 MONEY_NOUNS = "expense payment fee charge bill wage donation gift refund receipt purchase".split()
-AMOUNT_WORDS = "revenue sales amount total principal spend salary mrr cost value worth earnings income price".split()
+AMOUNT_WORDS = "revenue sales amount total spend salary mrr cost value worth earnings price".split()
 
 
 def _related(text: str) -> dict[str, dict[str, float]]:

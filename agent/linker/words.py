@@ -10,7 +10,7 @@ from tabletrace.workspace import fold, singular
 WORD = re.compile(
     r"\d{4}-\d\d(?:-\d\d)?(?![\w-])|\d\d?/\d\d?/\d{2,4}"
     r"|(?:(?<![\w)])-)?[$€£]?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?(?:k|mm?|bn?|%)?(?![\w])"
-    r"|\d+(?:\.\d+)?(?=(?:kg|km|lbs?|hrs?|h|mins?|secs?|mi|cm|sqft|kwh|days?|yrs?)\b)"
+    r"|\d+(?:\.\d+)?(?=(?:kg|km|lbs?|hrs?|h|mins?|secs?|mi|cm|sqft|kwh|[mgt]b|days?|yrs?)\b)"
     r"|w/o?(?!\w)|v/s|n['’]t\b|[^\W_]+?(?=n['’]t\b)|['’](?:s|re|ve|d|ll|m)\b|[^\W_]+|[<>!]=|[<>=%#&+$€£,;:?.()*/]",
     re.IGNORECASE,
 )
@@ -19,14 +19,16 @@ MARKS = {*"<>=%#&$€£,;:?.()*/", "<=", ">=", "!="}
 NUMBER = re.compile(r"(-?)([$€£]?)([\d,]+(?:\.\d+)?)(k|mm?|bn?|%)?")
 SCALES = {"k": 3, "thousand": 3, "grand": 3, "m": 6, "mm": 6, "million": 6, "b": 9, "bn": 9, "billion": 9}
 NUMBER_WORDS = "zero one two three four five six seven eight nine ten eleven twelve".split()
-IRREGULAR = dict(
+PAST_FORMS = dict(
     pair.split(":")
     for pair in "sold:sell bought:buy spent:spend paid:pay made:make took:take taken:take got:get gotten:get "
     "brought:bring came:come went:go gone:go gave:give given:give ran:run sent:send held:hold saw:see seen:see "
-    "grew:grow grown:grow people:person children:child men:man women:woman built:build drove:drive driven:drive "
-    "flew:fly flown:fly written:write wrote:write taught:teach aged:age won:win lost:lose led:lead shown:show "
-    "lent:lend goes:go fell:fall rated:rating survivor:survive survival:survive".split()
+    "grew:grow grown:grow built:build drove:drive driven:drive flew:fly flown:fly written:write wrote:write "
+    "taught:teach won:win lost:lose led:lead shown:show lent:lend fell:fall".split()
 )
+IRREGULAR = PAST_FORMS | {"people": "person", "children": "child", "men": "man", "women": "woman"}
+IRREGULAR |= {"aged": "age", "goes": "go", "has": "have", "rated": "rating"}
+NOUN_ENDING = re.compile(r"(?:a?t?ion|al|or)s?$")
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,20 @@ def stem(word: str) -> str:
             break
     word = re.sub(r"(?<=..)([b-df-hj-np-tv-z])\1$", r"\1", word)
     return word.removesuffix("e") if len(word) > 3 else word
+
+
+def is_past(word: str) -> bool:
+    """Whether the word has the form of "shipped" or "sold", and not that of "speed" or "bed"."""
+    word = word.lower()
+    return word in PAST_FORMS or (len(word) > 3 and word.endswith("ed") and not word.endswith("eed"))
+
+
+def is_noun_for(noun: str, done: str) -> bool:
+    """A conversion is what converted, and an approval what was approved."""
+    root = NOUN_ENDING.sub("", noun)
+    return (
+        root != noun and len(root) > 4 and is_past(done) and done.startswith(root[:-1]) and len(done) <= len(root) + 3
+    )
 
 
 def read_number(word: str) -> tuple[Decimal, str] | None:

@@ -8,7 +8,7 @@ from tabletrace.workspace import Column, Workspace, name_words
 from ..hints import Hints, hints_for
 from ..linker import Stream, table_of
 from ..linker.meanings import counts_things, flag_values, main_amount, main_date, row_label, tables_near
-from ..linker.words import stem
+from ..linker.words import is_past, stem
 from ..query import Amount, Test
 
 ANALYSIS_WORDS = """analyse analyze analysis explore investigate examine review study understand explain assess evaluate
@@ -78,7 +78,7 @@ def _rates(workspace: Workspace, hints: Hints) -> list[Column]:
         following, before = stream.next(token), stream.tokens[: stream.tokens.index(token)][-1:]
         picks_rows = (
             (following and following.tag in ("table", "rows", "column", "unknown"))
-            or any(word.tag in ("be", "have", "only", "among") for word in before if token.text.endswith("ed"))
+            or any(word.tag in ("be", "have", "only", "among") for word in before if is_past(token.text))
             or any(word.tag in ("in", "of", "from", "ask", "it") for word in before if others)
         )
         is_yes = (test.operator, test.values) == ("=", flags[:1])
