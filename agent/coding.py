@@ -28,6 +28,11 @@ MAX_ITERATIONS = 15
 FAILURES_IN_A_ROW = 4
 BLOCK = re.compile(r"(?s)```[ \t]*(?P<language>\w*)[ \t]*\n(?P<code>.*?)(?P<end>```|$)")
 NEXT = "\nWrite the next code, or the report if you have the answer."
+CUT_OFF = "The reply was empty or cut off. Try again, more briefly."
+NO_ROWS = "The code handed back only empty results. Check in the trace that it did not drop the rows that you need."
+UNFINISHED = (
+    "The model only repeated its code and wrote no report. This is its last result, which may not be the answer."
+)
 NO_PANDAS = "Pandas is not available in this machine's sandbox, so the code ran in a subset of Python."
 
 
@@ -47,7 +52,10 @@ async def run_code(run: Run, model: Model | None) -> Answer:
         coder = Coder(run, model, session, sandbox.has_pandas)
         finish = await run_agent(run, coder, Brief(SINGLE_AGENT, run.question, run.tools))
     notes = [f"In the code, {drop}." for drop in session.drops] + [NO_PANDAS] * (not sandbox.has_pandas)
-    return await asyncio.to_thread(conclude, run, replace(finish, notes=finish.notes + notes))
+    results = [step.observation.result for step in run.steps if step.observation.result]
+    is_unbacked = finish.status == "answered" and not any(result.rows for result in results)
+    finish = replace(finish, notes=finish.notes + notes, warnings=finish.warnings + [NO_ROWS] * is_unbacked)
+    return await asyncio.to_thread(conclude, run, finish)
 
 
 def _environment(session: PythonSession, has_pandas: bool) -> str:
@@ -90,6 +98,12 @@ class Coder:
                 " Try the single agent, or a larger model.",
                 "failed",
             )
+        # Each reply that runs to the limit takes minutes on a laptop, and a third fares no better.
+        if [step.call.fault for step in self._run.steps[-2:]] == [CUT_OFF, CUT_OFF]:
+            return Finish(
+                "The model's reply was empty or cut off twice in a row. Try the single agent, or a larger model.",
+                "failed",
+            )
         if trail and isinstance(last := trail[-1], Revision):
             self._tell(prompts.REVISE.format(faults="\n".join(f"- {fault}" for fault in last.faults)))
         elif trail:
@@ -113,9 +127,8 @@ class Coder:
             step.call.arguments == call.arguments and not step.observation.failed for step in steps
         ):
             return None
-        note = "The model only repeated its code, so this answer was put together from its last result."
         return Finish(
-            narrate(self._run.workspace, results[-1]), results=[results[-1].name], notes=[note], composed=True
+            narrate(self._run.workspace, results[-1]), results=[results[-1].name], warnings=[UNFINISHED], composed=True
         )
 
     def _has_result(self) -> bool:
@@ -153,7 +166,7 @@ class Coder:
         # Whatever follows the code was written before its output was known, and is often an invented output.
         self._rounds.append(AIMessage(text[: block.end()] if block else text))
         if not text or (was_cut_off(reply) and not (block and block["end"])):
-            return Call("python", {"code": ""}, fault="The reply was empty or cut off. Try again, more briefly.")
+            return Call("python", {"code": ""}, fault=CUT_OFF)
         if not block:
             return Finish(text)
         return Call("python", {"code": dedent(block["code"]).strip()}, text[: block.start()].strip())

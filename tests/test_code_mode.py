@@ -1,6 +1,7 @@
 import threading
 
 import pytest
+from langchain.messages import AIMessage
 
 from tabletrace.agent import coding
 from tabletrace.tools.sandbox.monty import MontyPython
@@ -67,7 +68,14 @@ def test_the_fallback_says_that_pandas_is_absent(monty):
 def test_a_model_that_only_repeats_its_code_gets_its_result_told(monty):
     with chat_over(TextModel(replies=[code(MEANS)] * 2), t=TABLE) as chat:
         turn = chat.ask("compare the teams", "code")
-    assert ("10 for Red and 5.5 for Blue" in turn.answer, turn.warnings, len(turn.charts)) == (True, [], 1)
+    assert "10 for Red and 5.5 for Blue" in turn.answer
+    assert (turn.warnings, len(turn.charts)) == ([coding.UNFINISHED], 1)
+
+
+def test_a_report_on_empty_results_is_flagged(monty):
+    nothing = code("result('Green', sql(\"FROM t WHERE team = 'Green'\"))")
+    with chat_over(TextModel(replies=[nothing, "No team scored.", GOOD_REVIEW]), t=TABLE) as chat:
+        assert chat.ask("who scored", "code").warnings == [coding.NO_ROWS]
 
 
 def test_figures_typed_into_code_are_no_evidence(monty):
@@ -82,6 +90,7 @@ def test_figures_typed_into_code_are_no_evidence(monty):
         ([code(f"x = {n}") for n in range(16)], "step_limit", 15),
         ([code("1 / 0")] * 4, "failed", 4),
         (["It is 5."] * 2, "failed", 0),
+        ([AIMessage("```python\nx = [1, 1,", response_metadata={"done_reason": "length"})] * 4, "failed", 2),
     ],
 )
 def test_a_model_that_gets_nowhere_ends_cleanly(monty, replies, status, runs):
