@@ -481,3 +481,71 @@ def test_a_preposition_alone_does_not_name_a_column():
         turn = chat.ask("percent of orders with no code")
         states(turn, "75%")
         assert len(turn.table) == 1
+
+
+MARINE = """Claim No,Filed,Broker,Kind,Status,Amt Claimed,Amt Paid,refund_usd,days_to_settle,wt_kg,cr_limit
+C1,2024-01-02,Oak Boats,Boat,Settled,100,80,5,4,30,7
+C2,2024-01-09,Elm Cover,Boat,Settled,200,,0,6,10,8
+C3,2024-02-03,Elm Cover,Cart,Open,400,300,0,11,40,9
+C4,2024-02-07,Elm Cover,Cart,Settled,800,20,2,23,50,6
+"""
+
+
+@pytest.mark.parametrize(
+    ("question", "said"),
+    [
+        ("number of claims", "There are 4 claims"),
+        ("total claimed", "1,500"),
+        ("how much have we paid in total", "Total Amt Paid is 400"),
+        ("how many carts weigh over 45 kg", "is 1 where"),
+        ("how long does a cart take on average", "is 17"),
+        ("how many days longer does a cart take to settle than a boat, on average", "The difference is 12"),
+        ("what percent of settled claims are boats", "66.67%"),
+        ("total credit limit", "30"),
+        ("the kinds and the highest amt paid of each", "300 for Cart and 80 for Boat"),
+    ],
+)
+def test_rows_are_told_from_a_figure_of_like_name(question, said):
+    with chat_over("builtin", marine_claims=MARINE) as chat:
+        states(chat.ask(question), said)
+
+
+def test_money_is_not_counted_and_a_stray_word_adds_no_value():
+    rows = "Supplier,bean_usd,refund_usd\nOak Beans,1,5\nElm Imports,2,0\nElm Imports,4,2\n"
+    with chat_over("builtin", batches=rows) as chat:
+        assert chat.ask("how many refunds").status == "needs_clarification"
+        assert chat.ask("total refund for oak from Elm Imports").status == "declined"
+
+
+GROVES = {
+    "groves": "grove_id,Grove Name,Owner,acres,planted_year\n1,Ash Hill,Ann Lee,9,1984\n"
+    "2,Low Field,Bo Ray,5,2004\n3,Far Hill,Cy Orr,2,1974\n",
+    "harvests": "harvest_id,grove_id,date_picked,price_per_kg\n1,2,2024-01-02,8\n2,2,2024-01-03,9\n3,1,2024-01-04,1\n",
+}
+
+
+@pytest.mark.parametrize(
+    ("question", "cells"),
+    [
+        ("who owns the largest grove", ["Ann Lee", 9]),
+        ("how many groves have been picked", [2]),
+        ("names of the groves that were harvested more than 1 times", ["Low Field", 2]),
+    ],
+)
+def test_verbs_across_tables(question, cells):
+    with chat_over("builtin", **GROVES) as chat:
+        turn = chat.ask(question)
+        states(turn)
+        assert turn.table.values.tolist() == [cells]
+
+
+def test_an_age_limit_counts_no_rows_of_the_next_table():
+    teams, staff = "team_id,Base\n1,York\n2,Bath\n", "Name,Age,team_id\nAnn,40,1\nBo,20,1\nCy,50,2\n"
+    with chat_over("builtin", teams=teams, volunteers=staff) as chat:
+        assert chat.ask("names of volunteers older than 35 whose team is in York").table.values.tolist() == [["Ann"]]
+
+
+@pytest.mark.parametrize("question", ["where is Ash Hill grove", "groves with larger acres than every Ann Lee grove"])
+def test_a_question_is_not_answered_with_its_own_condition(question):
+    with chat_over("builtin", **GROVES) as chat:
+        assert chat.ask(question).status == "declined"

@@ -6,9 +6,10 @@ from tabletrace.tools import is_additive
 from tabletrace.workspace import Column, singular
 
 from ..linker import Token, is_number, is_time, table_of
-from ..linker.meanings import columns_about, main_amount, names_rows
+from ..linker.meanings import columns_about, is_money, main_amount, names_rows
 from ..linker.vocabulary import AMOUNT_WORDS, MONEY_WORDS
 from ..linker.words import is_past, stem
+from ..query import Unanswerable
 from .clause_base import ClauseBase, is_label, is_plural
 from .phrases import Extreme, Measured
 
@@ -77,15 +78,27 @@ class AmountReader(ClauseBase):
         quantities = columns_about(self._workspace, self._phrases.table, "quantity")
         return quantities[0] if len(quantities) == 1 and is_additive(quantities[0]) else None
 
+    def _is_verb_of_a_limit(self, token: Token) -> bool:
+        """ "How many dogs weigh over 25 kg" counts dogs, and adds up no weight."""
+        subject, following = self._stream.previous(token), self._stream.next(token)
+        is_limited = following and following.tag in ("compare", "between") and following.used
+        return bool(token.tag == "column" and is_limited and subject and is_plural(subject))
+
     def _count(self, token: Token) -> None:
         stream, phrases = self._stream, self._phrases
         token.used = True
+        unit = stream.after(token, "grain", skipping=())
+        if unit and (following := stream.next(unit)) and following.tag == "difference":
+            # "How many days longer" counts no rows.
+            return
         noun = None if token.meaning else self._noun_after(token)
         if noun and singular(noun.text.lower()) in MONEY_WORDS:
             phrases.marks.add("much")
             return
         if noun and noun.soft and noun.tag == "column" and is_past(noun.text):
             noun = None
+        if noun and self._is_verb_of_a_limit(noun):
+            noun.used, noun = True, None
         if (noun is None or noun.soft) and (quantity := self._quantity_traded(token)):
             phrases.marks.add("quantity")
             phrases.amounts.append(Measured("sum", quantity, position=token.start))
@@ -104,6 +117,11 @@ class AmountReader(ClauseBase):
             phrases.marks.add("quantity")
             return
         counted = (self._counted(noun, token.start) if noun else None) or Measured("count", position=token.start)
+        if noun and is_plural(noun) and counted.column and not counted.function and is_money(counted.column):
+            label = counted.column.label
+            raise Unanswerable(
+                f"{label} is money. Do you mean its total, or the number of rows that have one?", ask=True
+            )
         average = stream.before(token, "function", skipping=("filler", "grain"))
         if average and average.meaning in ("mean", "median") and counted.function:
             phrases.marks.add(f"{average.meaning} of")
@@ -160,8 +178,8 @@ class AmountReader(ClauseBase):
             phrases.marks |= {f"{function} of"} if function != "sum" else set()
         else:
             # "Total cost", where no column is called that, must not be lost beside a count.
-            is_money = target and target.soft and target is stream.next(token) and target.text.lower() in AMOUNT_WORDS
-            column = shared[0].column if shared else main_amount(self._workspace, phrases.table) if is_money else None
+            says_money = target and target.soft and target is stream.next(token) and target.text.lower() in AMOUNT_WORDS
+            column = shared[0].column if shared else main_amount(self._workspace, phrases.table) if says_money else None
             phrases.amounts.append(Measured(function, column, position=token.start))
             if target and target.tag == "column" and target.column(lambda column: column.role == "id"):
                 self._average_of_entity(target)

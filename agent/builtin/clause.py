@@ -8,9 +8,10 @@ from dataclasses import replace
 from tabletrace.tools import Period
 from tabletrace.workspace import Column, singular
 
-from ..linker import GLUE, Token, settle_readings
+from ..linker import GLUE, Token, settle_readings, table_of
 from ..linker.meanings import acted_in, columns_about, main_date, names_rows
 from ..linker.vocabulary import MONEY_WORDS
+from ..linker.words import is_past
 from .amounts import AmountReader
 from .chart_words import read_chart_words
 from .clause_base import is_label, is_plural
@@ -59,6 +60,9 @@ class ClauseReader(AmountReader, GroupingReader):
         self._time()
         self._bare_columns()
         self._tables()
+        if "each" in phrases.marks and phrases.extremes and not (phrases.groups or phrases.marks & {"which", "who"}):
+            # "The categories and the highest score of each".
+            phrases.groups, phrases.labels = phrases.labels, []
         read_share(stream, phrases)
         ranked = [extreme.target for extreme in phrases.extremes if extreme.target]
         named = [amount.column for amount in [*phrases.amounts, *ranked] if amount.column]
@@ -104,6 +108,8 @@ class ClauseReader(AmountReader, GroupingReader):
                 phrases.marks.add(token.meaning)
             if token.tag == "versus" and token.text.lower() == "than":
                 phrases.marks.add("difference")
+                # "Larger than every radio telescope" sets a limit, which no grouping can stand in for.
+                token.used = not re.match(r"(?i) (every|any|each)\b", stream.question[token.end :])
         for token in stream.take("analysis"):
             phrases.analysis = token.meaning if phrases.analysis in ("", "correlation") else phrases.analysis
         if phrases.analysis or phrases.marks & {"difference", "versus", "growth"} or phrases.chart:
@@ -115,12 +121,17 @@ class ClauseReader(AmountReader, GroupingReader):
             if not stream.before(t, "table", "rows", "column", "used", skipping=()) or t.meaning in ("long", "age")
         ]
         phrases.marks |= {token.meaning for token in asking}
+        phrases.marks |= {"doer" for t in asking if t.meaning == "who" and self._is_followed_by_verb(t)}
         phrases.marks |= {"refers" for _ in stream.each("them")} | {"together" for _ in stream.each("together")}
         words = {token.text.lower() for token in stream.tokens}
         # Bare "hours" are added up, while the hours that something takes are averaged.
         units = any(t.tag == "column" and t.text.lower() in ("hours", "hrs", "minutes", "mins") for t in stream.tokens)
         phrases.marks |= {"adds up"} if units and not re.search(r"(?i)\b(takes?|took)\b", stream.question) else set()
         phrases.marks |= {mark for mark, cues in CUES.items() if cues & words}
+
+    def _is_followed_by_verb(self, token: Token) -> bool:
+        following = self._stream.next(token)
+        return following is not None and (following.tag == "verb" or following.soft)
 
     def _sorting(self) -> None:
         stream, phrases = self._stream, self._phrases
@@ -200,7 +211,7 @@ class ClauseReader(AmountReader, GroupingReader):
                     stream.before(token, "have", skipping=("filler", "verb"))
                     or (counting and self._is_said_of_rows(token, column))
                 )
-                and not (token.soft and is_waiting)
+                and not (is_waiting and (token.soft or (is_past(token.text) and column.role == "measure")))
                 and not (phrases.analysis or phrases.chart or (phrases.conditions.having and is_waiting))
                 and (self._conditions.state(token, column) or column.role != "id")
             ):
@@ -274,6 +285,12 @@ class ClauseReader(AmountReader, GroupingReader):
                 phrases.subject, phrases.noun = table, phrases.noun or token.text.lower()
                 if is_plural(token):
                     phrases.marks.add("plural")
+        subjects = {phrases.subject, *(amount.table for amount in phrases.amounts)}
+        children = {link.table for link in self._workspace.relationships if link.parent in subjects}
+        for token in stream.each("column"):
+            # "Clients who have rented" need a row in the table that has date_rented.
+            if token.soft and is_past(token.text) and (child := table_of(token.columns[0].column)) in children:
+                phrases.tables.append(child)
         for token in stream.tokens:
             column = token.column() if token.tag == "column" else None
             if column in phrases.labels[:1] and is_plural(token) and column is not phrases.date:

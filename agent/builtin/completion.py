@@ -197,16 +197,13 @@ class Completion(Rankings, Analyses, Joins):
         ):
             shown.append(
                 self._person()
-                if "who" in self._marks and not phrases.subject
+                if self._asks_for_a_person()
                 else row_label(workspace.tables[phrases.subject or phrases.table])
             )
         query.shown = unique([*shown, *(amount.column for amount in self._amounts if amount.column)])
-        if (
-            "who" in self._marks
-            and all(any(t.column is c and t.operator == "=" for t in query.tests) for c in query.shown)
-            and not phrases.conditions.compared
-        ):
-            raise Unanswerable("I found no column that says who. Name the column that you want to see.")
+        only_echoes = all(any(t.column is c and t.operator == "=" for t in query.tests) for c in query.shown)
+        if only_echoes and not phrases.conditions.compared and (asked := self._marks & {"who", "where"}):
+            raise Unanswerable(f"I found no column that says {min(asked)}. Name the column that you want to see.")
         query.table = phrases.subject or table_of(query.shown[0])
         query.distinct = "distinct" in self._marks or all(
             c.role != "measure" and not names_rows(workspace, c) for c in query.shown
@@ -288,10 +285,8 @@ class Completion(Rankings, Analyses, Joins):
         if not groups and not subject:
             raise Unanswerable("Which groups should meet that condition?", ask=True)
         plain = [amount.column for amount in amounts if amount.column and not amount.function]
-        return [amount for amount in amounts if amount.function], [
-            *(groups or [row_label(self._workspace.tables[subject])]),
-            *plain,
-        ]
+        groups = [*(groups or [row_label(self._workspace.tables[subject])]), *plain]
+        return [self._counted_among(groups, a) if a.function == "count" else a for a in amounts if a.function], groups
 
     def _comparison(self) -> None:
         query, marks, compared = self._query, self._marks, self._phrases.conditions.compared
@@ -319,6 +314,8 @@ class Completion(Rankings, Analyses, Joins):
         amounts, query = self._measured(), self._query
         if not amounts and "much" in self._marks:
             amounts = [Measured("", self._default_amount())]
+        elif [(a.function, a.column) for a in amounts] == [("sum", None)] and not self._phrases.subject:
+            amounts = [Measured("sum", self._default_amount())]
         query.chart = choose_chart(self._workspace, self._phrases, self._groups, amounts)
         drawn = query.chart.get("y") or query.chart["x"]
         counted = next((amount.table for amount in amounts if amount.table), self._phrases.subject)

@@ -134,8 +134,13 @@ class Defaults:
         elif extreme.notion and extreme.notion != "amount":
             column = self._about(extreme.notion, extreme.table)
         else:
-            column = fallback or self._chosen(main_amount(workspace, table))
+            column = fallback or self._chosen(self._size_of(table))
         return column, self._judged(extreme, order, column.label if column else "")
+
+    def _size_of(self, table: str) -> Column | None:
+        """The price of its fruit, which is in another table and does not add up, makes no orchard the largest."""
+        column = main_amount(self._workspace, table)
+        return column if column and (is_additive(column) or self._is_one_each(table, column)) else None
 
     def _measures_another(self, extreme: Extreme) -> bool:
         """In "the fees for the longest play", the fees are not what makes it long."""
@@ -156,6 +161,19 @@ class Defaults:
             return order
         self._query.notes.append("Lower was taken to be better.")
         return "lowest" if order == "highest" else "highest"
+
+    def _asks_for_a_person(self) -> bool:
+        """ "Who is the oldest singer" asks for the row itself, and "who owns the largest orchard" for someone else."""
+        subject = self._phrases.subject
+        if "who" not in self._marks or not subject:
+            return "who" in self._marks
+        label, people = row_label(self._workspace.tables[subject]), people_columns(self._workspace, subject)
+        if "doer" in self._marks and not self._phrases.extremes:
+            # Who made a clock is not told by the table of its owners.
+            people = [column for column in people if table_of(column) in self._phrases.tables]
+        if "doer" in self._marks and label.role == "id" and not people:
+            raise Unanswerable("I found no column that says who. Name the column that you want to see.")
+        return bool(people) and (label.role == "id" or ("doer" in self._marks and label not in people))
 
     def _person(self) -> Column:
         """ "Who spent" is a customer and "who sold" a seller, where a table has both."""

@@ -9,7 +9,6 @@ from ..linker import table_of
 from ..linker.meanings import (
     main_amount,
     names_rows,
-    people_columns,
     row_label,
 )
 from ..linker.vocabulary import canonical
@@ -54,9 +53,7 @@ class Rankings(Defaults):
             return self._labels
         if "when" in self._marks and phrases.date:
             return [phrases.date]
-        has_ids = phrases.subject and row_label(workspace.tables[phrases.subject]).role == "id"
-        by_someone = has_ids and people_columns(workspace, phrases.subject)
-        if "who" in self._marks and (by_someone or not phrases.subject) and not self._groups:
+        if self._asks_for_a_person() and not self._groups:
             return [self._person()]
         if self._groups and not phrases.subject:
             subjects, self._groups = self._groups, []

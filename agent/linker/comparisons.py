@@ -65,7 +65,7 @@ class ComparisonReader(ConditionBase):
             named = column = None
         if any(number.tag == "period" for number in numbers) and not (named and column and column.role == "measure"):
             return
-        counted = stream.after(last, "table", "rows", "column", skipping=("filler", "distinct"))
+        counted = None if notion else stream.after(last, "table", "rows", "column", skipping=("filler", "distinct"))
         totalled = (
             named
             and self._function_of(named)
@@ -193,10 +193,8 @@ class ComparisonReader(ConditionBase):
                 and not (numbers[0].meaning == "$" and counts_things(column) and not column.unit)
             ):
                 return token, column
-        if (
-            stream.after(last, "table", "rows", "column", skipping=("filler", "distinct"))
-            and not unit
-            and not numbers[0].meaning
+        if stream.after(last, "table", "rows", "column", skipping=("filler", "distinct")) and not (
+            unit or notion or numbers[0].meaning
         ):
             return None, None
         notion = "long" if unit and self._seconds(unit) else "percent" if numbers[0].meaning == "%" else notion

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from decimal import Decimal
 
-from tabletrace.workspace import listed
+from tabletrace.workspace import Column, listed
 
 from ..query import Test, Unanswerable
 from .comparisons import ComparisonReader
@@ -92,6 +92,11 @@ class ConditionReader(ComparisonReader, DateReader, StateReader):
         if column:
             stream.use(token, text, named)
             self._add(token, column, token.meaning, text.text)
+            # "Which dishes have 'pie' in their name" names the column twice.
+            within = stream.after(text, "in", skipping=())
+            again = stream.after(within, "column", skipping=("them",)) if within else None
+            if named and again and any(match.column is column for match in again.columns):
+                named.used, again.used = False, True
 
     def _text_within(self, token: Token) -> None:
         """ "With 'United' in their name"."""
@@ -126,6 +131,9 @@ class ConditionReader(ComparisonReader, DateReader, StateReader):
             raise Unanswerable(
                 f"Which “{token.text}” do you mean: {shown}?", rewordings(stream.question, token, values), ask=True
             )
+        if matches[0].score < 0.8 and self._is_outspoken(token, column):
+            token.tag = "unknown"
+            return
         if matches[0].score < 0.9:
             self.found.notes.append(f"“{token.text}” was read as {column.label} {listed(values, 'or')}.")
         operator = stream.before(token, "compare", skipping=("filler",))
@@ -138,6 +146,12 @@ class ConditionReader(ComparisonReader, DateReader, StateReader):
         else:
             first = named if named and named.start < token.start and not stream.before(token, "not") else token
             self._add(first, column, operator.meaning if operator else "=", *values)
+
+    def _is_outspoken(self, token: Token, column: Column) -> bool:
+        """In "beans from Terra Imports", the beans are no second supplier called Meridian Beans."""
+        in_full = [t for t in self._stream.tokens if t.tag == "value" and t.score == 1 and t.values[0].column is column]
+        is_list = self._stream.has("and", "or", "versus", "pause", "not", "difference")
+        return bool(in_full) and token.text.islower() and not is_list
 
     def _likeliest(self, token: Token) -> list[ValueMatch]:
         """Of several columns that hold the value, the one that the other words or the smallest set point to."""

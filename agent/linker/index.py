@@ -200,6 +200,9 @@ class TableIndex:
             if max(scores) > 0:
                 places.append(scores.index(max(scores)))
                 qualities.append(max(scores))
+            elif _spells_in_full(words, name.words, index):
+                places.append(index)
+                qualities.append(0.8)
             elif index == 0 and len(words) > 1 and self._owns(said, name.column, words[1]):
                 per = self._entities.get(stem(said))
             elif (
@@ -309,6 +312,18 @@ class TableIndex:
             ):
                 guesses += pairs
         return guesses
+
+
+def _spells_in_full(said: list[str], named: list[str], at: int) -> bool:
+    """Two letters could stand for anything, unless the rest of the name agrees: "credit limit" for cr_limit."""
+    if len(said) != len(named) or len(said) < 2:
+        return False
+    word, short, letters = said[at], named[at], iter(said[at])
+    if len(short) < 2 or len(word) < len(short) + 2 or short in ABBREVIATIONS or short in PREPOSITIONS | ID_WORDS:
+        return False
+    is_cut = short in (word[:2], word[0] + word[-1]) or (short[:4] == word[:4] and all(c in letters for c in short))
+    others = [pair for place, pair in enumerate(zip(said, named, strict=True)) if place != at]
+    return is_cut and all(likeness(ours, theirs, False) >= 0.8 for ours, theirs in others)
 
 
 def _describes(word: str, column: Column) -> bool:

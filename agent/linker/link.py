@@ -214,7 +214,7 @@ class _Linker:
                 token.columns = [
                     m
                     for m in token.columns
-                    if not is_done or set(words[:1] + words[-1:]) <= set(name_words(m.column.label))
+                    if not is_done or {singular(words[0]), words[-1]} <= set(map(singular, name_words(m.column.label)))
                 ]
                 token.columns = [match for match in token.columns if not self._is_anothers(match.column, words[0])]
                 token.columns = [match for match in token.columns if not self._hides_a_value(match.column, words)]
@@ -254,6 +254,10 @@ class _Linker:
         if table[0] > 0.85 and token.columns and token.columns[0].column.temporal and not is_past(words[-1]):
             # "Runs" are the rows of production_runs, not their run_date.
             scores["table"] = max(scores["table"], scores["column"] + 0.01)
+        if table[0] > 0.85 and len(words) == 1 and not is_past(words[0]):
+            # "Claims" are the rows of insurance_claims, not their Amount Claimed.
+            token.columns = [match for match in token.columns if not _has_as_verb(match.column, words[0])]
+            scores["column"] = token.columns[0].score if token.columns else 0
         best = token.columns[0].column if token.columns else None
         if best and best.role == "measure" and is_past(words[-1]) and words[-1] in name_words(best.label):
             # What was "claimed" is Amount Claimed, even in a table of claims.
@@ -327,6 +331,10 @@ def _spells_out(match: ColumnMatch, words: list[str]) -> bool:
         word for word in words if LEXICON.get((word,), ("filler",))[0] not in ("filler", "of", "in", "to", "rows")
     ]
     return all(canonical(word) in own for word in asking)
+
+
+def _has_as_verb(column: Column, noun: str) -> bool:
+    return column.role == "measure" and any(is_past(w) and stem(w) == stem(noun) for w in name_words(column.label))
 
 
 def _with_negations(tokens: list[Token]) -> list[Token]:

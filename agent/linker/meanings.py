@@ -44,6 +44,10 @@ def counts_things(column: Column) -> bool:
     return not set(map(canonical, ("quantity", "unit", "volume", "count"))).isdisjoint(words_of(column))
 
 
+def is_money(column: Column) -> bool:
+    return column.unit in ("$", "€", "£") or not {"amount", "usd", "eur", "gbp"}.isdisjoint(words_of(column))
+
+
 def main_amount(workspace: Workspace, table: str) -> Column | None:
     """The sum of money that "how much" means."""
     for near in tables_near(workspace, table):

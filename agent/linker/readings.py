@@ -6,7 +6,7 @@ from tabletrace.workspace import Column, Workspace, name_words, singular
 
 from .condition_base import is_time
 from .lexicon import CHART_WORDS, LIGHT_STEMS
-from .meanings import main_amount, people_columns, row_label, seconds_in_unit, words_of
+from .meanings import is_money, main_amount, people_columns, row_label, seconds_in_unit, words_of
 from .stream import GLUE, Stream
 from .tokens import ColumnMatch, Token, table_of
 from .vocabulary import AMOUNT_WORDS, MONEY_NOUNS, TIME_UNITS, canonical
@@ -93,7 +93,7 @@ def _settle_table(workspace: Workspace, stream: Stream, token: Token) -> None:
 
 
 def _settle_column(workspace: Workspace, stream: Stream, token: Token) -> None:
-    if _is_only_a_verb(stream, token):
+    if _is_only_a_verb(stream, token) or _takes_time(stream, token):
         token.tag, token.columns = "verb", []
     elif events := _events_named(workspace, stream, token):
         token.tag, token.table, token.soft = "table", events, False
@@ -263,11 +263,17 @@ def _is_only_a_verb(stream: Stream, token: Token) -> bool:
     if not column or not is_time(column) or column.temporal or not is_past(word):
         return False
     following = stream.after(token, "by", "table", "extreme", skipping=("filler",))
-    return (
-        following is not None
-        and following.text.lower() not in ("earliest", "latest")
-        and not stream.has("grain", "period")
-    )
+    has_object = following is not None and following.text.lower() not in ("earliest", "latest")
+    closes = stream.before(token, "it", "them", "be", skipping=()) and not stream.next(token, ("stop", "pause"))
+    asks_when = stream.has("grain", "period") or any(other.meaning == "when" for other in stream.each("ask"))
+    return bool(has_object or (closes and stream.has("count", "compare"))) and not asks_when
+
+
+def _takes_time(stream: Stream, token: Token) -> bool:
+    """In "how long does a job take", nothing is said of takings."""
+    last, column = token.text.lower().split()[-1], token.column()
+    asks_how_long = any(other.meaning == "long" for other in stream.each("ask", "difference"))
+    return asks_how_long and last in ("take", "takes", "took") and column is not None and is_money(column)
 
 
 def _events_named(workspace: Workspace, stream: Stream, token: Token) -> str:
@@ -341,15 +347,15 @@ def _table_as_measure(stream: Stream, token: Token) -> bool:
     if token.soft:
         return False
     shares_word = not set(map(singular, token.table.split("_"))).isdisjoint(map(singular, measure.name.split("_")))
-    is_money = singular(token.text.lower()) in MONEY_NOUNS
-    return token.columns[0].score > (0.95 if shares_word or not is_money else 0.65)
+    says_money = singular(token.text.lower()) in MONEY_NOUNS
+    return token.columns[0].score > (0.95 if shares_word or not says_money else 0.65)
 
 
 def _value_is_column(stream: Stream, token: Token) -> bool:
     best, measure = token.columns[0], token.column(is_measure)
     if stream.before(token, "by", skipping=("filler",)) and best.score > 0.9:
         return True
-    if not measure or best.score <= 0.65:
+    if not measure or best.score <= 0.65 or stream.after(token, "table", skipping=()):
         return False
     if stream.before(token, "function", skipping=()) and not stream.next(token, ("stop", "pause")):
         # A closing "total refunded" needs something to add up, whatever else is asked.
