@@ -549,3 +549,51 @@ def test_an_age_limit_counts_no_rows_of_the_next_table():
 def test_a_question_is_not_answered_with_its_own_condition(question):
     with chat_over("builtin", **GROVES) as chat:
         assert chat.ask(question).status == "declined"
+
+
+FERRIES = (
+    "Trip #,Logged Date,Skipper,Route,on_time,delay_mins,sailing_hrs,Fare,Paid Back ($)\n"
+    "1,2024-01-02,Ann Lee,North,yes,0,4,50,0\n2,2024-01-03,Ann Lee,South,yes,0,5,60,5\n"
+    "3,2024-01-04,Bo Ray,North,no,150,1,90,20\n4,2024-01-05,Bo Ray,North,yes,20,3,10,0\n"
+)
+
+
+@pytest.mark.parametrize(
+    ("question", "said"),
+    [
+        ("of the north trips, % with skipper Bo Ray", "66.67%"),
+        ("how much have we paid back in total", "is $25"),
+        ("total fare of the trips in the log", "is 210"),
+        ("which skipper has the worst on-time percentage", "Bo Ray has the lowest"),
+        ("which skipper has the best on-time percentage", "Ann Lee has the highest"),
+        ("how many trips were delayed by more than 2 hours", "where delay_mins is above 120."),
+        ("whose trips had the highest total fare", "Ann Lee has the highest"),
+        ("whose trips brought the most fare", "Ann Lee has the highest"),
+    ],
+)
+def test_small_words_between_a_name_and_its_figure(question, said):
+    with chat_over("builtin", trips=FERRIES) as chat:
+        states(chat.ask(question), said)
+
+
+def test_a_rate_per_hour_is_no_limit_on_the_hours():
+    with chat_over("builtin", trips=FERRIES) as chat:
+        assert chat.ask("how many trips earned over 4 an hour").status == "declined"
+
+
+def test_ids_with_no_match_come_from_the_parent_and_the_best_paid_is_one_row():
+    teams = "team_id,Base\n1,York\n2,Bath\n3,Hull\n"
+    staff = "Name,Salary,team_id,date_hired\nAnn,90,1,2024-01-02\nBo,10,1,2024-01-03\nCy,70,2,2024-01-04\n"
+    with chat_over("builtin", teams=teams, players=staff) as chat:
+        assert chat.ask("show the ids of teams that have never hired").table.values.tolist() == [[3]]
+        states(chat.ask("the base of the team where the best paid player works"), "York", "90")
+
+
+def test_a_missing_match_two_tables_away():
+    tables = {
+        "regions": "region_id,Region Name\n1,Fen\n2,Moor\n3,Vale\n",
+        "shops": "shop_id,Shop Name,region_id\n10,Ash,1\n11,Elm,1\n12,Oak,2\n",
+        "orders": "order_id,shop_id,Amount\n100,10,5\n101,10,7\n",
+    }
+    with chat_over("builtin", **tables) as chat:
+        assert chat.ask("which regions have no orders").table.values.tolist() == [["Moor"], ["Vale"]]

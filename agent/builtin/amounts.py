@@ -243,6 +243,7 @@ class AmountReader(ClauseBase):
         is_row = noun and (noun.tag == "table" or noun.text.lower() == "single") and not is_plural(noun)
         extreme.of_one_row = bool(is_row and word in ("high", "low") and not counts and notion in ("", "long"))
         extreme.of_one_row |= word in ("high", "low") and self._is_of_one_row(token, target, counts)
+        extreme.of_one_row |= bool(owner and not is_plural(owner))
         limits_axis = phrases.chart and stream.after(token, "number", skipping=("used", "filler", "of"))
         if limits_axis and token.text.lower() in ("min", "max"):
             token.used = False

@@ -211,7 +211,7 @@ class ClauseReader(AmountReader, GroupingReader):
                     stream.before(token, "have", skipping=("filler", "verb"))
                     or (counting and self._is_said_of_rows(token, column))
                 )
-                and not (is_waiting and (token.soft or (is_past(token.text) and column.role == "measure")))
+                and not (is_waiting and (token.soft or (is_past(token.text.split()[0]) and column.role == "measure")))
                 and not (phrases.analysis or phrases.chart or (phrases.conditions.having and is_waiting))
                 and (self._conditions.state(token, column) or column.role != "id")
             ):

@@ -1,6 +1,7 @@
 """What a question means where it does not say: which figure, which function and which person."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 from tabletrace.tools import is_additive
 from tabletrace.workspace import Column, Workspace, join_path, listed
@@ -157,7 +158,9 @@ class Defaults:
 
     def _judged(self, extreme: Extreme, order: str, figure: str) -> str:
         """The best cost is the lowest one."""
-        if not extreme.judged or LOWER_IS_BETTER.isdisjoint(map(canonical, key_of(figure.replace("_", " ")))):
+        words = key_of(figure.replace("_", " "))
+        is_punctual = ("on", "time") in pairwise(words)
+        if not extreme.judged or is_punctual or LOWER_IS_BETTER.isdisjoint(map(canonical, words)):
             return order
         self._query.notes.append("Lower was taken to be better.")
         return "lowest" if order == "highest" else "highest"

@@ -23,7 +23,10 @@ class Joins(Defaults):
             if path is None:
                 raise Unanswerable(f"No known key joins {query.table} to {name}. Add one on the Data page.")
             path = [self._meant(link) for link in path]
-            if name not in used and not query.absent and (link := _last_step_down(query.table, path)):
+            link = _last_step_down(query.table, path)
+            # A region with no orders may well have customers, so the match must reach the far table.
+            is_far = name == query.absent and link in path[1:]
+            if link and (is_far or (name not in used and not query.absent)):
                 query.tests.append(Test(self._workspace.tables[link.table].column(link.column), "not_blank"))
         if len(query.tests) != 2 and query.any_test:
             raise Unanswerable("I cannot mix “or” with other conditions. Ask in two questions.")

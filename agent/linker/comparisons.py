@@ -60,6 +60,7 @@ class ComparisonReader(ConditionBase):
             # A table that is named at all must have a matching row.
             stream.use(word, *numbers)
             return
+        self._drop_by_of_a_margin(first)
         named, column = self._compared_column(first, last, numbers, unit, notion)
         if named and named.soft and stream.after(last, "table", skipping=()):
             named = column = None
@@ -118,6 +119,13 @@ class ComparisonReader(ConditionBase):
             operator,
             *(f"{value * scale:f}" for value in values),
         )
+
+    def _drop_by_of_a_margin(self, first: Token) -> None:
+        """In "delayed by over 3 hours", "by" groups nothing, and the limit is on the delay."""
+        by = self._stream.before(first, "by", skipping=())
+        named = self._stream.before(by, "column", skipping=()) if by and by.text.lower() == "by" else None
+        if by and named and named.column(is_number):
+            by.tag = "filler"
 
     def _adds_up_for_a_parent(self, first: Token, named: Token, column: Column) -> bool:
         """ "Projects with over 200 hours", where the hours are in another table's many rows."""

@@ -218,7 +218,12 @@ class _Linker:
                 ]
                 token.columns = [match for match in token.columns if not self._is_anothers(match.column, words[0])]
                 token.columns = [match for match in token.columns if not self._hides_a_value(match.column, words)]
-        tables = [(index.table_score(words, loose), index.table.name) for index in self._indexes]
+        if size > 1 and words[-2:-1] in (["the"], ["this"]) and (words[-1],) in LEXICON:
+            # "Claims in the file" are not their Filed Date.
+            token.columns = [match for match in token.columns if words[-1] in name_words(match.column.label)]
+        # A table's name holds no comma or percent sign, so it must not swallow one.
+        is_plain = len(words) == size or not any(word.text in ",;:?%" for word in span)
+        tables = [(index.table_score(words, loose), index.table.name) for index in self._indexes if is_plain]
         if size == 1 and not token.values and not token.columns and words[0].startswith("un") and len(words[0]) > 5:
             flags = [match for index in self._indexes for match in index.columns([words[0][2:]], [False])]
             token.columns = [

@@ -59,6 +59,10 @@ def _by_spelling(stream: Stream, token: Token, previous: Token | None) -> str:
         return _first_or_last(stream, token)
     if word in ("down", "off", "out") and previous and previous.text.lower() in ("is", "are", "was", "were"):
         return "filler" if stream.after(token, "to", "of", skipping=()) else "unknown"
+    if word == "whose" and not previous and following and following.tag == "table" and following.text.endswith("s"):
+        # "Whose ads" asks for a person, over all of that person's ads.
+        token.meaning, following.tag = "who", "filler"
+        return "ask"
     if word == "name" and not previous and not stream.after(token, "of", "and", "pause", "by", skipping=()):
         token.columns = []
         return "list"
@@ -99,7 +103,7 @@ def _settle_column(workspace: Workspace, stream: Stream, token: Token) -> None:
         token.tag, token.table, token.soft = "table", events, False
     elif _continues_a_name(stream, token):
         token.tag, token.columns = "filler", []
-    elif not token.soft and (_is_far_fetched(token) or _counts_the_owners(stream, token)):
+    elif not token.soft and (_is_far_fetched(token) or _counts_the_owners(stream, token) or _is_per(stream, token)):
         token.tag = "unknown"
 
 
@@ -178,6 +182,11 @@ def _counts_the_owners(stream: Stream, token: Token) -> bool:
     words = name_words(token.columns[0].column.label)
     is_sort = len(words) > 1 and words[-1] in SORTS and token.score < 0.75
     return is_sort and stream.has("count") and not stream.before(token, "by", "ask", "distinct", skipping=("filler",))
+
+
+def _is_per(stream: Stream, token: Token) -> bool:
+    """ "Over 200 an hour" is a rate, and no limit on the hours."""
+    return token.text.lower() in TIME_UNITS and bool(re.search(r"(?i)\d an? $", stream.question[: token.start]))
 
 
 def _is_a_verb(token: Token, previous: Token | None) -> bool:

@@ -91,6 +91,8 @@ class StateReader(ConditionBase):
             self._never_acted(token)
             return
         earlier = [other for other in stream.each("table", "column") if other.start < token.start and not other.soft]
+        for other in earlier:
+            self._prefer_the_parent(other)
         subjects = [other.table if other.tag == "table" else table_of(other.columns[0].column) for other in earlier]
         if named.tag == "table" and subjects and named.table not in subjects:
             self.found.absent = named.table
@@ -111,6 +113,13 @@ class StateReader(ConditionBase):
             stream.use(token, named)
         elif (column := named.column()) and (named.tag == "column" or column.role == "measure"):
             self.state(named, column)
+
+    def _prefer_the_parent(self, token: Token) -> None:
+        """The "ids of boats never hired" are in the table of boats. Its hires hold only those that were."""
+        column = token.column() if token.tag == "column" else None
+        links = self._workspace.relationships
+        parents = [(link.parent, link.key) for link in links if column and (link.table, link.column) == column.origin]
+        token.columns.sort(key=lambda match: match.column.origin not in parents)
 
     def _child_named(self, token: Token, subjects: list[str]) -> str:
         """Bridges "never inspected" have no inspection, since every inspection has an inspector."""
