@@ -26,7 +26,8 @@ def correlation(sample: Sample, pairs: list[tuple[Column, Column]], method: str)
     for index, label, count, r in sorted(sample.workspace.fetch(query), key=lambda row: (row[0], str(row[1]))):
         first, second = pairs[index]
         row: dict[str, Any] = {group.label: format_cell(label, group)} if group else {}
-        r = math.nan if r is None else max(-1.0, min(1.0, r))
+        # A constant column gives NaN, which min and max would turn into 1.
+        r = math.nan if r is None else float(np.clip(r, -1, 1))
         row |= {"First": first.label, "Second": second.label, "Correlation": r, "Rows": count}
         rows.append(row | _correlation_test(r, count, method))
     if not any(math.isfinite(row["Correlation"]) for row in rows):
