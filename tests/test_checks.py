@@ -10,6 +10,8 @@ from tabletrace.agent.decisions import Call, Finish, Run, Step
 from tabletrace.agent.events import Observation
 from tabletrace.tools import TOOLS
 
+from .conftest import chat_over
+
 SUBJECTS = [
     ("region", "revenue"),
     ("product_category", "revenue"),
@@ -166,3 +168,13 @@ def test_a_filtered_total_belongs_to_its_filter(samples, sales):
     assert "figure for East" in check(samples, "revenue in the east", f"North made {total}.", step).warnings[0]
     assert "not the mean" in check(samples, "revenue in the east", f"The average is {total}.", step).warnings[0]
     assert "did not ask for" in check(samples, "total revenue", f"It is {total}.", step).warnings[0]
+
+
+def test_a_word_of_a_header_makes_no_claim():
+    with chat_over("builtin", plants="Site,Lead Time\nAsh,10\nElm,30\nAsh,12\nElm,32\n") as chat:
+        step = "sql", {"query": "SELECT site, avg(lead_time) FROM plants GROUP BY 1"}
+        lowest, leading = (
+            check(chat._workspace, "average lead time by site", text, step).warnings
+            for text in ("Ash has the lowest lead time, at 11.", "Ash leads in lead time, at 11.")
+        )
+    assert (lowest, leading) == ([], ["Ash is not the highest in r1."])

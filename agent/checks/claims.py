@@ -40,6 +40,7 @@ class Mention:
 def check_claims(text: str, traced: list[Traced], evidence: Evidence) -> list[str]:
     """Marks the figures that are misplaced, and returns the faults that belong to no one figure."""
     named, faults = [Mention(*found) for found in mentions(text, evidence)], []
+    text = _without_claims_in_headers(text, evidence)
     for match in SENTENCE.finditer(text):
         start, end = match.span()
         sentence = _Sentence(
@@ -53,6 +54,19 @@ def check_claims(text: str, traced: list[Traced], evidence: Evidence) -> list[st
         sentence.check_measures()
         faults += sentence.ranking_faults() + sentence.comparison_faults()
     return faults
+
+
+def _without_claims_in_headers(text: str, evidence: Evidence) -> str:
+    """Lead Time and Down Payment are names, and say nothing of who leads or what fell. Positions are kept."""
+    for header in {header for datum in evidence.data for header in datum.column.sources}:
+        masked = header
+        for claim in (SUPERLATIVE, ROSE, FELL):
+            masked = claim.sub(lambda word: "x" * len(word[0]), masked)
+        if masked != header:
+            # A single word in lower case may well be the verb: "West leads in Leads".
+            flags = re.IGNORECASE if " " in header else re.NOFLAG
+            text = re.sub(rf"(?<!\w){re.escape(header)}(?!\w)", masked.replace("\\", r"\\"), text, flags=flags)
+    return text
 
 
 class _Sentence:
