@@ -90,7 +90,7 @@ def test_a_plan_is_edited_and_run(page):
     page.get_by_label("Add a step").press("Enter")
     expect(page.get_by_role("button", name="Drop")).to_have_count(6)
     click(page, "Up")
-    expect(page.get_by_label("Step 5")).to_have_value("median revenue in the south")
+    expect(page.get_by_label("Step 5: analyse")).to_have_value("median revenue in the south")
     click(page, "Run the plan")
     page.reload()
     expect(answer(page)).to_contain_text("5. median revenue in the south: done")
