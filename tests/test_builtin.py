@@ -563,11 +563,14 @@ FERRIES = (
     [
         ("of the north trips, % with skipper Bo Ray", "66.67%"),
         ("how much have we paid back in total", "is $25"),
-        ("total fare of the trips in the log", "is 210"),
+        ("total fare of the trips in the log", "is 210."),
+        ("how much have we paid back in this log", "is $25."),
         ("which skipper has the worst on-time percentage", "Bo Ray has the lowest"),
         ("which skipper has the best on-time percentage", "Ann Lee has the highest"),
         ("how many trips were delayed by more than 2 hours", "where delay_mins is above 120."),
         ("whose trips had the highest total fare", "Ann Lee has the highest"),
+        ("in 2024, whose total fare is the highest", "Ann Lee has the highest"),
+        ("whose trip had the highest fare", "Bo Ray"),
         ("whose trips brought the most fare", "Ann Lee has the highest"),
     ],
 )
@@ -576,9 +579,27 @@ def test_small_words_between_a_name_and_its_figure(question, said):
         states(chat.ask(question), said)
 
 
-def test_a_rate_per_hour_is_no_limit_on_the_hours():
+@pytest.mark.parametrize("rate", ["over 4 an hour", "under ten a minute"])
+def test_a_rate_is_no_limit_on_what_divides_it(rate):
     with chat_over("builtin", trips=FERRIES) as chat:
-        assert chat.ask("how many trips earned over 4 an hour").status == "declined"
+        assert chat.ask(f"how many trips earned {rate}").status == "declined"
+
+
+@pytest.mark.parametrize(
+    ("figure", "best"),
+    [
+        ("Cost", "Ash"),
+        ("Lead Time", "Ash"),
+        ("Peak Delay", "Ash"),
+        ("Cost Savings", "Elm"),
+        ("Time Saved", "Elm"),
+        ("Defect Free Units", "Elm"),
+        ("Return on Equity", "Elm"),
+    ],
+)
+def test_the_best_of_a_figure_goes_by_its_whole_name(figure, best):
+    with chat_over("builtin", plants=f"Site,{figure}\nAsh,10\nElm,30\nAsh,12\nElm,31\n") as chat:
+        states(chat.ask(f"which site has the best {figure.lower()}"), f"{best} has the")
 
 
 def test_ids_with_no_match_come_from_the_parent_and_the_best_paid_is_one_row():

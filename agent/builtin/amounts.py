@@ -5,12 +5,12 @@ from dataclasses import replace
 from tabletrace.tools import is_additive
 from tabletrace.workspace import Column, singular
 
-from ..linker import Token, is_number, is_time, table_of
+from ..linker import Token, is_number, is_plural, is_time, table_of
 from ..linker.meanings import columns_about, is_money, main_amount, names_rows
 from ..linker.vocabulary import AMOUNT_WORDS, MONEY_WORDS
 from ..linker.words import is_past, stem
 from ..query import Unanswerable
-from .clause_base import ClauseBase, is_label, is_plural
+from .clause_base import ClauseBase, is_label
 from .phrases import Extreme, Measured
 
 PLACES = {"second": 2, "2nd": 2, "third": 3, "3rd": 3, "fourth": 4, "4th": 4, "fifth": 5, "5th": 5}
@@ -237,13 +237,15 @@ class AmountReader(ClauseBase):
         ):
             extreme.target = counted
         noun = stream.next(token)
-        extreme.table = noun.table if noun and noun.tag == "table" else ""
         owner = stream.after(target, "table", skipping=()) if target and extreme.target and target.soft else None
-        extreme.table = owner.table if owner and not is_plural(owner) else extreme.table
-        is_row = noun and (noun.tag == "table" or noun.text.lower() == "single") and not is_plural(noun)
-        extreme.of_one_row = bool(is_row and word in ("high", "low") and not counts and notion in ("", "long"))
-        extreme.of_one_row |= word in ("high", "low") and self._is_of_one_row(token, target, counts)
-        extreme.of_one_row |= bool(owner and not is_plural(owner))
+        if owner and not is_plural(owner):
+            # "The best paid player".
+            extreme.table, extreme.of_one_row = owner.table, True
+        else:
+            extreme.table = noun.table if noun and noun.tag == "table" else ""
+            is_row = noun and (noun.tag == "table" or noun.text.lower() == "single") and not is_plural(noun)
+            names_a_row = bool(is_row and not counts and notion in ("", "long"))
+            extreme.of_one_row = word in ("high", "low") and (names_a_row or self._is_of_one_row(token, target, counts))
         limits_axis = phrases.chart and stream.after(token, "number", skipping=("used", "filler", "of"))
         if limits_axis and token.text.lower() in ("min", "max"):
             token.used = False

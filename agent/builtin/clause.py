@@ -8,13 +8,13 @@ from dataclasses import replace
 from tabletrace.tools import Period
 from tabletrace.workspace import Column, singular
 
-from ..linker import GLUE, Token, settle_readings, table_of
+from ..linker import GLUE, Token, is_plural, settle_readings, table_of
 from ..linker.meanings import acted_in, columns_about, main_date, names_rows
 from ..linker.vocabulary import MONEY_WORDS
 from ..linker.words import is_past
 from .amounts import AmountReader
 from .chart_words import read_chart_words
-from .clause_base import is_label, is_plural
+from .clause_base import is_label
 from .groupings import GroupingReader
 from .phrases import Measured, Phrases
 from .shares import read_share

@@ -1,18 +1,14 @@
 """What the readers of a clause share: its tokens, its phrases so far, and the choice between columns."""
 
-from tabletrace.workspace import Column, Workspace, listed, name_words, singular
+from tabletrace.workspace import Column, Workspace, listed, name_words
 
-from ..linker import ConditionReader, Stream, Token, rewordings
+from ..linker import ConditionReader, Stream, Token, is_plural, rewordings
 from ..query import Unanswerable
 from .phrases import Phrases
 
 
 def is_label(column: Column) -> bool:
     return column.role != "measure"
-
-
-def is_plural(token: Token) -> bool:
-    return token.text.lower() != singular(token.text.lower()) or token.text.lower() in ("people", "staff")
 
 
 class ClauseBase:

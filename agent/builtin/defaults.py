@@ -1,7 +1,6 @@
 """What a question means where it does not say: which figure, which function and which person."""
 
 from dataclasses import replace
-from itertools import pairwise
 
 from tabletrace.tools import is_additive
 from tabletrace.workspace import Column, Workspace, join_path, listed
@@ -17,18 +16,9 @@ from ..linker.meanings import (
     seconds_in_unit,
     words_of,
 )
-from ..linker.vocabulary import canonical
-from ..linker.words import key_of
 from ..query import Amount, Query, Unanswerable
+from .judgement import better_end
 from .phrases import Extreme, Measured, Phrases
-
-UNWANTED = """cost delay wait time duration error defect churn no cancel late fail return refund damage complaint
-    loss lost absence absent downtime overdue bounce reject fault incident risk debt abandon
-    breach escalation attrition"""
-LOWER_IS_BETTER = set(map(canonical, UNWANTED.split()))
-WANTED = """convert conversion win pass success complete resolve retain retention deliver pay hire approve renew attend
-    open click accept active time close sell"""
-HIGHER_IS_BETTER = set(map(canonical, WANTED.split()))
 
 
 def unique(columns: list[Column]) -> list[Column]:
@@ -158,9 +148,7 @@ class Defaults:
 
     def _judged(self, extreme: Extreme, order: str, figure: str) -> str:
         """The best cost is the lowest one."""
-        words = key_of(figure.replace("_", " "))
-        is_punctual = ("on", "time") in pairwise(words)
-        if not extreme.judged or is_punctual or LOWER_IS_BETTER.isdisjoint(map(canonical, words)):
+        if not extreme.judged or better_end(figure) != "lowest":
             return order
         self._query.notes.append("Lower was taken to be better.")
         return "lowest" if order == "highest" else "highest"

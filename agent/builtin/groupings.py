@@ -3,12 +3,12 @@
 from tabletrace.tools import is_additive
 from tabletrace.workspace import Column
 
-from ..linker import GLUE, Token, is_number, is_time, table_of
+from ..linker import GLUE, Token, is_number, is_plural, is_time, table_of
 from ..linker.meanings import people_columns, row_label, seconds_in_unit
 from ..linker.vocabulary import TIME_UNITS
 from ..linker.words import is_past
 from ..query import Unanswerable
-from .clause_base import ClauseBase, is_label, is_plural
+from .clause_base import ClauseBase, is_label
 from .phrases import Measured
 
 FEW_VALUES = 15

@@ -11,10 +11,9 @@ from ..linker.meanings import (
     names_rows,
     row_label,
 )
-from ..linker.vocabulary import canonical
-from ..linker.words import key_of
 from ..query import Query, Unanswerable
-from .defaults import HIGHER_IS_BETTER, LOWER_IS_BETTER, Defaults, unique
+from .defaults import Defaults, unique
+from .judgement import better_end
 from .phrases import Extreme, Measured
 
 SEVERAL = 5
@@ -90,8 +89,7 @@ class Rankings(Defaults):
             parts = [
                 word for test in phrases.share_tests for word in (test.column.label, *test.values[:1]) if word != "No"
             ]
-            words = {canonical(word) for word in key_of(" ".join(parts).replace("_", " "))}
-            if parts and extreme.judged and words.isdisjoint(LOWER_IS_BETTER | HIGHER_IS_BETTER):
+            if parts and extreme.judged and not better_end(" ".join(parts)):
                 raise Unanswerable("Is a high or a low rate better here? Ask for the highest or the lowest.", ask=True)
             column, order = None, self._judged(extreme, extreme.order, " ".join(parts))
             measured = self._counted_among(subjects, measured)

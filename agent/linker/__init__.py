@@ -6,7 +6,7 @@ from .link import Linked, link
 from .readings import settle_readings
 from .stream import GLUE, Stream
 from .table_choice import reach_cost
-from .tokens import Token, table_of
+from .tokens import Token, is_plural, table_of
 
 __all__ = [
     "GLUE",
@@ -16,6 +16,7 @@ __all__ = [
     "Stream",
     "Token",
     "is_number",
+    "is_plural",
     "is_time",
     "link",
     "reach_cost",

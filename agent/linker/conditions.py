@@ -93,19 +93,22 @@ class ConditionReader(ComparisonReader, DateReader, StateReader):
             stream.use(token, text, named)
             self._add(token, column, token.meaning, text.text)
             # "Which dishes have 'pie' in their name" names the column twice.
-            within = stream.after(text, "in", skipping=())
-            again = stream.after(within, "column", skipping=("them",)) if within else None
+            again = self._column_searched(text)
             if named and again and any(match.column is column for match in again.columns):
                 named.used, again.used = False, True
 
     def _text_within(self, token: Token) -> None:
         """ "With 'United' in their name"."""
-        stream = self._stream
-        within = stream.after(token, "in", skipping=())
-        named = stream.after(within, "column", skipping=("them", "filler")) if within and within.text == "in" else None
+        named = self._column_searched(token)
         if named and (column := named.column(lambda column: column.kind == "text")):
-            stream.use(token, named)
+            self._stream.use(token, named)
             self._add(token, column, "contains", token.text)
+
+    def _column_searched(self, text: Token) -> Token | None:
+        within = self._stream.after(text, "in", skipping=())
+        if not within or within.text != "in":
+            return None
+        return self._stream.after(within, "column", skipping=("them", "filler"))
 
     def _value(self, token: Token) -> None:
         stream, matches = self._stream, token.values

@@ -20,6 +20,7 @@ from .vocabulary import ABBREVIATIONS, RELATED, RELATED_VALUES, TIME_UNITS, cano
 from .words import PAST_FORMS, SCALES, Word, is_past, key_of, read_number, split_words, stem
 
 MAX_WORDS = 150
+DETERMINERS = ("the", "this", "that", "our", "my", "a", "an")
 MAX_NAME_WORDS = 6
 QUOTED = re.compile(r"""(?<!\w)(?:"([^"]+)"|“([^”]+)”|'([^']+)'|‘([^’]+)’)(?!\w)""")
 # A lone word of these kinds may turn out to be a name or a value instead.
@@ -218,11 +219,12 @@ class _Linker:
                 ]
                 token.columns = [match for match in token.columns if not self._is_anothers(match.column, words[0])]
                 token.columns = [match for match in token.columns if not self._hides_a_value(match.column, words)]
-        if size > 1 and words[-2:-1] in (["the"], ["this"]) and (words[-1],) in LEXICON:
-            # "Claims in the file" are not their Filed Date.
-            token.columns = [match for match in token.columns if words[-1] in name_words(match.column.label)]
+        last = start + size - 1
+        if last and self._words[last - 1].text in DETERMINERS and common[-1] and not is_past(words[-1]):
+            # After a determiner, a common word is a noun and no verb of a name: "the log" is not Logged Date.
+            token.columns = [match for match in token.columns if not _has_as_verb(match.column, words[-1])]
         # A table's name holds no comma or percent sign, so it must not swallow one.
-        is_plain = len(words) == size or not any(word.text in ",;:?%" for word in span)
+        is_plain = not any(word.text in ",;:?%" for word in span)
         tables = [(index.table_score(words, loose), index.table.name) for index in self._indexes if is_plain]
         if size == 1 and not token.values and not token.columns and words[0].startswith("un") and len(words[0]) > 5:
             flags = [match for index in self._indexes for match in index.columns([words[0][2:]], [False])]
@@ -261,7 +263,9 @@ class _Linker:
             scores["table"] = max(scores["table"], scores["column"] + 0.01)
         if table[0] > 0.85 and len(words) == 1 and not is_past(words[0]):
             # "Claims" are the rows of insurance_claims, not their Amount Claimed.
-            token.columns = [match for match in token.columns if not _has_as_verb(match.column, words[0])]
+            token.columns = [
+                m for m in token.columns if m.column.role != "measure" or not _has_as_verb(m.column, words[0])
+            ]
             scores["column"] = token.columns[0].score if token.columns else 0
         best = token.columns[0].column if token.columns else None
         if best and best.role == "measure" and is_past(words[-1]) and words[-1] in name_words(best.label):
@@ -339,7 +343,7 @@ def _spells_out(match: ColumnMatch, words: list[str]) -> bool:
 
 
 def _has_as_verb(column: Column, noun: str) -> bool:
-    return column.role == "measure" and any(is_past(w) and stem(w) == stem(noun) for w in name_words(column.label))
+    return any(is_past(word) and stem(word) == stem(noun) for word in name_words(column.label))
 
 
 def _with_negations(tokens: list[Token]) -> list[Token]:

@@ -8,7 +8,7 @@ from .condition_base import is_time
 from .lexicon import CHART_WORDS, LIGHT_STEMS
 from .meanings import is_money, main_amount, people_columns, row_label, seconds_in_unit, words_of
 from .stream import GLUE, Stream
-from .tokens import ColumnMatch, Token, table_of
+from .tokens import ColumnMatch, Token, is_plural, table_of
 from .vocabulary import AMOUNT_WORDS, MONEY_NOUNS, TIME_UNITS, canonical
 from .words import is_past, key_of, stem
 
@@ -17,6 +17,7 @@ COMPARATIVES |= dict.fromkeys(("less", "fewer", "lower", "smaller"), "<")
 SPANS = (canonical("length"), canonical("duration"))
 DATE_WORDS = ("date", "time", "day", "week", "month", "quarter", "year", "period", "timestamp")
 NOUNS = ("table", "column")
+OPENING = ("list", "filler", "pause", "period", "in", "and")
 CURRENCIES = {"dollar": {"$", "USD"}, "euro": {"€", "EUR"}, "pound": {"£", "GBP"}}
 EMPTY_NOUNS = {"results", "figures", "numbers", "values", "details", "us", "'s"}
 MASS_NOUNS = {"revenue", "turnover", "takings", "proceeds", "spend", "spending", "expenditure", "salary"}
@@ -59,9 +60,11 @@ def _by_spelling(stream: Stream, token: Token, previous: Token | None) -> str:
         return _first_or_last(stream, token)
     if word in ("down", "off", "out") and previous and previous.text.lower() in ("is", "are", "was", "were"):
         return "filler" if stream.after(token, "to", "of", skipping=()) else "unknown"
-    if word == "whose" and not previous and following and following.tag == "table" and following.text.endswith("s"):
-        # "Whose ads" asks for a person, over all of that person's ads.
-        token.meaning, following.tag = "who", "filler"
+    if word == "whose" and all(other.tag in OPENING for other in stream.tokens if other.start < token.start):
+        # With no noun before it to describe, it asks who. A plural after it is all of that person's rows.
+        if following and following.tag == "table" and is_plural(following):
+            following.tag = "filler"
+        token.meaning = "who"
         return "ask"
     if word == "name" and not previous and not stream.after(token, "of", "and", "pause", "by", skipping=()):
         token.columns = []
@@ -185,8 +188,9 @@ def _counts_the_owners(stream: Stream, token: Token) -> bool:
 
 
 def _is_per(stream: Stream, token: Token) -> bool:
-    """ "Over 200 an hour" is a rate, and no limit on the hours."""
-    return token.text.lower() in TIME_UNITS and bool(re.search(r"(?i)\d an? $", stream.question[: token.start]))
+    """In "200 an hour" or "ten a head", the noun divides the number, which is no limit on that noun's column."""
+    article = stream.previous(token)
+    return bool(article and article.text.lower() in ("a", "an") and stream.before(article, "number", skipping=()))
 
 
 def _is_a_verb(token: Token, previous: Token | None) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from decimal import Decimal
 
-from tabletrace.workspace import Column, Definition
+from tabletrace.workspace import Column, Definition, singular
 
 from .periods import NamedPeriod
 
@@ -61,6 +61,10 @@ class Token:
             and match.column is not column
             and (table_of(match.column), match.column.role) == (table_of(column), column.role)
         ]
+
+
+def is_plural(token: Token) -> bool:
+    return token.text.lower() != singular(token.text.lower()) or token.text.lower() in ("people", "staff")
 
 
 def table_of(column: Column) -> str:
