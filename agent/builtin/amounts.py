@@ -14,6 +14,7 @@ from .clause_base import ClauseBase, is_label
 from .phrases import Extreme, Measured
 
 PLACES = {"second": 2, "2nd": 2, "third": 3, "3rd": 3, "fourth": 4, "4th": 4, "fifth": 5, "5th": 5}
+SPEEDS = ("slowest", "fastest", "quickest")
 TRADING = {stem("sell"), stem("buy")}
 ORDERS = {"high": "highest", "top": "highest", "best": "highest", "low": "lowest", "worst": "lowest"}
 
@@ -205,6 +206,7 @@ class AmountReader(ClauseBase):
         stream, phrases = self._stream, self._phrases
         word, _, notion = token.meaning.partition(" ")
         extreme = Extreme(ORDERS[word], notion, position=token.start, judged=word in ("best", "worst"))
+        extreme.of_speed = token.text.lower() in SPEEDS
         token.used = True
         target = stream.after(
             token, "column", "table", "rows", skipping=("filler", "of", "extreme", "and", "pause", "used", "function")

@@ -76,7 +76,15 @@ class ClauseReader(AmountReader, GroupingReader):
         return phrases
 
     def unplaced(self) -> list[Token]:
-        return [token for token in self._stream.tokens if not (token.used or token.soft or token.tag in HARMLESS)]
+        left = [token for token in self._stream.tokens if not (token.used or token.soft or token.tag in HARMLESS)]
+        return left or [token for token in self._stream.each("ask") if self._opens_a_lost_condition(token)]
+
+    def _opens_a_lost_condition(self, token: Token) -> bool:
+        """Before a noun, as in "when a call does get a wait", the word promises a condition on the figure."""
+        phrases = self._phrases
+        noun = self._stream.after(token, "table", "rows", "column", "used", skipping=("filler",))
+        is_read = phrases.conditions.tests or phrases.share_tests or phrases.extremes or phrases.analysis
+        return bool(token.meaning == "when" and noun and phrases.amounts and not is_read)
 
     def _next_period(self) -> None:
         """ "And the month before?" counts from the period of the last question."""

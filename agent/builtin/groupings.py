@@ -125,7 +125,7 @@ class GroupingReader(ClauseBase):
             return True
         if not is_plural(noun) or not (previous.tag in ("verb", "have") or previous.soft):
             return False
-        following = stream.next(noun)
+        following = stream.next(noun, ("filler",))
         return bool(
             stream.before(noun, "used", skipping=()) is not token
             or (following and (following.used or following.tag in ("ask", "it", "in", "have", "from")))

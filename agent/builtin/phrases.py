@@ -29,6 +29,7 @@ class Extreme:
     """Best or worst, rather than highest or lowest."""
     table: str = ""
     """The table that the word is said of, as in "the oldest shop"."""
+    of_speed: bool = False
     of_one_row: bool = False
     """ "The rep with the largest order" goes by one order, not by each rep's total."""
 

@@ -7,9 +7,11 @@ from tabletrace.workspace import Column
 
 from ..linker import table_of
 from ..linker.meanings import (
+    columns_about,
     main_amount,
     names_rows,
     row_label,
+    seconds_in_unit,
 )
 from ..query import Query, Unanswerable
 from .defaults import Defaults, unique
@@ -59,6 +61,10 @@ class Rankings(Defaults):
             return subjects
         return [row_label(workspace.tables[phrases.subject or phrases.table])]
 
+    def _is_time_taken(self, column: Column | None) -> bool:
+        spans = columns_about(self._workspace, table_of(column), "long") if column else []
+        return column is not None and (column in spans or bool(seconds_in_unit(column)))
+
     def _ranking(self) -> None:
         workspace, phrases, query = self._workspace, self._phrases, self._query
         if (
@@ -95,6 +101,9 @@ class Rankings(Defaults):
             measured = self._counted_among(subjects, measured)
         else:
             column, order = self._ranked_by(extreme, measured.column if measured else None)
+        if extreme.of_speed and extreme.notion and not self._is_time_taken(column):
+            # The slowest job has the most minutes, but the slowest month has the least revenue.
+            raise Unanswerable("That figure is no time taken. Do you want its highest or its lowest?", ask=True)
         home = phrases.subject or phrases.table
         if extreme.notion == "date" and column and table_of(column) != home and not self._is_parent(table_of(column)):
             raise Unanswerable(f"{home} has no date of its own. Name the date column to go by.")

@@ -2,7 +2,7 @@
 
 from ..linker import Stream
 from ..query import Test
-from .phrases import Phrases
+from .phrases import Measured, Phrases
 
 
 def read_share(stream: Stream, phrases: Phrases) -> None:
@@ -25,6 +25,8 @@ def read_share(stream: Stream, phrases: Phrases) -> None:
         part = _part(
             stream, word.start, [test for test in tests if test.column is not phrases.conditions.compared] or tests
         )
+    if word.tag == "share" and all(test.position < word.start for test in tests):
+        _part_named_by_verb(stream, phrases, word.start)
     sides = {amount.position < word.start for amount in phrases.amounts if amount.column}
     if word.tag == "share" and len(sides) == len(phrases.amounts) == 2 and stream.after(word, "of", skipping=()):
         # "Clicks as a percentage of views" divides two totals, and its conditions hold for both.
@@ -37,6 +39,17 @@ def read_share(stream: Stream, phrases: Phrases) -> None:
     phrases.conditions.tests = [test for test in phrases.conditions.tests if test not in part]
     if any(test.column is phrases.conditions.compared for test in part):
         phrases.conditions.compared = None
+
+
+def _part_named_by_verb(stream: Stream, phrases: Phrases, position: int) -> None:
+    """In "what share of the budget did we spend", the part is a second figure."""
+    wholes = [amount.column for amount in phrases.amounts if amount.column]
+    for token in stream.each("column"):
+        column = token.column(lambda column: column.role == "measure")
+        if len(wholes) == 1 and token.soft and token.start > position and column and column not in wholes:
+            token.used = True
+            phrases.amounts.append(Measured("", column, position=position - 1))
+            return
 
 
 def _part(stream: Stream, position: int, tests: list[Test]) -> list[Test]:

@@ -52,11 +52,16 @@ def understand(workspace: Workspace, question: str, history: list[str], lenient:
     for token in tokens if lenient else []:
         token.soft = token.soft or token.tag == "unknown"
     understanding = Understanding([])
-    for index, clause in enumerate(split_clauses(tokens)):
-        table = linked.table if not index else link(workspace, question[clause[0].start :], near=linked.table).table
+    clauses = split_clauses(tokens)
+    for index, clause in enumerate(clauses):
+        own_words = question[clause[0].start : clause[-1].end]
+        table = link(workspace, own_words, near=linked.table).table if len(clauses) > 1 else linked.table
         phrases = _read(workspace, Stream(question, clause), table, earlier)
         if index and earlier:
-            understanding.queries += second_part(workspace, phrases, earlier, understanding.queries[-1], clause)
+            queries = second_part(workspace, phrases, earlier, understanding.queries[-1], clause)
+            if any(query in understanding.queries for query in queries):
+                raise Unanswerable(f"I did not understand what “{own_words}” asks beyond the part before it.")
+            understanding.queries += queries
             continue
         if earlier:
             phrases = _followed(workspace, phrases, earlier, clause, understanding)

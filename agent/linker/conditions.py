@@ -43,6 +43,7 @@ class ConditionReader(ComparisonReader, DateReader, StateReader):
         self._drop_inclusions()
         self._join_alternatives()
         self._negate_across_tables()
+        self._refuse_one_but_not_another()
         return self.found
 
     def _drop_inclusions(self) -> None:

@@ -271,7 +271,7 @@ class TableIndex:
         if stemmed := (not inflected and self._stemmed.get(stems)) or self._stemmed.get("".join(words)):
             return found(0.93, stemmed)
         related = [pair for other in RELATED_VALUES.get(stems, {}) for pair in self._stemmed.get(other, [])]
-        if loose and len(words) == 1:
+        if len(words) == 1:
             related += [
                 pair for key, pairs in self._exact.items() if is_noun_for(words[0], " ".join(key)) for pair in pairs
             ]

@@ -242,3 +242,4 @@ PHRASE_WORDS = frozenset(word for phrase in LEXICON for word in phrase)
 LIGHT_STEMS = frozenset(map(stem, LIGHT_VERBS.split()))
 CHART_WORDS = frozenset(map(stem, CHART_FILLER.split()))
 SPELLINGS = [phrase[0] for phrase in LEXICON if len(phrase) == 1 and len(phrase[0]) > 4]
+SPELLINGS += sorted(word for word in PHRASE_WORDS if len(word) > 8 and (word,) not in LEXICON)

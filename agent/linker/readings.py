@@ -2,6 +2,7 @@
 
 import re
 
+from tabletrace.tools import is_additive
 from tabletrace.workspace import Column, Workspace, name_words, singular
 
 from .condition_base import is_time
@@ -201,6 +202,8 @@ def _is_a_verb(token: Token, previous: Token | None) -> bool:
         return True
     if previous and previous.tag == "versus" and token.score > 0.9:
         return False
+    if previous and previous.text.lower() == "by" and token.tag == "column" and token.columns[0].column.numeric:
+        return token.soft and token.score <= 0.7
     as_noun = (
         not previous
         or previous.tag in ("function", "extreme", "of", "by", "versus", "distinct")
@@ -316,6 +319,10 @@ def _by_neighbours(stream: Stream, token: Token) -> str:
     if word in ("$", "€", "£") and stream.before(token, "column", skipping=("in",)):
         named = [column for other in stream.each("column") if (column := other.column(is_measure))]
         return "filler" if named and all(column.unit in ("", word) for column in named) else "unknown"
+    if word in ("amount", "amt") and (measured := _measure_beside(stream, token)):
+        # "The amount billed" and "the amount of rain" are those columns.
+        measured.soft = False
+        return "filler"
     if word == "volume" and stream.before(token, "table", "rows", skipping=()):
         return "count"
     currencies = {column.unit for other in stream.each("column") if (column := other.column(is_measure))}
@@ -325,6 +332,12 @@ def _by_neighbours(stream: Stream, token: Token) -> str:
         return "filler"
     units = [seconds_in_unit(column) for other in stream.each("column") if (column := other.column(is_measure))]
     return "filler" if stream.before(token, "in", skipping=()) and TIME_UNITS.get(word, -1) in units else "unknown"
+
+
+def _measure_beside(stream: Stream, token: Token) -> Token | None:
+    near = stream.after(token, "column", skipping=("of", "filler")) or stream.before(token, "column", skipping=())
+    column = near.column() if near else None
+    return near if column and is_measure(column) and is_additive(column) else None
 
 
 def settle_chart_words(workspace: Workspace, stream: Stream) -> None:

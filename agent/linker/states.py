@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from tabletrace.workspace import Column, join_path, singular
 
-from ..query import Test
+from ..query import Test, Unanswerable
 from .condition_base import ConditionBase, is_number, is_time
 from .meanings import acted_in, flag_values
 from .stream import GLUE
@@ -12,6 +12,12 @@ from .tokens import Token, table_of
 from .words import is_past, key_of
 
 NAMING = ("table", "column")
+
+
+def _are_apart(held: Test, lacked: Test) -> bool:
+    """Whether the second test could leave out none of the first one's rows. A period's code starts with its year's."""
+    is_within = any(inner.startswith(outer) for inner in lacked.values for outer in held.values)
+    return held.column is lacked.column and (held.operator, lacked.operator) == ("=", "!=") and not is_within
 
 
 class StateReader(ConditionBase):
@@ -68,6 +74,23 @@ class StateReader(ConditionBase):
         if child not in named and any(path and path[0].parent == name for name, path in paths.items()):
             self.found.absent = child
             tests[tests.index(negated[0])] = replace(negated[0], operator="=")
+
+    def _refuse_one_but_not_another(self) -> None:
+        """ "Bought in May but not in June" is about two sets of rows, and no single filter gives it."""
+        stream, found = self._stream, self.found
+        for word in [token for token in stream.tokens if token.tag == "not"]:
+            joint = stream.before(word, "and", skipping=(*GLUE, "ask", "it"))
+            if not joint:
+                continue
+            held = [test for test in found.tests if 0 <= test.position < joint.start]
+            lacked = [test for test in found.tests if test.position > joint.start]
+            if any(table_of(test.column) == found.absent for test in held) or any(
+                _are_apart(one, other) for one in held for other in lacked if not found.without
+            ):
+                raise Unanswerable(
+                    f"“{stream.question[joint.start : word.end]}” sets two groups of rows against each other, which I"
+                    " cannot do in one question. Ask about one at a time."
+                )
 
     def _blank(self, token: Token) -> None:
         stream = self._stream
