@@ -178,3 +178,19 @@ def test_a_word_of_a_header_makes_no_claim():
             for text in ("Ash has the lowest lead time, at 11.", "Ash leads in lead time, at 11.")
         )
     assert (lowest, leading) == ([], ["Ash is not the highest in r1."])
+
+
+@pytest.mark.parametrize(
+    ("text", "is_flagged"),
+    [
+        ("The correlation is 1. That is a perfect fit.", True),
+        ("The correlation is 1 between x and y.", True),
+        ("The correlation is 0.8.", False),
+        ("The correlation is 0.8, in 1 row.", False),
+    ],
+)
+def test_a_bare_one_is_neither_a_rounding_nor_the_size_of_a_summary(text, is_flagged):
+    with chat_over("builtin", points="x,y\n1,1\n2,3\n3,2\n4,4\n") as chat:
+        step = "sql", {"query": "SELECT corr(x, y) FROM points"}
+        warnings = check(chat._workspace, "correlation of x and y", text, step).warnings
+    assert warnings == ["1 is not in any result, and does not follow from one."] * is_flagged

@@ -20,6 +20,7 @@ NOT_FIGURES = re.compile(
     r"|\b(?:top|bottom|first|last) \d+\b(?![.,]\d)"
     r"|(?:the|at|alpha ?=?) (?:0\.05|5%)(?: significance)?(?: level)?"
 )
+COUNTED_THING = re.compile(r" (?!(?:and|but|so|which|with|where|for|in|between)\b)\w")
 COUNTS = ("count", "count_distinct")
 MAX_OPERANDS = 14
 
@@ -92,9 +93,8 @@ def trace_figures(text: str, evidence: Evidence, facts: dict[str, list[Numeral]]
     named = {label for *_, labels in mentions(text, evidence) for label in labels}
     for item in [item for item in traced if not item.data]:
         numeral = item.numeral
-        item.fact_of = next(
-            (name for name, known in facts.items() if any(_is_fact(numeral, fact) for fact in known)), None
-        )
+        holders = [name for name, known in facts.items() if any(_is_fact(numeral, fact) for fact in known)]
+        item.fact_of = holders[0] if holders and not _is_one_of_nothing(numeral, text) else None
         if item.fact_of is None and not _work_out(item, _operands(evidence, traced, named), evidence):
             is_year = (
                 numeral.text.isdigit()
@@ -108,6 +108,13 @@ def trace_figures(text: str, evidence: Evidence, facts: dict[str, list[Numeral]]
             else:
                 item.fault = f"{numeral.text} is not in any result, and does not follow from one."
     return traced
+
+
+def _is_one_of_nothing(numeral: Numeral, text: str) -> bool:
+    """Every summary has 1 row, which backs "1 shop" and "the count is 1", but not "the correlation is 1"."""
+    sentence = re.split(r"[.!?]\s", text[: numeral.start])[-1]
+    is_counted = COUNTED_THING.match(text, numeral.end) or re.search(r"(?i)\b(number of|count|rows?)\b", sentence)
+    return numeral.text == "1" and not is_counted
 
 
 def _is_fact(numeral: Numeral, fact: Numeral) -> bool:

@@ -48,6 +48,9 @@ def numerals_in(text: str) -> list[Numeral]:
             # "About 310,000" is rounded to its last digit that is not zero, but to two digits at the least.
             step = 10.0 ** min(len(digits) - len(digits.rstrip("0")), max(0, len(digits) - 2))
             step *= 2 if re.search(r"(?i)(over|under|than|nearly|almost) ?$", text[: match.start()]) else 1
+        elif match[0].lstrip("-−").isdigit():
+            # A bare 1 is no fair rounding of 0.74, so a small whole number may be off by a tenth of itself at most.
+            step = min(step, max(int(digits), 0.5) / 5)
         sign = -1 if match["sign"] or match["late_sign"] else 1
         after = (match["unit"] or "").strip().lower()
         unit = (match["currency"] or "").strip() or CURRENCY_WORDS.get(
