@@ -33,6 +33,7 @@ NO_ROWS = "The code handed back only empty results. Check in the trace that it d
 UNFINISHED = (
     "The model only repeated its code and wrote no report. This is its last result, which may not be the answer."
 )
+UNREAD = "The figures were checked against the code's results. Nothing checks that the code fits the question."
 NO_PANDAS = "Pandas is not available in this machine's sandbox, so the code ran in a subset of Python."
 
 
@@ -52,6 +53,7 @@ async def run_code(run: Run, model: Model | None) -> Answer:
         coder = Coder(run, model, session, sandbox.has_pandas)
         finish = await run_agent(run, coder, Brief(SINGLE_AGENT, run.question, run.tools))
     notes = [f"In the code, {drop}." for drop in session.drops] + [NO_PANDAS] * (not sandbox.has_pandas)
+    notes += [UNREAD] * (finish.status == "answered")
     results = [step.observation.result for step in run.steps if step.observation.result]
     is_unbacked = finish.status == "answered" and not any(result.rows for result in results)
     finish = replace(finish, notes=finish.notes + notes, warnings=finish.warnings + [NO_ROWS] * is_unbacked)

@@ -47,7 +47,7 @@ def test_errors_output_drops_a_chart_and_a_review():
         turn = chat.ask("compare the teams", "code")
     assert model.prompts[1][-1].text.startswith("4\nError: Line 2: df['nope']\nKeyError")
     assert (turn.answer, turn.warnings) == ("Red leads with 10, against 5.5 for Blue.", [])
-    assert turn.notes == ["In the code, dropna left 3 of 4 rows."]
+    assert turn.notes == ["In the code, dropna left 3 of 4 rows.", coding.UNREAD]
     assert (turn.table.values.tolist(), turn.charts[0].kind) == ([["Blue", 5.5], ["Red", 10]], "bar")
 
 
@@ -62,7 +62,10 @@ def test_the_fallback_says_that_pandas_is_absent(monty):
     with chat_over(model, t=TABLE) as chat:
         turn = chat.ask("compare the teams", "code")
     assert "no pandas" in model.prompts[0][0].text
-    assert (turn.warnings, turn.notes) == ([], ["In the code, 1 row dropped: no score.", coding.NO_PANDAS])
+    assert (turn.warnings, turn.notes) == (
+        [],
+        ["In the code, 1 row dropped: no score.", coding.NO_PANDAS, coding.UNREAD],
+    )
 
 
 def test_a_model_that_only_repeats_its_code_gets_its_result_told(monty):
