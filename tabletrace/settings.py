@@ -11,6 +11,7 @@ from tabletrace.agent import OPENAI_URL, ModelChoice
 from tabletrace.workspace import Limits, TabletraceError
 
 BUILTIN = "builtin"
+ACCESS = {"openai": ("openai_api_key", "openai_base_url"), "ollama": ("ollama_base_url",)}
 
 
 class Settings(BaseSettings):
@@ -42,7 +43,7 @@ class Settings(BaseSettings):
 
     def choice(self, model: str | None) -> ModelChoice | None:
         """The model that a name such as "ollama:llama3.2" stands for; None is the built-in reasoner."""
-        provider, _, name = (model or self._configured()).partition(":")
+        provider, _, name = (model or self._named()).partition(":")
         common: dict[str, Any] = {"protocol": self.model_protocol, "timeout": self.model_timeout}
         if provider == "ollama":
             context = self.ollama_context_tokens
@@ -56,12 +57,30 @@ class Settings(BaseSettings):
             raise TabletraceError(f"{model!r} is not a model. Use builtin, ollama:NAME or openai:NAME.")
         return None
 
-    def _configured(self) -> str:
-        """A default value configures nothing. A named model outranks a key that may be there for other programs."""
-        given = self.model_fields_set
-        order = ("openai_model", "ollama_model", "openai_api_key", "openai_base_url")
-        usable = given if given & {"openai_api_key", "openai_base_url"} else given - {"openai_model"}
-        return next((name.partition("_")[0] for name in order if name in usable), BUILTIN)
+    @property
+    def offer(self) -> ModelChoice | None:
+        """The model that a key or an address makes available, while no setting names one."""
+        if self._named() != BUILTIN:
+            return None
+        return next((self.choice(provider) for provider in ACCESS if self._access_to(provider)), None)
+
+    @property
+    def hint(self) -> str:
+        """One line that says why a key or an address is not in use, or nothing."""
+        if not (offer := self.offer):
+            return ""
+        return (
+            f"{self._access_to(offer.provider).upper()} is set but no model is named, so the built-in reasoner answers."
+            f" To use one, set {offer.provider.upper()}_MODEL or pass --model {offer}."
+        )
+
+    def _access_to(self, provider: str) -> str:
+        return next((name for name in ACCESS[provider] if name in self.model_fields_set), "")
+
+    def _named(self) -> str:
+        """Only a name chooses a model: a key or an address may be there for another program."""
+        order = ("openai", "ollama") if self._access_to("openai") else ("ollama", "openai")
+        return next((provider for provider in order if f"{provider}_model" in self.model_fields_set), BUILTIN)
 
 
 def load_settings() -> Settings:

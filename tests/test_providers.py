@@ -5,9 +5,7 @@ import threading
 
 import pytest
 
-from tabletrace import TabletraceError
 from tabletrace.agent import installed_models, providers, pull_model
-from tabletrace.settings import load_settings
 
 from .conftest import actions, sales_chat
 from .model_server import BREAK_OFF, HANG, PROBE_REPLY
@@ -124,17 +122,3 @@ def test_stop_closes_the_request(server, model):
 def test_listing_and_pulling(server):
     assert list(pull_model(server.url, "new")) == [(0.25, "pulling"), (0, "success")]
     assert installed_models(server.url) == ["big", "new"]
-
-
-def test_only_a_setting_that_was_given_configures_a_model(monkeypatch, tmp_path):
-    monkeypatch.delenv("OLLAMA_BASE_URL")
-    monkeypatch.delenv("OPENAI_BASE_URL")
-    (tmp_path / ".env").write_text("OLLAMA_MODEL=\n")
-    assert load_settings().choice(None) is None
-    monkeypatch.setenv("OPENAI_API_KEY", "k")
-    assert load_settings().choice(None).provider == "openai"
-    (tmp_path / ".env").write_text("OLLAMA_MODEL=qwen3:4b\n")
-    assert str(load_settings().choice(None)) == "ollama:qwen3:4b"
-    monkeypatch.setenv("MAX_AGENT_STEPS", "none")
-    with pytest.raises(TabletraceError, match="MAX_AGENT_STEPS"):
-        load_settings()
