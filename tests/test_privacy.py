@@ -113,3 +113,17 @@ def test_a_key_is_in_no_saved_file_or_export(server, monkeypatch, tmp_path, capl
     assert server.keys[-1] == "Bearer sk-canary-key"
     assert [file for file in tmp_path.rglob("*") if file.is_file() and b"sk-canary" in file.read_bytes()] == []
     assert "sk-canary" not in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("protocol", "mode"), [("guided", "single"), ("guided", "plan"), ("native", "single"), ("native", "code")]
+)
+@pytest.mark.parametrize("kinds", [9, 200])
+def test_the_first_prompt_has_no_cell_of_a_large_column(server, monkeypatch, protocol, mode, kinds):
+    monkeypatch.setenv("OPENAI_BASE_URL", f"{server.url}/v1")
+    monkeypatch.setenv("MODEL_PROTOCOL", protocol)
+    server.replies += [(400, "no")] * 20
+    rows = "".join(f"Zebulon {n % kinds},{7301 + n * 3}\n" for n in range(200))
+    with chat_over("openai:big", staff=f"Person,Pay\n{rows}") as opened:
+        opened.ask("total pay", mode)
+    assert [word for word in ("zebulon", "7301", "7,301") if word in json.dumps(server.requests[0]).lower()] == []

@@ -6,7 +6,7 @@ from sqlglot import exp
 from tabletrace.tools import is_additive
 from tabletrace.workspace import Column, Table, Workspace
 
-from ..briefing import relevant_tables, schema_for
+from ..briefing import LISTED_VALUES, relevant_tables, schema_for
 from ..hints import Hints, condition_sql
 from ..linker import Linked, link, table_of
 from ..linker.meanings import main_amount, row_label
@@ -39,9 +39,11 @@ def _examples(workspace: Workspace, table: Table) -> list[tuple[str, str]]:
     measure = amount if amount in table.columns else next(iter(table.measures), None)
     categories = [c for c in table.columns if c.role == "category" and 1 < len(profiles[c.name].values) < table.rows]
     group = (categories or [column for column in table.columns if profiles[column.name].values] or [label])[0]
-    value = min(profiles[group.name].values or [""], key=len)[:30]
-    where = f"{group.name} = {exp.Literal.string(value).sql()}" if value else ""
-    tail = f"FROM {name}{f' WHERE {where}' * bool(where)}"
+    # Only a value that the schema lists anyway may be sent.
+    short = next((column for column in categories if len(profiles[column.name].values) <= LISTED_VALUES), None)
+    value = min(profiles[short.name].values, key=len)[:30] if short else ""
+    where = f"{short.name} = {exp.Literal.string(value).sql()}" if short and value else ""
+    tail = f"FROM {name} WHERE {where}" if where else f"FROM {name}"
     total = f"{'SUM' if is_additive(measure) else 'AVG'}({measure.name})" if measure else "COUNT(*)"
     figure, used = (_spoken(measure), [measure.name]) if measure else ("count", [])
     examples = [

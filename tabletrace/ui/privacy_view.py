@@ -8,12 +8,20 @@ from tabletrace.workspace import clipped
 from ..hosting import Session
 from .trace import show_sent
 
+SENT = (
+    "A model is sent table and column names, descriptions, definitions, the values of columns that have up to eight,"
+    " values and dates that match or resemble your words, earlier questions, and the errors and warnings of its own"
+    " queries, which can quote cells. One that calls tools or writes Python also gets row counts, earlier answers, up"
+    " to 15 rows of each result, and what its code prints. In Plan mode, any model reads the findings."
+)
+
 
 def show_privacy(session: Session) -> None:
     tables, privacy = session.workspace.tables.values(), session.workspace.privacy
     labels = {
         (table.name, column.name): f"{table.name}: {column.label}" for table in tables for column in table.columns
     }
+    st.caption(SENT)
     with st.form("privacy"):
         hidden = st.multiselect(
             "Columns to hide from any model",
