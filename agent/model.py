@@ -6,8 +6,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
+from langsmith import tracing_context
+
 from tabletrace.workspace import TabletraceError
 
+from .destination import OLLAMA_CLOUD, host_of, is_cloud_model, is_loopback
 from .events import Event, ModelCall
 
 if TYPE_CHECKING:
@@ -41,6 +44,16 @@ class ModelChoice:
     def __str__(self) -> str:
         return f"{self.provider}:{self.name}"
 
+    @property
+    def label(self) -> str:
+        return f"{self} (remote, on {OLLAMA_CLOUD})" if is_cloud_model(self.name) else str(self)
+
+    @property
+    def remote_hosts(self) -> list[str]:
+        """The other machines that a question reaches."""
+        hosts = [] if is_loopback(self.base_url) else [host_of(self.base_url) or "an invalid address"]
+        return [*hosts, OLLAMA_CLOUD] if is_cloud_model(self.name) and OLLAMA_CLOUD not in hosts else hosts
+
 
 @dataclass
 class Model:
@@ -66,7 +79,9 @@ class Model:
         call = ModelCall(sent=sent + [("tools", json.dumps(tools))] * bool(tools))
         started = time.perf_counter()
         try:
-            reply = await (self.chat.bind_tools(tools) if tools else self.chat).ainvoke(messages)
+            # Probes run outside the graph, and the environment could send them to LangSmith.
+            with tracing_context(enabled=False):
+                reply = await (self.chat.bind_tools(tools) if tools else self.chat).ainvoke(messages)
             usage: Any = reply.usage_metadata or {}
             call.reply = _text_of(reply)
             call.input_tokens, call.output_tokens = usage.get("input_tokens", 0), usage.get("output_tokens", 0)

@@ -1,10 +1,14 @@
 """Ollama and OpenAI-compatible servers. The only module that imports their packages, and only on use."""
 
 import re
+import ssl
+from base64 import b64encode
 from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
+from urllib.parse import unquote
 
+from .destination import OLLAMA_CLOUD, host_of, is_cloud_model, is_loopback
 from .model import REPLY_TOKENS, Model, ModelChoice, ModelError, Protocol, ToolsUnsupported
 
 if TYPE_CHECKING:
@@ -56,22 +60,55 @@ def wrap(chat: "BaseChatModel", protocol: Protocol) -> Model:
     return Model(chat, protocol, lambda error: ModelError(f"The model call failed: {_detail(error)}"))
 
 
+def _route_to(address: str) -> dict[str, Any]:
+    """HTTP client options. The client would send even a loopback request through the environment's proxy."""
+    return {"trust_env": False, "verify": ssl.create_default_context()} if is_loopback(address) else {}
+
+
+def _ollama_options(address: str, timeout: float) -> dict[str, Any]:
+    headers = {}
+    if login := re.search(r"//([^/]+)@", address):
+        # The client drops a login from the address.
+        headers["authorization"] = f"Basic {b64encode(unquote(login[1]).encode()).decode()}"
+    elif not (address.startswith("https://") and host_of(address) == OLLAMA_CLOUD):
+        # With no header given, the client would send OLLAMA_API_KEY to any address.
+        headers["authorization"] = "Bearer none"
+    return {"timeout": timeout, "headers": headers, **_route_to(address)}
+
+
+def _openai_options(choice: ModelChoice) -> dict[str, Any]:
+    import openai
+
+    # With no key given, the client would send the one in the environment to any address.
+    options: dict[str, Any] = {"api_key": choice.api_key or "none", "timeout": choice.timeout, "max_retries": 1}
+    if choice.base_url.rstrip("/") != OPENAI_URL:
+        # Chat completions are not stored unless asked, and some compatible servers refuse `store`.
+        options["use_responses_api"] = False
+    elif choice.api_key:
+        options["store"] = False
+    else:
+        raise ModelError("OpenAI needs a key. Set OPENAI_API_KEY, or enter one on the Models page.")
+    if route := _route_to(choice.base_url):
+        options["openai_proxy"] = None
+        options["http_client"] = openai.DefaultHttpxClient(**route)
+        options["http_async_client"] = openai.DefaultAsyncHttpxClient(**route)
+    return options
+
+
 def _chat_model(choice: ModelChoice, protocol: str, thinks: bool) -> "BaseChatModel":
     from langchain.chat_models import init_chat_model
 
-    options: dict[str, Any] = {"base_url": choice.base_url}
+    address, guided = choice.base_url, protocol == "guided"
+    options: dict[str, Any]
     if choice.provider == "ollama":
-        guided = protocol == "guided"
-        options |= {"num_ctx": choice.context_tokens, "temperature": 0, "client_kwargs": {"timeout": choice.timeout}}
-        options |= {"num_predict": 256 if guided else 4 * REPLY_TOKENS, "reasoning": not guided if thinks else None}
+        # ChatOllama would drop a bare host name, and use OLLAMA_HOST instead.
+        address = address if ":" in address else f"{address}:11434"
+        options = {"num_ctx": choice.context_tokens, "client_kwargs": _ollama_options(address, choice.timeout)}
+        options |= {"temperature": 0, "num_predict": 256 if guided else 4 * REPLY_TOKENS}
+        options |= {"reasoning": not guided if thinks else None}
     else:
-        if not choice.api_key and choice.base_url.rstrip("/") == OPENAI_URL:
-            raise ModelError("OpenAI needs a key. Set OPENAI_API_KEY, or enter one on the Models page.")
-        # With no key given, the client would send the one in the environment to any address.
-        options |= {"api_key": choice.api_key or "none", "timeout": choice.timeout, "max_retries": 1}
-        options |= {} if choice.base_url.rstrip("/") == OPENAI_URL else {"use_responses_api": False}
-        options |= {"temperature": 0, "max_tokens": 1024} if protocol == "guided" else {}
-    model: BaseChatModel = init_chat_model(choice.name, model_provider=choice.provider, **options)
+        options = _openai_options(choice) | ({"temperature": 0, "max_tokens": 1024} if guided else {})
+    model: BaseChatModel = init_chat_model(choice.name, model_provider=choice.provider, base_url=address, **options)
     return model
 
 
@@ -79,10 +116,23 @@ async def _ollama_abilities(choice: ModelChoice) -> tuple[bool, bool]:
     """Whether the model is worth probing for tool calls, and whether it thinks aloud."""
     import ollama
 
+    # The client's own reply leaves out where the model runs.
+    responses: list[Any] = []
+
+    async def keep(response: object) -> None:
+        responses.append(response)
+
     try:
-        about = await ollama.AsyncClient(choice.base_url, timeout=choice.timeout).show(choice.name)
+        options = _ollama_options(choice.base_url, choice.timeout)
+        about = await ollama.AsyncClient(choice.base_url, event_hooks={"response": [keep]}, **options).show(choice.name)
     except Exception as error:
         raise _explain(error, choice) from error
+    remote = host_of(responses[-1].json().get("remote_host") or "")
+    if remote and not is_cloud_model(choice.name):
+        raise ModelError(
+            f"{choice.name} runs on {remote}, although its name does not say so. Nothing was sent."
+            " To use it, choose the cloud model that it was made from."
+        )
     size = (about.modelinfo or {}).get("general.parameter_count") or MIN_NATIVE_PARAMETERS
     abilities = about.capabilities or ["tools"]
     return "tools" in abilities and size >= MIN_NATIVE_PARAMETERS, "thinking" in abilities
@@ -104,7 +154,8 @@ def installed_models(base_url: str) -> list[str]:
     import ollama
 
     try:
-        return sorted(model.model for model in ollama.Client(base_url, timeout=3).list().models if model.model)
+        models = ollama.Client(base_url, **_ollama_options(base_url, 3)).list().models
+        return sorted(model.model for model in models if model.model)
     except Exception as error:
         raise _explain(error, ModelChoice("ollama", "", base_url, timeout=3)) from error
 
@@ -114,7 +165,7 @@ def pull_model(base_url: str, name: str) -> Iterator[tuple[float, str]]:
     import ollama
 
     try:
-        for step in ollama.Client(base_url, timeout=120).pull(name, stream=True):
+        for step in ollama.Client(base_url, **_ollama_options(base_url, 120)).pull(name, stream=True):
             yield min(1.0, (step.completed or 0) / step.total) if step.total else 0.0, step.status or ""
     except ollama.ResponseError as error:
         raise ModelError(f"Ollama could not pull {name}: {_detail(error)} Check the name and the network.") from error
@@ -142,6 +193,8 @@ def _explain(error: Exception, choice: ModelChoice) -> ModelError:
             else "Start it, or correct OPENAI_BASE_URL"
         )
         return ModelError(f"{server} cannot be reached. {remedy}.")
+    if status in (401, 403) and is_ollama:
+        return ModelError(f"{server} wants a login. Run `ollama signin`, or for {OLLAMA_CLOUD} set OLLAMA_API_KEY.")
     if status in (401, 403):
         return ModelError(f"{server} refused the key. Check OPENAI_API_KEY, or enter another on the Models page.")
     if status == 404:

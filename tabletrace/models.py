@@ -15,7 +15,7 @@ AnyModel: TypeAlias = "ModelChoice | BaseChatModel | None"
 
 def label_of(model: AnyModel) -> str:
     if model is None or isinstance(model, ModelChoice):
-        return str(model or BUILTIN)
+        return model.label if model else BUILTIN
     return str(getattr(model, "model_name", None) or getattr(model, "model", None) or type(model).__name__)
 
 

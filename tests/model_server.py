@@ -18,6 +18,7 @@ class ModelServer(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.replies, self.requests, self.keys = [], [], []
         self.models, self.parameters, self.abilities = ["big"], 8e9, ["completion", "tools"]
+        self.remote_host, self.credentials = "", set()
         self.waiting, self.hung_up = threading.Event(), threading.Event()
 
     def __enter__(self):
@@ -34,6 +35,7 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
     def _send(self, *bodies, status=200):
+        self.server.credentials.add(self.headers.get("Authorization"))
         data = "\n".join(map(json.dumps, bodies)).encode()
         self.send_response(status)
         self.send_header("Content-Type", "application/json")
@@ -53,9 +55,8 @@ class _Handler(BaseHTTPRequestHandler):
         if self.path == "/api/show":
             if body["model"] not in server.models:
                 return self._send({"error": "not found"}, status=404)
-            return self._send(
-                {"model_info": {"general.parameter_count": server.parameters}, "capabilities": server.abilities}
-            )
+            about = {"model_info": {"general.parameter_count": server.parameters}, "capabilities": server.abilities}
+            return self._send(about | {"remote_host": server.remote_host})
         server.requests.append(body)
         server.keys.append(self.headers.get("Authorization"))
         reply = server.replies.pop(0)
