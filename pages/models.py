@@ -9,7 +9,7 @@ from tabletrace.agent import ModelChoice, ModelError, Protocol, check_connection
 from tabletrace.background import wait_for
 from tabletrace.settings import load_settings
 from tabletrace.ui.frame import enter_page
-from tabletrace.ui.model_choice import chosen_model, is_local, remember_model, with_configured_key
+from tabletrace.ui.model_choice import chosen_model, is_local, remember_model, typed_keys, where_questions_go, with_key
 from tabletrace.ui.text import literal
 
 PROVIDERS = {"builtin": "Built-in", "ollama": "Ollama", "openai": "OpenAI or compatible"}
@@ -25,7 +25,7 @@ def address_field(choice: ModelChoice) -> str:
     if not is_local():
         st.caption("The model's address is set by whoever runs this server.")
         return choice.base_url
-    return st.text_input("Server address", choice.base_url, key=f"address-{choice.provider}").strip()
+    return st.text_input("Server address", choice.base_url, key=f"address-{choice.provider}").strip() or choice.base_url
 
 
 def pull_form(address: str, suggested: str) -> None:
@@ -49,7 +49,10 @@ def ollama_form(choice: ModelChoice) -> ModelChoice | None:
         st.button("Look again", icon=":material/refresh:")
         return None
     current = next((at for at, name in enumerate(names) if name in (choice.name, f"{choice.name}:latest")), 0)
-    name = st.selectbox("Installed models", names, current, placeholder="None yet: download one below")
+    labels = {name: replace(choice, name=name).label.removeprefix("ollama:") for name in names}
+    name = st.selectbox(
+        "Installed models", names, current, labels.__getitem__, placeholder="None yet: download one below"
+    )
     if is_local():
         pull_form(address, choice.name)
     return replace(choice, base_url=address, name=name) if name else None
@@ -57,20 +60,27 @@ def ollama_form(choice: ModelChoice) -> ModelChoice | None:
 
 def openai_form(choice: ModelChoice) -> ModelChoice:
     address, name = address_field(choice), st.text_input("Model", choice.name).strip()
-    kept = choice.api_key if address == choice.base_url else ""
-    hint = "Leave empty to keep the present key" if kept else "Not needed by most local servers"
-    key = st.text_input("API key", type="password", placeholder=hint, help="Held in memory only, and never saved.")
-    st.caption(
-        "The model is sent column names, category values, questions and previews. Limit that under Data, Privacy."
-    )
-    return with_configured_key(replace(choice, base_url=address, name=name, api_key=key.strip() or kept))
+    kept = with_key(replace(choice, base_url=address, name=name))
+    hint = "Leave empty to keep the present key" if kept.api_key else "Not needed by most local servers"
+    about = "Held in memory for your own tabs, and never saved."
+    key = st.text_input("API key", type="password", placeholder=hint, help=about, key="api-key").strip()
+    if address.rstrip("/") in typed_keys():
+        st.button("Forget the key", icon=":material/key_off:", on_click=forget_key, args=(address,))
+    return replace(kept, api_key=key or kept.api_key)
+
+
+def forget_key(address: str) -> None:
+    typed_keys().pop(address.rstrip("/"), None)
+    st.session_state["api-key"] = ""
 
 
 def use(choice: ModelChoice | None) -> None:
     news = "The built-in reasoner is in use."
     if choice:
         with st.spinner("Testing the connection"):
-            news = f"{choice} answered, and is in use with the {wait_for(check_connection(choice))} protocol."
+            news = f"{choice.label} answered, and is in use with the {wait_for(check_connection(choice))} protocol."
+        if choice != with_key(choice):
+            typed_keys()[choice.base_url.rstrip("/")] = choice.api_key
     remember_model(choice)
     st.session_state.model_news = news
     st.rerun()
@@ -100,5 +110,6 @@ with st.container(width=720):
     elif picked := (ollama_form if provider == "ollama" else openai_form)(start):
         protocols = list(get_args(Protocol))
         protocol = st.selectbox("Protocol", protocols, protocols.index(picked.protocol), PROTOCOLS.__getitem__)
+        st.caption(literal(f"{where_questions_go(picked)} Limit what a model sees under Data, Privacy."))
         if st.button("Test and use", type="primary", icon=":material/check:"):
             use(replace(picked, protocol=protocol))

@@ -87,3 +87,11 @@ def test_runs_are_bounded_for_each_person(registry, server):
 def test_streamlits_login_names_the_person(monkeypatch, user, expected):
     monkeypatch.setattr(visit.st, "user", SimpleNamespace(to_dict=lambda: user))
     assert visit.visitor() == expected
+
+
+def test_only_an_idle_guests_key_is_forgotten(registry):
+    for person in (ANN, GUEST):
+        held = registry.preferences(person)
+        held.keys["address"], held.last_used = person.identity, time.monotonic() - 31 * 60
+    registry.close_idle()
+    assert [registry.preferences(person).keys for person in (ANN, BOB, GUEST)] == [{"address": "ann"}, {}, {}]

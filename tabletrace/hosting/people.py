@@ -1,9 +1,12 @@
 """Who a visitor is, and where their work is kept."""
 
-from dataclasses import dataclass
+import time
+from dataclasses import dataclass, field
 from hashlib import sha256
 from pathlib import Path
 from typing import Literal
+
+from tabletrace.agent import ModelChoice
 
 from ..settings import Settings
 
@@ -22,3 +25,14 @@ class Person:
 
 
 OWNER = Person("owner")
+
+
+@dataclass
+class Preferences:
+    """What one person's tabs share. It is held in memory only."""
+
+    keys: dict[str, str] = field(default_factory=dict, repr=False)
+    """Typed keys, by the address that each was typed for."""
+    model: ModelChoice | None = None
+    has_picked: bool = False
+    last_used: float = field(default_factory=time.monotonic)

@@ -10,7 +10,7 @@ from tabletrace.workspace import MB, StorageError, TabletraceError
 from .. import storage
 from ..settings import Settings
 from ..storage import Store
-from .people import OWNER, Person
+from .people import OWNER, Person, Preferences
 from .session import Session
 
 
@@ -19,6 +19,13 @@ class Registry:
         self.settings = settings
         self.lock = threading.RLock()
         self._open: dict[tuple[Person, str], Session] = {}
+        self._preferences: dict[Person, Preferences] = {}
+
+    def preferences(self, person: Person) -> Preferences:
+        with self.lock:
+            found = self._preferences.setdefault(person, Preferences())
+            found.last_used = time.monotonic()
+            return found
 
     def of(self, person: Person) -> list[Session]:
         with self.lock:
@@ -68,6 +75,10 @@ class Registry:
                     session.last_used = time.monotonic()
                 elif time.monotonic() - session.last_used > 60 * self.settings.idle_minutes:
                     self.close(session)
+            for person, held in list(self._preferences.items()):
+                idle = time.monotonic() - held.last_used > 60 * self.settings.idle_minutes
+                if person.kind == "guest" and idle and not self.of(person):
+                    del self._preferences[person]
 
     def keep_closing_idle(self) -> None:
         def sweep() -> None:
