@@ -1,7 +1,7 @@
 FROM python:3.11-slim
 
 COPY . /source
-RUN pip install --no-cache-dir '/source[ml]' \
+RUN pip install --no-cache-dir '/source[ml]' 'streamlit[auth]' \
     && rm -rf /source \
     && useradd --create-home tabletrace \
     && install -d -o tabletrace /data
