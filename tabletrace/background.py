@@ -1,15 +1,15 @@
-"""Turns run on one long-lived event loop, so that they outlive a page reload and can be cancelled at once."""
+"""Work runs off the caller's thread, so that it outlives a page reload and can be cancelled at once."""
 
 import asyncio
 import logging
 import threading
 import time
 from collections.abc import Awaitable, Callable, Coroutine, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Any, TypeVar
 
 from tabletrace.agent import Answer, Event
-from tabletrace.workspace import Cancellation, StorageError, TabletraceError, current_cancellation
+from tabletrace.workspace import Cancellation, Progress, StorageError, TabletraceError, current_cancellation
 
 T = TypeVar("T")
 Emit = Callable[[Event], None]
@@ -30,6 +30,64 @@ def _event_loop() -> asyncio.AbstractEventLoop:
 
 def wait_for(work: Coroutine[Any, Any, T]) -> T:
     return asyncio.run_coroutine_threadsafe(work, _event_loop()).result()
+
+
+def heeding_stop(progress: Progress | None = None) -> Progress:
+    """Reading a file runs no query for a long while, so it is stopped where it reports its progress."""
+    cancellation = current_cancellation.get() or Cancellation()
+
+    def report(fraction: float, doing: str) -> None:
+        cancellation.check()
+        if progress:
+            progress(fraction, doing)
+
+    return report
+
+
+def unless_stopped(outcome: T) -> T:
+    """For work that carries on past a failed query, and so would take a stop for a step that no longer fits."""
+    if cancellation := current_cancellation.get():
+        cancellation.check()
+    return outcome
+
+
+class Job:
+    """A load, a re-run or a replay, which its caller waits for.
+
+    It has a thread of its own because Ctrl-C, raised in Python code that DuckDB has called, can hang DuckDB.
+    """
+
+    def __init__(self) -> None:
+        self.cancellation = Cancellation()
+        self._outcome: Future[Any] = Future()
+
+    def run(self, work: Callable[[], T]) -> T:
+        try:
+            threading.Thread(target=self._work, args=(work,), name="tabletrace-job", daemon=True).start()
+            while not self.cancellation.cancelled and not wait([self._outcome], 0.05).done:
+                pass
+        finally:
+            self.end()
+        if self.cancellation.cancelled and (self._outcome.cancelled() or self._outcome.exception()):
+            raise TabletraceError("Stopped. Nothing was changed.")
+        result: T = self._outcome.result()
+        return result
+
+    def _work(self, work: Callable[[], object]) -> None:
+        if self._outcome.set_running_or_notify_cancel():
+            current_cancellation.set(self.cancellation)
+            try:
+                self._outcome.set_result(work())
+            except BaseException as error:
+                self._outcome.set_exception(error)
+
+    def end(self) -> None:
+        """Returns once the work has, stopping it if need be."""
+        # An interrupt that comes just before a query starts is lost, so it is repeated.
+        while not self._outcome.done():
+            self.cancellation.cancel()
+            if not self._outcome.cancel():
+                wait([self._outcome], 0.01)
 
 
 class Running:

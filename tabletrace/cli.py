@@ -1,6 +1,7 @@
 """The command line. Heavy imports wait inside the commands, so that --help is instant."""
 
 import json
+import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -30,18 +31,31 @@ Saved = Annotated[str, typer.Argument(help="A saved conversation's id, as `table
 
 
 @contextmanager
-def _clear_errors() -> Iterator[None]:
+def _command() -> Iterator[None]:
+    """An error becomes one line, and SIGTERM unwinds as Ctrl-C does, so that nothing unsaved is left behind."""
     from rich.console import Console
 
     from tabletrace.workspace import TabletraceError
+    from tabletrace.workspace.temporary import sweep
 
     from .terminal_text import plain
 
+    sweep()
+    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         yield
     except TabletraceError as error:
         Console(stderr=True).print(plain(f"Error: {error}"), soft_wrap=True)
         raise typer.Exit(1) from error
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
+def _hint_at_model(model: str | None) -> None:
+    from .settings import load_settings
+
+    if not model and (hint := load_settings().hint):
+        print(hint, file=sys.stderr)
 
 
 @app.callback(invoke_without_command=True)
@@ -59,11 +73,12 @@ def ui(
     browser: Annotated[bool, typer.Option(help="Open a browser tab.")] = True,
 ) -> None:
     """Serve the web app, with these files loaded."""
+    from .control_codes import printable
     from .launcher import serve
 
     for file in files or []:
         if not file.is_file():
-            raise typer.BadParameter(f"there is no file {file}.")
+            raise typer.BadParameter(printable(f"there is no file {file}."))
     serve(files or [], host, port, browser)
 
 
@@ -85,7 +100,8 @@ def ask(
     from .terminal import print_event
     from .terminal_text import plain
 
-    with _clear_errors(), Conversation(model, save) as chat:
+    with _command(), Conversation(model, save) as chat:
+        _hint_at_model(model)
         data_path = load_settings().data_path
         receipts = [
             receipt for file in files or ([data_path] if data_path else SALES.files) for receipt in chat.load(file)
@@ -140,11 +156,12 @@ def task(
 
     from .task import run_task
 
-    with _clear_errors():
+    with _command():
         try:
             given = json.load(request)
         except (ValueError, RecursionError) as error:
             raise TabletraceError(f"The request is not JSON: {error}.") from error
+        _hint_at_model(model)
         response = run_task(given, model, mode.value, save)
     print(json.dumps(response, indent=2))
     raise typer.Exit(not response["success"])
@@ -156,7 +173,7 @@ def history(search: Annotated[str, typer.Argument(help="Words to look for.")] = 
     from .conversation import Conversation
     from .terminal_text import plain
 
-    with _clear_errors():
+    with _command():
         for saved in Conversation.saved(search):
             print(plain(f"{saved.id}  {saved.updated:%Y-%m-%d %H:%M}  {' '.join(saved.title.split())}").plain)
 
@@ -169,13 +186,14 @@ def export(
     turn: Annotated[int | None, typer.Option(min=1, help="Only this answer, counted from 1.")] = None,
 ) -> None:
     """Write a saved conversation as a report, workbook, notebook or SQL script."""
+    from .control_codes import printable
     from .conversation import Conversation
 
-    with _clear_errors(), Conversation.open(id, "builtin") as chat:
+    with _command(), Conversation.open(id, "builtin") as chat:
         if turn and turn > len(chat.turns):
             raise typer.BadParameter(f"the conversation has {len(chat.turns)} turns.", param_hint="--turn")
         for file in chat.export(output, format, [chat.turns[turn - 1]] if turn else None):
-            print(file)
+            print(printable(str(file)))
 
 
 @app.command()
@@ -192,7 +210,7 @@ def replay(
     from .conversation import Conversation
     from .terminal_replay import apply_mapping, print_replay
 
-    with _clear_errors(), Conversation.open(id, "builtin") as chat:
+    with _command(), Conversation.open(id, "builtin") as chat:
         outcome = chat.replay(apply_mapping(chat.match(files), mapping or []), save)
         with outcome.conversation as fresh:
             print_replay(outcome, fresh.id if save else None, as_json)
@@ -212,17 +230,18 @@ def inspect(
     decimal_mark: Annotated[str | None, typer.Option(help="A point or a comma.")] = None,
 ) -> None:
     """Show how a file is read: its receipt and profile."""
-    import tempfile
     from contextlib import closing
 
     from rich.console import Console
 
     from tabletrace.workspace import ReadOptions, Workspace, editing, to_csv
+    from tabletrace.workspace.temporary import TemporaryFolder
 
+    from .background import Job, heeding_stop
     from .terminal_tables import print_table
     from .terminal_text import plain
 
-    with _clear_errors(), tempfile.TemporaryDirectory() as folder, closing(Workspace(Path(folder))) as workspace:
+    with _command(), TemporaryFolder() as folder, closing(Workspace(folder)) as workspace:
         options = ReadOptions.checked(
             encoding=encoding,
             separator=separator,
@@ -230,7 +249,7 @@ def inspect(
             date_order=date_order,
             decimal_mark=decimal_mark,
         )
-        tables = editing.load(workspace, file, file.name, options)
+        tables = Job().run(lambda: editing.load(workspace, file, file.name, options, heeding_stop()))
         if not as_csv:
             for table in tables:
                 print_table(Console(), table)

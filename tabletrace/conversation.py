@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, get_args
+from typing import TYPE_CHECKING, Any, Self, TypeVar, get_args
 
 from tabletrace.agent import (
     SPECIALISTS,
@@ -37,10 +37,11 @@ from tabletrace.workspace import (
     listed,
     to_frame,
 )
+from tabletrace.workspace.temporary import sweep
 
 from . import storage
 from .asking import history_for, resumed, whole_question
-from .background import Emit, Running
+from .background import Emit, Job, Running, heeding_stop, unless_stopped
 from .exports import Contents, export
 from .history import Saved, saved_in, title_of
 from .matching import File, Match, match_files, source_of
@@ -53,6 +54,8 @@ from .turn import Turn
 if TYPE_CHECKING:
     import pandas as pd
     from langchain.chat_models import BaseChatModel
+
+T = TypeVar("T")
 
 
 class Conversation:
@@ -89,6 +92,7 @@ class Conversation:
         self._own_tools: dict[str, Tool[Any]] = {}
 
     def _attach(self, store: Store) -> None:
+        sweep()
         try:
             self._store, self._workspace = store, Workspace(store.folder, self._settings.limits)
         except TabletraceError:
@@ -96,6 +100,7 @@ class Conversation:
             raise
         self._release = weakref.finalize(self, _release, self._workspace, store)
         self._running: Running | None = None
+        self._jobs: set[Job] = set()
         self._starting = threading.Lock()
         self.id = store.about.id
         self.turns = [Turn(self._workspace, events) for events in store.turns()]
@@ -110,6 +115,8 @@ class Conversation:
 
     def close(self) -> None:
         self.stop()
+        for job in list(self._jobs):
+            job.end()
         if self._release.alive:
             for turn in self.turns[-20:]:
                 # Read now, so that `turn.table` still works after the with block.
@@ -136,9 +143,17 @@ class Conversation:
         restore and rename. `name` is the file name to use for an open file.
         """
         source, own_name = source_of(file)
-        tables = editing.load(self._workspace, source, name or own_name, ReadOptions.checked(**options), progress)
+        name, reading = name or own_name, ReadOptions.checked(**options)
+        tables = self._as_job(lambda: editing.load(self._workspace, source, name, reading, heeding_stop(progress)))
         self._note_files()
         return [table.receipt for table in tables]
+
+    def _as_job(self, work: Callable[[], T]) -> T:
+        self._jobs.add(job := Job())
+        try:
+            return job.run(work)
+        finally:
+            self._jobs.discard(job)
 
     def _note_files(self) -> None:
         # They only label the conversation in the history, so a full disk must not undo a load over them.
@@ -169,7 +184,9 @@ class Conversation:
         return _finished(*self._start_plan(turn, plan))
 
     def stop(self) -> None:
-        """End the turn under way, if any, from any thread."""
+        """End what is under way, from any thread. A load, match, replay or re-run raises, and changes nothing."""
+        for job in list(self._jobs):
+            job.cancellation.cancel()
         if self._running and not self._running.done:
             self._running.stop()
 
@@ -205,14 +222,18 @@ class Conversation:
 
     def match(self, files: Sequence[File]) -> list[Match]:
         """Propose which table each new one follows on from, and which of its columns were renamed."""
-        return match_files(self._workspace, files)
+        return self._as_job(lambda: match_files(self._workspace, files))
 
     def replay(self, matches: Sequence[Match], save: bool = False) -> Replay:
         """Repeat the cleaning and queries on the matched files, with no model, in a new conversation."""
         fresh = self._sibling(save)
         try:
             fresh._own_tools = dict(self._own_tools)
-            outcome = replay(self._workspace, self.turns, matches, fresh, fresh._workspace, self._own_tools)
+            outcome = self._as_job(
+                lambda: unless_stopped(
+                    replay(self._workspace, self.turns, matches, fresh, fresh._workspace, self._own_tools)
+                )
+            )
             fresh._store.append(*(event for turn in fresh.turns for event in turn.events))
             fresh._store.update(title=f"{self.title} ({matches[0].name})", pins=self._store.about.pins)
             fresh._note_files()
@@ -243,7 +264,7 @@ class Conversation:
             action = steps[step - 1][0]
             changed = {name: value for name, value in (action.arguments | arguments).items() if value is not None}
             edits[step - 1] = Call("sql", {"query": sql}) if sql else Call(action.tool, changed)
-        events = Rerun(self._workspace, self._own_tools).turn(turn.events, edits)
+        events = self._as_job(lambda: unless_stopped(Rerun(self._workspace, self._own_tools).turn(turn.events, edits)))
         self._store.append(*events)
         return self._placed(events)
 

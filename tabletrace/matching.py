@@ -1,6 +1,5 @@
 """Match next month's files to a conversation's tables, and their renamed columns to the old ones."""
 
-import tempfile
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -11,6 +10,9 @@ from typing import IO
 from rapidfuzz import fuzz
 
 from tabletrace.workspace import Column, ReadOptions, Table, TabletraceError, Workspace, editing
+from tabletrace.workspace.temporary import TemporaryFolder
+
+from .background import heeding_stop
 
 File = str | PathLike[str] | IO[bytes]
 MIN_SHARED_COLUMNS = 0.5
@@ -39,10 +41,10 @@ def source_of(file: File) -> tuple[Path | IO[bytes], str]:
 
 def match_files(workspace: Workspace, files: Sequence[File]) -> list[Match]:
     matches: list[Match] = []
-    with tempfile.TemporaryDirectory() as folder, closing(Workspace(Path(folder), workspace.database.limits)) as trial:
+    with TemporaryFolder() as folder, closing(Workspace(folder, workspace.database.limits)) as trial:
         for source, name in map(source_of, files):
             found = len(matches)
-            for new in editing.load(trial, source, name, ReadOptions()):
+            for new in editing.load(trial, source, name, ReadOptions(), heeding_stop()):
                 free = [old for old in workspace.tables.values() if all(old.name != match.table for match in matches)]
                 old = max(free, key=lambda old: (_overlap(old, new), fuzz.ratio(old.name, new.name)), default=None)
                 if old and _overlap(old, new) >= MIN_SHARED_COLUMNS:

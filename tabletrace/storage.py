@@ -1,12 +1,12 @@
 """A conversation's folder: what it is about, and its events, one JSON line each."""
 
 import datetime as dt
+import errno
 import re
 import shutil
-import tempfile
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from uuid import uuid4
 
@@ -14,6 +14,8 @@ from pydantic import BaseModel, Field, ValidationError
 
 from tabletrace.agent import EVENT, Answer, Event, Question
 from tabletrace.workspace import Database, InUseError, Limits, StorageError
+from tabletrace.workspace.database import READ_ONLY
+from tabletrace.workspace.temporary import TemporaryFolder
 
 FORMAT = 1
 ID = re.compile(r"[0-9a-f]{32}")
@@ -30,23 +32,27 @@ class About(BaseModel):
 
 
 @contextmanager
-def _writing() -> Iterator[None]:
+def _at_home(attempt: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise StorageError(f"The conversation cannot be saved: {(error.strerror or str(error)).lower()}.") from error
+        if error.errno in (errno.EACCES, errno.EPERM, errno.EROFS):
+            raise StorageError(READ_ONLY) from error
+        reason = (error.strerror or str(error)).lower()
+        raise StorageError(f"The conversation cannot be {attempt}: {reason}.") from error
 
 
 def folder_of(home: Path | None, identity: str) -> Path:
     folder = home.expanduser() / "conversations" / identity if home and ID.fullmatch(identity) else None
-    if folder is None or not folder.is_dir():
-        raise StorageError(f"There is no saved conversation {identity[:40]!r}.")
+    with _at_home("opened"):
+        if folder is None or not folder.is_dir():
+            raise StorageError(f"There is no saved conversation {identity[:40]!r}.")
     return folder
 
 
 class Store:
-    def __init__(self, folder: Path, about: About, keep: bool) -> None:
-        self.folder, self.about, self.keep = folder, about, keep
+    def __init__(self, folder: Path, about: About, keep: bool = True, temporary: TemporaryFolder | None = None) -> None:
+        self.folder, self.about, self.keep, self._temporary = folder, about, keep, temporary
         self.unreadable_lines = 0
         self._lock = threading.Lock()
 
@@ -54,10 +60,14 @@ class Store:
     def create(cls, home: Path | None) -> "Store":
         """With no home, a temporary folder that `discard` removes."""
         about = About()
-        with _writing():
-            if home is None:
-                return cls(Path(tempfile.mkdtemp(prefix="tabletrace-")), about, keep=False)
-            store = cls(home.expanduser() / "conversations" / about.id, about, keep=True)
+        if home is None:
+            try:
+                temporary = TemporaryFolder()
+            except OSError as error:
+                raise StorageError(f"The temporary folder cannot be written to: {error.strerror}.") from error
+            return cls(temporary.path, about, keep=False, temporary=temporary)
+        store = cls(home.expanduser() / "conversations" / about.id, about)
+        with _at_home("saved"):
             store.folder.mkdir(mode=0o700, parents=True)
         try:
             store.update()
@@ -69,16 +79,17 @@ class Store:
     @classmethod
     def open(cls, home: Path | None, identity: str) -> "Store":
         folder = folder_of(home, identity)
-        try:
-            about = About.model_validate_json((folder / "about.json").read_bytes())
-        except (ValidationError, OSError) as error:
-            raise StorageError(f"The conversation {identity} is damaged: about.json cannot be read.") from error
+        with _at_home("opened"):
+            try:
+                about = About.model_validate_json((folder / "about.json").read_bytes())
+            except (ValidationError, FileNotFoundError) as error:
+                raise StorageError(f"The conversation {identity} is damaged: about.json cannot be read.") from error
         if about.format > FORMAT:
             raise StorageError("This conversation was saved by a newer Tabletrace. Upgrade to open it.")
-        return cls(folder, about.model_copy(update={"id": identity}), keep=True)
+        return cls(folder, about.model_copy(update={"id": identity}))
 
     def update(self, **changes: object) -> None:
-        with self._lock, _writing():
+        with self._lock, _at_home("saved"):
             about = self.about.model_copy(update=changes)
             if self.keep:
                 # Written beside and then moved, so that a crash leaves the old one whole.
@@ -89,7 +100,7 @@ class Store:
     def append(self, *events: Event) -> None:
         if self.keep:
             # The line feed goes first, so that a line cut short by a crash cannot spoil the next.
-            with self._lock, _writing(), (self.folder / "events.jsonl").open("ab") as file:
+            with self._lock, _at_home("saved"), (self.folder / "events.jsonl").open("ab") as file:
                 file.write(b"".join(b"\n" + EVENT.dump_json(event) for event in events))
 
     def lines(self) -> list[bytes]:
@@ -124,7 +135,9 @@ class Store:
         return list(turns.values())
 
     def discard(self) -> None:
-        if not self.keep:
+        if self._temporary:
+            self._temporary.remove()
+        elif not self.keep:
             shutil.rmtree(self.folder, ignore_errors=True)
 
 
@@ -136,9 +149,6 @@ def delete(home: Path | None, identity: str) -> None:
     except StorageError as error:
         if isinstance(error, InUseError):
             raise
-    with suppress(FileNotFoundError):
-        (folder / "about.json").unlink()
-    try:
+    with _at_home("deleted"):
+        (folder / "about.json").unlink(missing_ok=True)
         shutil.rmtree(folder)
-    except OSError as error:
-        raise StorageError(f"The conversation cannot be deleted: {error.strerror}.") from error

@@ -13,6 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError, m
 from tabletrace.agent import Action, Mode, Observation, Thought
 from tabletrace.workspace import IntakeError, ReadOptions, TabletraceError, editing, labels_of
 
+from .background import heeding_stop
 from .conversation import Conversation
 from .turn import Turn
 
@@ -72,10 +73,11 @@ class _Task(Conversation):
         options = ReadOptions(
             encoding="utf-8", separator=",", header_row=1, decimal_mark="." if has_fractions else None
         )
+        name = described.name.replace("/", " ")
         try:
             source = io.BytesIO(text.getvalue().encode(errors="replace"))
-            (table,) = editing.load(
-                self._workspace, source, described.name, options, table=described.name.replace("/", " ")
+            (table,) = self._as_job(
+                lambda: editing.load(self._workspace, source, described.name, options, heeding_stop(), table=name)
             )
         except IntakeError as error:
             raise TabletraceError(f"The request is not valid. tables.{at}.table: {error}") from error

@@ -4,6 +4,7 @@ import shlex
 import shutil
 from pathlib import Path
 
+import pytest
 from typer.main import get_command
 from typer.testing import CliRunner
 
@@ -49,6 +50,25 @@ def test_inspect_and_text_that_stays_text(tmp_path):
 def test_an_error_is_one_line_and_a_failing_exit():
     result = run("ask", "absent.csv", "-q", "x")
     assert (result.exit_code, result.stderr) == (1, "Error: absent.csv cannot be read: no such file or directory.\n")
+
+
+@pytest.mark.parametrize("command", [["ask", "-q", "total revenue", "--json"], ["task", "task.json"]])
+def test_a_key_with_no_model_named_gets_one_hint(command, tmp_path, monkeypatch, server):
+    table = {"name": "t", "description": "", "table": {"headers": ["amount"], "rows": [[1], [2]]}}
+    (tmp_path / "task.json").write_text(json.dumps({"task": "total amount", "tables": [table]}))
+    assert run(*command).stderr == ""
+    monkeypatch.setenv("OPENAI_API_KEY", "for-another-program")
+    monkeypatch.setenv("OPENAI_BASE_URL", f"{server.url}/v1")
+    result = run(*command)
+    assert (result.exit_code, result.stderr.splitlines()) == (0, [Settings().hint])
+    assert "built-in" in result.stderr
+    assert json.loads(result.stdout)
+    assert run(*command, "--model", "builtin").stderr == ""
+
+
+def test_a_file_name_brings_no_control_code_to_the_terminal():
+    for command in (["ui"], ["inspect"], ["ask", "-q", "x"]):
+        assert "a\ufffd]0;b.csv" in run(*command, "a\x1b]0;b.csv").stderr
 
 
 def test_every_command_and_setting_is_documented():

@@ -1,9 +1,12 @@
 import json
+import os
 import random
 import subprocess
 import sys
 import tarfile
+import tempfile
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import duckdb
@@ -106,6 +109,38 @@ chat.close()
     with Conversation.open(chat.id) as again:
         assert (again.tables, len(again.turns), again.title) == (["sales"], 2, "revenue by region")
     assert len(Conversation.saved()) == 1
+
+
+@contextmanager
+def bound_by_permissions():
+    """Root writes anywhere, so it becomes nobody for a while."""
+    user = os.geteuid()
+    os.seteuid(user or 65534)
+    try:
+        yield
+    finally:
+        os.seteuid(user)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="It needs POSIX permissions.")
+@pytest.mark.parametrize(("folders", "files"), [(0o555, 0o444), (0o555, 0), (0, 0)])
+def test_a_read_only_home_is_called_so_and_never_damaged(monkeypatch, folders, files):
+    # Only their owner can reach pytest's folders. The word "lock" in a path says nothing about locks.
+    with tempfile.TemporaryDirectory(prefix="sherlock") as home:
+        monkeypatch.setenv("TABLETRACE_HOME", home)
+        chat, paths = saved_sales(), sorted([Path(home), *Path(home).rglob("*")])
+        for path in reversed(paths):
+            path.chmod(folders if path.is_dir() else files)
+        with bound_by_permissions():
+            monkeypatch.chdir("/")
+            for attempt in (Conversation.open, Conversation.delete, lambda _: Conversation(save=True)):
+                with pytest.raises(TabletraceError, match=r"^The folder for saved conversations is read-only"):
+                    attempt(chat.id)
+            assert not any("damaged" in saved.problem for saved in Conversation.saved())
+        for path in paths:
+            path.chmod(0o700)
+        with Conversation.open(chat.id) as again:
+            assert again.turns[0].answer == chat.turns[0].answer
 
 
 @pytest.mark.parametrize("name", ["about.json", "data.duckdb"])

@@ -2,6 +2,7 @@
 
 import json
 import re
+import threading
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
@@ -21,7 +22,13 @@ Cursor = duckdb.DuckDBPyConnection
 STORAGE_VERSION = "v1.4.0"
 BATCH_ROWS = 122_880
 STOPPED = "The query was stopped."
+READ_ONLY = (
+    "The folder for saved conversations is read-only, or closed to this user. Nothing in it is harmed."
+    " Allow writing there, or set TABLETRACE_HOME to another folder."
+)
 DISK_FULL = re.compile(r"No space left|Disk quota|File too large|not enough space")
+DENIED = re.compile(r"Permission denied|Read-only file system|Operation not permitted|Access is denied")
+LOCKED = re.compile(r"set lock on file|Conflicting lock|used by another process")
 
 
 @dataclass(frozen=True)
@@ -41,12 +48,23 @@ class Cancellation:
     def __init__(self) -> None:
         self.cancelled = False
         self.busy: set[Interruptible] = set()
+        self._lock = threading.Lock()
 
     def cancel(self) -> None:
         self.cancelled = True
-        for work in list(self.busy):
-            with suppress(duckdb.ConnectionException):
-                work.interrupt()
+        with self._lock:
+            for work in list(self.busy):
+                with suppress(duckdb.ConnectionException):
+                    work.interrupt()
+
+    def check(self) -> None:
+        if self.cancelled:
+            raise QueryError(STOPPED)
+
+    def spare(self, work: Interruptible) -> None:
+        """Once this returns, no interrupt reaches `work`."""
+        with self._lock:
+            self.busy.discard(work)
 
 
 current_cancellation: ContextVar[Cancellation | None] = ContextVar("current_cancellation", default=None)
@@ -57,8 +75,7 @@ def stoppable(work: Interruptible) -> Iterator[None]:
     cancellation = current_cancellation.get() or Cancellation()
     cancellation.busy.add(work)
     try:
-        if cancellation.cancelled:
-            raise QueryError(STOPPED)
+        cancellation.check()
         yield
     finally:
         cancellation.busy.discard(work)
@@ -91,9 +108,10 @@ class Database:
                 "SET enable_external_access = false; SET lock_configuration = true"
             )
         except duckdb.Error as error:
-            if "lock" in str(error).lower().replace("block", ""):
+            if LOCKED.search(str(error)):
                 raise InUseError("This conversation is in use by another process. Close it there first.") from error
-            raise StorageError(f"This conversation's data file is damaged or unreadable: {_message(error)}") from error
+            damaged = f"This conversation's data file is damaged or unreadable: {_message(error)}"
+            raise StorageError(_disk_fault(error) or damaged) from error
 
     def close(self) -> None:
         # Closing folds the log into the file. If the disk has no room for that, the log stays and loses nothing.
@@ -115,8 +133,8 @@ class Database:
         except duckdb.ConnectionException as error:
             raise StorageError("This conversation is closed.") from error
         except duckdb.Error as error:
-            if DISK_FULL.search(str(error)):
-                raise StorageError("The disk is full. Free some space; what was saved before is intact.") from error
+            if fault := _disk_fault(error):
+                raise StorageError(fault) from error
             if isinstance(error, duckdb.IOException | duckdb.FatalException):
                 raise StorageError(f"The data could not be read or written: {_message(error)}") from error
             raise QueryError(self._explain(error)) from error
@@ -180,7 +198,19 @@ class Database:
         with self._cursor() as cursor:
             cursor.execute("BEGIN TRANSACTION")
             yield cursor
+            # A stop between two statements interrupts neither, and one in mid-commit would leave the outcome unknown.
+            if cancellation := current_cancellation.get():
+                cancellation.spare(cursor)
+                cancellation.check()
             cursor.execute("COMMIT")
+
+
+def _disk_fault(error: duckdb.Error) -> str:
+    if DISK_FULL.search(str(error)):
+        return "The disk is full. Free some space; what was saved before is intact."
+    # Any other error may be quoting a cell.
+    on_disk = isinstance(error, duckdb.IOException | duckdb.FatalException | duckdb.TransactionException)
+    return READ_ONLY if on_disk and DENIED.search(str(error)) else ""
 
 
 def _message(error: Exception) -> str:
