@@ -6,6 +6,7 @@ from pathlib import Path
 from tabletrace.workspace import TabletraceError, listed
 
 from .contents import Contents
+from .drafts import Drafts
 
 __all__ = ["FORMATS", "Contents", "export"]
 FORMATS = {"html": "web_page", "md": "markdown", "xlsx": "workbook", "ipynb": "notebook", "sql": "sql_script"}
@@ -19,6 +20,7 @@ def export(contents: Contents, path: Path, format: str = "") -> list[Path]:
     if not contents.turns:
         raise TabletraceError("There is no answer to export yet.")
     try:
-        return [path, *import_module(f".{FORMATS[format]}", __name__).write(contents, path)]
+        with Drafts() as drafts:
+            return [path, *import_module(f".{FORMATS[format]}", __name__).write(contents, path, drafts)]
     except OSError as error:
         raise TabletraceError(f"{path.name} cannot be written: {(error.strerror or str(error)).lower()}.") from error

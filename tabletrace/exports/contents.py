@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from tabletrace.agent import Action, Event, Finding, Handoff, Observation, PlanState, Report, Review, Revision, Thought
 from tabletrace.workspace import Result, Workspace, format_cell, labels_of, line_account
 
+from ..control_codes import printable_sql
 from ..turn import Turn
 from ..wording import MODES, OPINION, OUT_OF_DATE, agent_name, model_name
 
@@ -82,7 +83,7 @@ def _entries(event: Event) -> list[Entry]:
         case Action():
             return [Entry("Action", event.tool, json.dumps(event.arguments, ensure_ascii=False), "json")]
         case Observation(result=Result() as result):
-            return [Entry("Observation", f"{result.name}: {event.summary}", result.sql, "sql")]
+            return [Entry("Observation", f"{result.name}: {event.summary}", printable_sql(result.sql), "sql")]
         case Observation():
             return [Entry("Observation", event.summary, event.output)]
         case Handoff():

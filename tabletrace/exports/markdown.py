@@ -3,13 +3,15 @@
 import re
 from pathlib import Path
 
+from ..control_codes import printable
 from ..turn import Turn
 from .contents import Contents, Grid, cautions, remarks, trace
+from .drafts import Drafts
 
 
 def escaped(text: str) -> str:
     """One line. The joiner keeps a renderer from making a link of an address."""
-    line = re.sub(r"[\\`*_\[\]<>|&~$#!]", r"\\\g<0>", " ".join(text.split()))
+    line = re.sub(r"[\\`*_\[\]<>|&~$#!]", r"\\\g<0>", printable(" ".join(text.split())))
     line = re.sub(r"^(\d*)([-+=.)])(?!\d)", r"\1\\\2", line)
     return re.sub(r":(?=//)|www(?=\.)|@(?=\w)", "\\g<0>\u2060", line)
 
@@ -20,7 +22,7 @@ def paragraphs(text: str) -> str:
 
 def _fenced(code: str, language: str) -> str:
     fence = "`" * max(3, *(len(run) + 1 for run in re.findall(r"`*", code)))
-    return f"{fence}{language}\n{code}\n{fence}"
+    return f"{fence}{language}\n{printable(code)}\n{fence}"
 
 
 def _table(grid: Grid) -> str:
@@ -42,7 +44,7 @@ def assumptions_section(contents: Contents) -> str:
     )
 
 
-def write(contents: Contents, path: Path) -> list[Path]:
+def write(contents: Contents, path: Path, drafts: Drafts) -> list[Path]:
     parts = [f"# {escaped(contents.title)}"]
     for turn in contents.turns:
         parts += [answer_section(turn), *(_table(contents.grid(result)) for result in turn.results), "### Trace"]
@@ -51,5 +53,5 @@ def write(contents: Contents, path: Path) -> list[Path]:
                 f"**{entry.heading}:** {escaped(entry.text)}",
                 *[_fenced(entry.code, entry.language)] * bool(entry.code),
             ]
-    path.write_text("\n\n".join([*parts, assumptions_section(contents)]) + "\n", encoding="utf-8")
+    drafts.write(path, "\n\n".join([*parts, assumptions_section(contents)]) + "\n")
     return []

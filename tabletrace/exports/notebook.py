@@ -8,6 +8,7 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 from tabletrace.tools import PALETTE, Chart, plain_label
 
 from .contents import Contents
+from .drafts import Drafts
 from .markdown import answer_section, assumptions_section, escaped
 from .recipe import Recipe
 from .sql_script import commented
@@ -48,8 +49,8 @@ def _drawing(chart: Chart) -> str:
     return f"px.{function}(points({chart.result!r}), {arguments})"
 
 
-def write(contents: Contents, path: Path) -> list[Path]:
-    recipe = Recipe(contents.workspace, path)
+def write(contents: Contents, path: Path, drafts: Drafts) -> list[Path]:
+    recipe = Recipe(contents.workspace, path, drafts)
     cells = [new_markdown_cell(f"# {escaped(contents.title)}"), new_code_cell(SET_UP)]
     for turn in contents.turns:
         cells.append(new_markdown_cell(answer_section(turn)))
@@ -62,5 +63,5 @@ def write(contents: Contents, path: Path) -> list[Path]:
     notebook = new_notebook(
         cells=[*cells, new_markdown_cell(assumptions_section(contents))], metadata={"kernelspec": kernel}
     )
-    path.write_text(nbformat.writes(notebook), encoding="utf-8")
+    drafts.write(path, nbformat.writes(notebook))
     return recipe.files

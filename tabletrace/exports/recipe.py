@@ -9,6 +9,7 @@ from tabletrace.agent import lineage, steps_in
 from tabletrace.workspace import Result, Workspace, quoted, safe_name, to_parquet
 
 from ..turn import Turn
+from .drafts import Drafts
 
 
 @dataclass(frozen=True)
@@ -18,15 +19,16 @@ class Statement:
 
 
 class Recipe:
-    def __init__(self, workspace: Workspace, script: Path) -> None:
+    def __init__(self, workspace: Workspace, script: Path, drafts: Drafts) -> None:
         self._workspace, self._folder = workspace, script.parent / f"{safe_name(script.stem, fallback='export')}_data"
+        self._drafts = drafts
         self._made: set[str] = set()
         self.files: list[Path] = []
 
     def _from_file(self, name: str, comment: str) -> Statement:
-        self._folder.mkdir(exist_ok=True)
+        self._drafts.folder(self._folder)
         self.files.append(file := self._folder / f"{name}.parquet")
-        to_parquet(self._workspace, name, file)
+        to_parquet(self._workspace, name, self._drafts.of(file))
         address = exp.Literal.string(f"{self._folder.name}/{file.name}").sql("duckdb")
         return Statement(comment, f"CREATE OR REPLACE TABLE {quoted(name)} AS FROM read_parquet({address})")
 

@@ -1,18 +1,22 @@
 """An Excel workbook with typed cells. Text is always written as text, so no cell can be a formula."""
 
 import datetime as dt
-import io
 import math
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
 from xlsxwriter import Workbook
+from xlsxwriter.exceptions import FileCreateError
 
 from tabletrace.workspace import Column, Result, labels_of
+from tabletrace.workspace.temporary import TemporaryFolder
 
 from .contents import Contents, cautions, remarks
+from .drafts import Drafts
 
 MAX_ROWS = 1_048_575
 EXACT_DIGITS = 15
@@ -73,9 +77,21 @@ def _sheet_name(result: Result) -> str:
     return re.sub(r"[\[\]:*?/\\'\x00-\x1f]", " ", f"{result.name} {result.title}")[:31].strip()
 
 
-def write(contents: Contents, path: Path) -> list[Path]:
-    results, file = {result.name: result for turn in contents.turns for result in turn.results}, io.BytesIO()
-    with Workbook(file, {"constant_memory": True}) as book:
+@contextmanager
+def _book(path: Path) -> Iterator[Any]:
+    try:
+        with TemporaryFolder() as scratch:
+            # Not a with block, which would pack the whole book even after a failure or Ctrl-C.
+            yield (book := Workbook(path, {"constant_memory": True, "tmpdir": scratch}))
+            book.close()
+    except FileCreateError as error:
+        # It wraps the OSError.
+        raise error.args[0] from None
+
+
+def write(contents: Contents, path: Path, drafts: Drafts) -> list[Path]:
+    results = {result.name: result for turn in contents.turns for result in turn.results}
+    with _book(drafts.of(path)) as book:
         answers: list[tuple[str, ...]] = [
             (turn.question, turn.answer, "\n".join(cautions(turn)), "\n".join(map(_sheet_name, turn.results)))
             for turn in contents.turns
@@ -97,5 +113,4 @@ def write(contents: Contents, path: Path) -> list[Path]:
                 (result.name, result.sql or "Made by Python.")
             ]
         _text_sheet(book, "Assumptions", {"About": 40, "Assumption": 110}, assumptions)
-    path.write_bytes(file.getvalue())
     return []
