@@ -35,18 +35,20 @@ with Conversation("builtin") as chat:
 with closing(best_sandbox()(CodeLimits())) as sandbox:
     assert sandbox.has_pandas
 
-with socket.create_server(("127.0.0.1", 0)) as probe:
-    port = probe.getsockname()[1]
-with subprocess.Popen([command[0], "ui", "--no-browser", "--port", str(port)]) as server:
-    try:
-        for _ in range(300):
-            with suppress(OSError), closing(HTTPConnection("127.0.0.1", port)) as connection:
-                connection.request("GET", "/")
-                assert connection.getresponse().headers["Content-Security-Policy"]
-                break
-            time.sleep(0.1)
-        else:
-            sys.exit("The app did not start.")
-    finally:
-        server.terminate()
+streamlit_run = [sys.executable, "-m", "streamlit", "run", WEB_ROOT / "app.py", "--server.headless", "true"]
+for start in ([command[0], "ui", "--no-browser", "--port"], [*streamlit_run, "--server.port"]):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    with subprocess.Popen([*start, str(port)]) as server:
+        try:
+            for _ in range(300):
+                with suppress(OSError), closing(HTTPConnection("127.0.0.1", port)) as connection:
+                    connection.request("GET", "/")
+                    assert connection.getresponse().headers["Content-Security-Policy"]
+                    break
+                time.sleep(0.1)
+            else:
+                sys.exit("The app did not start.")
+        finally:
+            server.terminate()
 print("The installed package runs outside the checkout.")

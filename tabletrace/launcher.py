@@ -3,14 +3,19 @@
 import json
 import os
 import tomllib
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from pathlib import Path
 from secrets import token_hex
 
 import streamlit as st
+import typer
 from starlette.datastructures import MutableHeaders
 from starlette.middleware import Middleware
 from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from tabletrace.workspace.temporary import remove_all, sweep
 
 from .samples import WEB_ROOT
 
@@ -40,6 +45,29 @@ class ResponseHeaders:
         await self._app(scope, receive, send_with_policy)
 
 
+MIDDLEWARE = [Middleware(ResponseHeaders)]
+
+
+@asynccontextmanager
+async def lifespan(_: st.App) -> AsyncIterator[None]:
+    sweep()
+    # Streamlit opens no tab for an st.App.
+    if not st.get_option("server.headless"):
+        typer.launch(_address())
+    try:
+        yield
+    finally:
+        # After SIGTERM the server shuts down and then dies of the signal, so no exit handler runs.
+        remove_all()
+
+
+def _address() -> str:
+    host = st.get_option("server.address")
+    host = "localhost" if host in (None, "0.0.0.0", "::") else f"[{host}]" if ":" in host else host
+    scheme = "https" if st.get_option("server.sslCertFile") else "http"
+    return f"{scheme}://{host}:{st.get_option('server.port')}/{st.get_option('server.baseUrlPath').strip('/')}"
+
+
 def _flattened(table: dict[str, object], prefix: str = "") -> dict[str, object]:
     options: dict[str, object] = {}
     for key, value in table.items():
@@ -60,4 +88,4 @@ def serve(files: list[Path], host: str, port: int, browser: bool) -> None:
         config["server.allowedHosts"] = hosts
     if headers := os.environ.get("STREAMLIT_SERVER_TRUSTED_USER_HEADERS"):
         config["server.trustedUserHeaders"] = headers
-    st.App(WEB_ROOT / "app.py", middleware=[Middleware(ResponseHeaders)]).run(config=config)
+    st.App(WEB_ROOT / "app.py", middleware=MIDDLEWARE, lifespan=lifespan).run(config=config)
