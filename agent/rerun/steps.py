@@ -10,7 +10,7 @@ from tabletrace.workspace import QueryError, Workspace
 
 from ..checks import verdict
 from ..decisions import Call, Finish, Run, Step
-from ..events import Action, Answer, Event, Observation, Thought, steps_in
+from ..events import Action, Answer, Event, Handoff, Observation, Report, Thought, steps_in
 from ..narration import narrate_observation
 from ..react import observed
 from ..sources import note_copy, redirected, sources_in
@@ -42,15 +42,29 @@ class StepRerun:
         run.steps.append(Step(call, observation))
         note_copy(run.copies, call.tool, observation.result)
 
+    def _repeat(self, run: Run, events: list[Event]) -> None:
+        """Each step again, between the same hand-offs and reports."""
+        steps = {id(action): (number, seen) for number, (action, seen) in enumerate(steps_in(events), 1)}
+        handed_at, changed = 0, self._elsewhere
+        for event in events:
+            if isinstance(event, Handoff):
+                handed_at = len(run.steps)
+                run.emit(event)
+            elif isinstance(event, Report):
+                # The old report may quote the old numbers.
+                run.emit(_report(event.agent, run.steps[handed_at:]) if changed else event)
+            elif isinstance(event, Action) and id(event) in steps:
+                (number, seen), edit = steps[id(event)], self._edits.get(id(event))
+                if edit or not (seen.failed or event.tool == "clean"):
+                    try:
+                        self._step(run, event, seen, edit, _thought_before(events, event))
+                    except QueryError as error:
+                        raise QueryError(f"Step {number} ({(edit or event).tool}) does not run: {error}") from error
+                    changed = changed or run.steps[-1].observation is not seen
+
     def _answer(self, run: Run, events: list[Event], old: Answer | None) -> Answer:
         self._moves = []
-        for number, (action, observation) in enumerate(steps_in(events), 1):
-            edit = self._edits.get(id(action))
-            if edit or not (observation.failed or action.tool == "clean"):
-                try:
-                    self._step(run, action, observation, edit, _thought_before(events, action))
-                except QueryError as error:
-                    raise QueryError(f"Step {number} ({(edit or action).tool}) does not run: {error}") from error
+        self._repeat(run, events)
         made = {
             step.observation.result.name: step.observation for step in reversed(run.steps) if step.observation.result
         }
@@ -105,6 +119,11 @@ class StepRerun:
         started = time.perf_counter()
         outcome = self._tools[call.tool].call(self._workspace, call.arguments)
         return observed(agent, outcome, time.perf_counter() - started)
+
+
+def _report(agent: str, steps: list[Step]) -> Report:
+    text = " ".join(step.observation.summary for step in steps)
+    return Report(agent=agent, text=text or "No step of this hand-off was run again.")
 
 
 def _thought_before(events: list[Event], action: Action) -> str:
