@@ -10,8 +10,9 @@ from tabletrace.hosting import Session
 from tabletrace.models import label_of
 from tabletrace.settings import load_settings
 from tabletrace.ui.frame import enter_page, needs_data, show_status
+from tabletrace.ui.text import literal
 from tabletrace.ui.trace import show_trace
-from tabletrace.ui.turn_view import show_ending, show_outcome, turn_key
+from tabletrace.ui.turn_view import show_ending, show_outcome, show_question, turn_key
 from tabletrace.wording import MODES, duration, model_name
 
 
@@ -25,16 +26,22 @@ def models_on_offer(session: Session) -> dict[str, ModelChoice | None]:
 
 
 def show_sides(session: Session) -> None:
-    for column, turn in zip(st.columns(2, gap="medium"), list(session.compared), strict=False):
+    if not (turns := list(session.compared)):
+        return
+    show_question(turns[0])
+    if session.changed_since_comparing:
+        st.markdown(":orange-badge[:material/history: Out of date] The data has changed since this comparison.")
+    for column, turn in zip(st.columns(2, gap="medium"), turns, strict=False):
         live = not isinstance(turn.events[-1], Answer)
         with column:
+            st.markdown(f"**{MODES[turn.asked.mode]}** · {literal(model_name(turn.asked.model))}")
             if not live:
                 with st.container(horizontal=True):
                     st.metric("Steps", len(steps_in(turn.events)))
                     st.metric("Model calls", turn.usage.calls)
                     st.metric("Time", duration(turn.usage.seconds))
                 show_ending(session, turn, latest=False)
-            show_trace(session.workspace, list(turn.events), turn_key(turn), live, unfold=False, edit=None)
+            show_trace(session.workspace_of(turn), list(turn.events), turn_key(turn), live, unfold=False, edit=None)
             show_outcome(session, turn, editable=False)
 
 
@@ -42,21 +49,30 @@ def show_sides(session: Session) -> None:
 def follow(session: Session) -> None:
     if session.task is None:
         st.rerun()
-    if session.comparing:
-        st.button("Stop", icon=":material/stop_circle:", on_click=session.comparing.stop)
+    if any(not isinstance(turn.events[-1], Answer) for turn in session.compared):
+        st.button("Stop", icon=":material/stop_circle:", on_click=session.stop_comparing)
+    elif task := session.task:
+        st.caption(f"{task.doing}…")
     show_sides(session)
 
 
 current = enter_page("compare")
 st.title("Compare", anchor=False)
+st.caption("Each side works on its own copy of the data, so nothing here changes the conversation.")
 active = needs_data(current)
 offered = models_on_offer(active)
+# The form opens as it was sent, so that it agrees with the results below it.
+compared = [turn.asked for turn in active.compared]
+latest = compared or [turn.asked for turn in active.turns[-1:]]
 with st.form("compare", border=False):
-    question = st.text_input("Question", active.turns[-1].question if active.turns else "")
+    question = st.text_input("Question", latest[0].text if latest else "", key=f"compared-{active.id}")
     sides = []
     for index, side in enumerate(st.columns(2, gap="medium")):
-        mode = side.selectbox("Mode", list(MODES), index, MODES.__getitem__, key=f"mode-{index}")
-        sides.append((mode, offered[side.selectbox("Model", offered, key=f"model-{index}")]))
+        asked = compared[index] if index < len(compared) else None
+        mode_at = list(MODES).index(asked.mode) if asked else index
+        model_at = list(offered).index(name) if asked and (name := model_name(asked.model)) in offered else 0
+        mode = side.selectbox("Mode", list(MODES), mode_at, MODES.__getitem__, key=f"mode-{index}")
+        sides.append((mode, offered[side.selectbox("Model", offered, model_at, key=f"model-{index}")]))
     if (
         st.form_submit_button("Run both", type="primary", icon=":material/play_arrow:", disabled=active.busy)
         and question.strip()

@@ -11,8 +11,8 @@ from tabletrace.ui.knowledge_view import show_definitions, show_relationships
 from tabletrace.ui.privacy_view import show_privacy
 from tabletrace.ui.profile_view import show_profile
 from tabletrace.ui.receipt_view import show_receipt
+from tabletrace.ui.text import paragraph
 from tabletrace.ui.uploads import show_uploader
-from tabletrace.workspace import editing
 
 current = enter_page("data")
 st.title("Data", anchor=False)
@@ -21,12 +21,14 @@ session = needs_data(current)
 workspace = session.workspace
 
 with st.container(horizontal=True, vertical_alignment="bottom"):
-    table = workspace.tables[st.selectbox("Table", list(workspace.tables))]
+    table = workspace.tables[st.selectbox("Table", list(workspace.tables), key=f"table-{session.id}")]
     with st.popover("Add files", icon=":material/upload:", disabled=session.busy):
         show_uploader("CSV, Excel, Parquet or JSON")
-    with st.popover("Remove table", icon=":material/delete:", disabled=session.busy):
+    shown = f"{table.name}-{table.version}"
+    with st.popover("Remove table", icon=":material/delete:", disabled=session.busy, key=f"removing-{shown}"):
+        paragraph(table.name, "tt-question")
         st.write("Its cleaning steps and definitions go with it. Earlier answers keep their results.")
-        st.button("Remove", type="primary", on_click=editing.remove, args=(workspace, table.name))
+        st.button("Remove", f"remove-{shown}", type="primary", on_click=session.remove_table, args=(table,))
 
 views: dict[str, Callable[[], None]] = {
     "Preview": lambda: show_relation(workspace, table, "preview", visible=14),

@@ -12,6 +12,7 @@ SHOWN = 25
 
 
 def delete(identity: str) -> None:
+    st.session_state.pop("problem", None)
     try:
         registry().delete(person(), identity)
     except TabletraceError as error:
@@ -24,7 +25,7 @@ def delete(identity: str) -> None:
 
 
 def show_saved(saved: Saved) -> None:
-    with st.container(border=True, horizontal=True, vertical_alignment="center"):
+    with st.container(border=True, horizontal=True, vertical_alignment="center", key=f"saved-{saved.id}"):
         with st.container(gap=None):
             paragraph(saved.title, "tt-question")
             facts = [f"{saved.updated:%Y-%m-%d %H:%M}", counted(saved.questions, "question"), *saved.files[:4]]
@@ -32,12 +33,15 @@ def show_saved(saved: Saved) -> None:
         if st.button("Open", f"open-{saved.id}", type="primary", disabled=bool(saved.problem)):
             enter_session(saved.id)
             st.switch_page("pages/chat.py", query_params={"c": saved.id})
-        with st.popover("Rename", disabled=bool(saved.problem)), st.form(f"rename-{saved.id}", border=False):
+        # With the title in its key, the popover closes once the new one is saved.
+        renaming = st.popover("Rename", disabled=bool(saved.problem), key=f"renaming-{saved.id}-{saved.title}")
+        with renaming, st.form(f"rename-{saved.id}", border=False):
             title = st.text_input("Title", saved.title)
             if st.form_submit_button("Save"):
                 registry().open(person(), saved.id).rename(title)
                 st.rerun()
-        with st.popover("Delete"):
+        with st.popover("Delete", key=f"deleting-{saved.id}"):
+            paragraph(saved.title, "tt-question")
             st.write("This removes its files, tables and answers from disk, for good.")
             st.button("Delete for good", f"delete-{saved.id}", type="primary", on_click=delete, args=(saved.id,))
 
@@ -49,7 +53,8 @@ home = person().home(registry().settings)
 if home is None:
     st.info("Without a login, this server saves nothing. Export what you want to keep.", icon=":material/lock:")
     if current:
-        st.button("Delete this conversation now", on_click=delete, args=(current.id,), icon=":material/delete:")
+        key = f"delete-{current.id}"
+        st.button("Delete this conversation now", key, on_click=delete, args=(current.id,), icon=":material/delete:")
     st.stop()
 search = st.text_input("Search titles, files, questions and answers", icon=":material/search:")
 found = saved_in(home, search)

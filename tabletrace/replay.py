@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from pydantic import BaseModel
+
 from tabletrace.agent import Answer, Event, Rerun, moved_periods
 from tabletrace.tools import Tool
 from tabletrace.workspace import Privacy, QueryError, ReadOptions, Table, TabletraceError, Workspace, editing
@@ -26,6 +28,15 @@ class ReplayedTurn:
     changes: list[str]
 
 
+class ReplayRecord(BaseModel):
+    """A replay as it is saved, with the new conversation's id."""
+
+    conversation: str
+    changes: list[str]
+    misfits: list[str]
+    turns: list[ReplayedTurn]
+
+
 @dataclass(frozen=True)
 class Replay:
     conversation: "Conversation"
@@ -35,6 +46,11 @@ class Replay:
     misfits: list[str]
     """Cleaning steps and definitions that no longer fit."""
     turns: list[ReplayedTurn]
+
+    def record(self) -> ReplayRecord:
+        return ReplayRecord(
+            conversation=self.conversation.id, changes=self.changes, misfits=self.misfits, turns=self.turns
+        )
 
 
 def replay(

@@ -1,6 +1,7 @@
 """What a user does on the page."""
 
 import re
+import time
 
 from playwright.sync_api import expect
 
@@ -27,6 +28,23 @@ def answer(page):
 
 def click(page, name, role="button"):
     page.get_by_role(role, name=re.compile(f"(^| ){re.escape(name)}$")).last.click()
+
+
+def double_click(page, button, gap):
+    """Two presses on one spot, `gap` milliseconds apart, on whatever lies there by then.
+
+    A system counts them as a double click up to half a second apart, and as two single ones after that.
+    """
+    button.hover()
+    box, chromium = button.bounding_box(), page.context.new_cdp_session(page)
+    spot = {"x": box["x"] + box["width"] / 2, "y": box["y"] + box["height"] / 2, "button": "left"}
+    # The events carry their own times, so that a busy machine cannot stretch the gap.
+    start = time.time()
+    for delay, count in ((0, 1), (gap, 2 if gap <= 500 else 1)):
+        page.wait_for_timeout(delay)
+        for kind in ("mousePressed", "mouseReleased"):
+            event = {"type": kind, "clickCount": count, "timestamp": start + delay / 1000}
+            chromium.send("Input.dispatchMouseEvent", spot | event)
 
 
 def pick_model(page, server):

@@ -34,6 +34,8 @@ def test_upload_ask_trace_and_follow_up_in_both_modes(page, sales):
 
 
 def test_a_figure_opens_its_rows_and_steps_and_charts_can_be_changed(page, sales):
+    page.get_by_text("Supervisor with specialists").click()
+    expect(page.get_by_role("switch")).to_be_checked()
     click(page, SALES.question)
     page.locator(".tt-figure").first.click()
     rows = len(sales.query("region == 'West' and date >= '2025'"))
@@ -44,6 +46,7 @@ def test_a_figure_opens_its_rows_and_steps_and_charts_can_be_changed(page, sales
     click(page, "pie", "option")
     click(page, "Apply")
     expect(page.locator(".pielayer .slice")).to_have_count(4)
+    expect(page.get_by_text("Hands off to the segment analyst")).to_be_visible()
     page.get_by_role("button", name="Edit and re-run").locator("visible=true").click()
     editor = page.get_by_role("dialog").locator("textarea")
     expect(editor).to_have_value(re.compile("sum"))

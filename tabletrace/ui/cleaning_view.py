@@ -29,27 +29,30 @@ def _findings(_session: Session, identity: str, name: str, version: int) -> list
 
 
 def show_cleaning(session: Session, table: Table) -> None:
+    # Every change gives the table a new version, so within one version a step's place names it.
+    shown = f"{table.name}-{table.version}"
     if table.steps:
         st.subheader("Steps in force", anchor=False)
     for index, step in enumerate(table.steps):
         with st.container(border=True, horizontal=True, vertical_alignment="center"):
             paragraph(f"{index + 1}. {step.description}: {effect_of(step)}")
-            if st.button("Undo", f"undo-{index}", icon=":material/undo:", disabled=session.busy):
-                session.in_background("Undoing", lambda _, at=index: editing.undo(session.workspace, table.name, at))  # type: ignore[misc]
+            if st.button("Undo", f"undo-{shown}-{index}", icon=":material/undo:", disabled=session.busy):
+                session.undo_step(table, index)
                 st.rerun()
     st.subheader("Findings", anchor=False)
     found = _findings(session, session.id, table.name, table.version)
     if not found:
         st.caption("No duplicate rows, outliers or near-duplicate labels were found.")
-    for index, finding in enumerate(found[:30]):
+    for finding in found[:30]:
         with st.container(border=True, horizontal=True, vertical_alignment="center"):
             paragraph(finding.text)
-            if st.button(OPERATIONS[finding.remedy.operation], f"fix-{index}", disabled=session.busy):
+            key = f"fix-{shown}-{finding.remedy.model_dump_json()}-{finding.text}"
+            if st.button(OPERATIONS[finding.remedy.operation], key, disabled=session.busy):
                 _preview(session, table, finding.remedy)
     st.subheader("Add a step", anchor=False)
     operation = st.selectbox("Step", list(OPERATIONS), format_func=OPERATIONS.__getitem__)
     fields = _fields(table, operation)
-    if st.button("Preview", type="primary", disabled=session.busy):
+    if st.button("Preview", f"preview-{shown}", type="primary", disabled=session.busy):
         _preview(session, table, Cleaning(operation=operation, **fields))
 
 
@@ -100,6 +103,6 @@ def _preview(session: Session, table: Table, cleaning: Cleaning) -> None:
     labelled("Step", step.description)
     labelled("Effect", effect_of(step).replace(". ", ".\n"))
     st.caption("The uploaded table stays as it is, and this step can be undone.")
-    if st.button("Apply", type="primary"):
-        session.in_background("Cleaning", lambda _: editing.clean(session.workspace, table.name, cleaning))
+    if st.button("Apply", f"apply-{table.name}-{table.version}", type="primary"):
+        session.clean_table(table, cleaning)
         st.rerun()

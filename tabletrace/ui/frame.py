@@ -8,6 +8,7 @@ from ..hosting import Session
 from ..models import label_of
 from ..samples import WEB_ROOT
 from ..wording import model_name
+from .clicks import ignore_double_clicks
 from .model_choice import chosen_model
 from .sharing import show_export
 from .text import STYLE, labelled, literal
@@ -32,6 +33,7 @@ ROUTED = "routed"
 def run_app() -> None:
     st.set_page_config("Tabletrace", layout="wide", page_icon=WEB_ROOT / ".streamlit" / "icon.svg")
     st.html(STYLE)
+    ignore_double_clicks()
     st.logo(WEB_ROOT / ".streamlit" / "logo.svg", icon_image=WEB_ROOT / ".streamlit" / "icon.svg", size="large")
     st.session_state[ROUTED] = True
     pages = {
@@ -114,16 +116,24 @@ def _sidebar(session: Session | None) -> None:
 
 
 def show_status(session: Session | None) -> None:
-    """Each problem once, and the progress of any slow work."""
-    problems = [st.session_state.pop("problem")] if "problem" in st.session_state else []
-    if session:
-        problems, session.problems = problems + session.problems, []
-    for problem in problems:
-        st.error(literal(problem), icon=":material/error:")
-    if session and session.task:
+    """The problems, until they are dismissed or other work starts, and the progress of any slow work."""
+    # Read before the problems, since work reports its own before it ends.
+    working = session and session.task
+    if session and "problem" in st.session_state:
+        session.problems.append(st.session_state.pop("problem"))
+    problems = session.problems if session else filter(None, [st.session_state.get("problem")])
+    for problem in dict.fromkeys(problems):
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+            st.error(literal(problem), icon=":material/error:")
+            st.button("Dismiss", f"dismiss-{problem}", on_click=_dismiss, args=(session, problem), type="tertiary")
+    if session and working:
         _progress(session)
-    elif session and session.problems:
-        st.rerun()
+
+
+def _dismiss(session: Session | None, problem: str) -> None:
+    st.session_state.pop("problem", None)
+    if session:
+        session.problems = [other for other in session.problems if other != problem]
 
 
 @st.fragment(run_every=0.4)

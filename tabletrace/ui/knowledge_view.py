@@ -16,15 +16,15 @@ def show_relationships(session: Session) -> None:
         return
     if not workspace.relationships:
         st.caption("No keys were found between these tables. Add one below.")
-    for index, link in enumerate(workspace.relationships):
+    for link in workspace.relationships:
         with st.container(border=True, horizontal=True, vertical_alignment="center"):
             paragraph(f"{link}  ·  {link.cardinality}  ·  {int(100 * link.matched)}% of its values match")
             if link.guessed:
                 st.badge("A guess from the values", color="orange")
-                if st.button("Confirm", f"confirm-{index}"):
+                if st.button("Confirm", f"confirm-{link}"):
                     editing.link(workspace, link.table, link.column, link.parent, link.key)
                     st.rerun()
-            st.button("Remove", f"unlink-{index}", on_click=editing.unlink, args=(workspace, link))
+            st.button("Remove", f"unlink-{link}", on_click=editing.unlink, args=(workspace, link))
     ends = {
         f"{table.name}: {column.label}": (table.name, column.name)
         for table in workspace.tables.values()
@@ -39,10 +39,12 @@ def show_relationships(session: Session) -> None:
 
 def show_definitions(session: Session) -> None:
     st.caption("Give a measure or a filter a name. Every reasoner then uses it, and answers say so.")
-    for index, definition in enumerate(session.workspace.definitions):
+    for definition in session.workspace.definitions:
         with st.container(border=True, horizontal=True, vertical_alignment="center"):
             paragraph(f"“{definition.name}” means {definition.meaning}")
-            st.button("Remove", f"forget-{index}", on_click=forget, args=(session.workspace, definition.name))
+            if st.button("Remove", f"forget-{definition.name}-{definition.meaning}"):
+                forget(session.workspace, definition.name)
+                st.rerun()
     with st.form("define"), st.container(horizontal=True, vertical_alignment="bottom"):
         name = st.text_input("Name", placeholder="net revenue", width=220)
         meaning = st.text_input("Meaning", placeholder="amount without cancelled orders")

@@ -1,6 +1,5 @@
 """A plan: an editor before it runs, and a checklist from then on."""
 
-from collections.abc import Callable
 from functools import partial
 
 import streamlit as st
@@ -20,12 +19,8 @@ def is_draft(turn: Turn) -> bool:
 
 
 def show_editor(session: Session, turn: Turn) -> None:
-    plan = session.drafts.get(turn.id, turn.plan)
+    plan, change = turn.plan, partial(session.edit_plan, turn)
     assert plan is not None
-
-    def change(operation: Callable[[Plan], Plan]) -> None:
-        with session.reporting():
-            session.drafts[turn.id] = operation(session.drafts.get(turn.id, plan))
 
     def reword(step: PlanStep, key: str) -> None:
         change(lambda plan: plan.edit(step.id, st.session_state[key]))

@@ -42,7 +42,7 @@ def show_profile(session: Session, table: Table) -> None:
     columns = table.columns[start : start + COLUMNS_A_PAGE]
     frame = pd.DataFrame(_rows(session, session.id, table.name, table.version, start))
     frame["Description"] = [column.description for column in columns]
-    with st.form(f"descriptions-{table.name}-{start}", border=False):
+    with st.form(f"descriptions-{table.name}-{table.version}-{start}", border=False):
         edited = st.data_editor(
             frame,
             hide_index=True,

@@ -4,7 +4,7 @@ import streamlit as st
 
 from ..hosting import Session
 from ..matching import Match
-from ..replay import Replay
+from ..replay import ReplayRecord
 from .text import labelled, literal, paragraph
 from .visit import enter_session
 
@@ -27,7 +27,7 @@ def show_replay(session: Session) -> None:
             if st.form_submit_button("Replay", type="primary", icon=":material/replay:", disabled=session.busy):
                 _start(session, chosen)
     elif session.replayed:
-        _show_changes(session.replayed)
+        _show_changes(session, session.replayed)
 
 
 def _mapping(match: Match) -> list[tuple[str, str]]:
@@ -39,7 +39,7 @@ def _mapping(match: Match) -> list[tuple[str, str]]:
                 f"{literal(old)} is now called",
                 options,
                 options.index(proposed.get(old, ABSENT)),
-                key=f"map-{id(match)}-{old}",
+                key=f"map-{match.name}-{match.table}-{old}",
             ),
             old,
         )
@@ -58,7 +58,7 @@ def _start(session: Session, chosen: list[list[tuple[str, str]]]) -> None:
     st.rerun()
 
 
-def _show_changes(replay: Replay) -> None:
+def _show_changes(session: Session, replay: ReplayRecord) -> None:
     labelled("What changed in the data", "\n".join(replay.changes))
     for misfit in replay.misfits:
         st.warning(literal(misfit), icon=":material/warning:")
@@ -72,4 +72,5 @@ def _show_changes(replay: Replay) -> None:
                 paragraph("\n".join(turn.changes) or "No figure changed.", "tt-quiet")
             else:
                 st.markdown(":red-badge[:material/error: No longer fits]")
-    st.button("Open the new conversation", type="primary", on_click=enter_session, args=(replay.conversation.id,))
+    if replay.conversation != session.id:
+        st.button("Open the new conversation", type="primary", on_click=enter_session, args=(replay.conversation,))

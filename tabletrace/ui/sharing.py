@@ -53,4 +53,4 @@ def show_pin(session: Session, turn: Turn, key: str) -> None:
             session.pin(turn, not pinned)
 
     icon = ":material/keep_off:" if pinned else ":material/keep:"
-    st.button("Unpin" if pinned else "Pin", f"pin-{key}", on_click=toggle, icon=icon, type="tertiary")
+    st.button("Unpin" if pinned else "Pin", f"pin-{key}-{pinned}", on_click=toggle, icon=icon, type="tertiary")

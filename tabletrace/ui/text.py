@@ -24,6 +24,7 @@ def labelled(label: str, text: str) -> None:
 STYLE = """<style>
 .tt-text { margin: 0; white-space: pre-wrap; overflow-wrap: anywhere; }
 .st-key-latest-turn { scroll-margin-top: 4.5rem; }
+.stElementContainer:has(#tt-clicks) { display: none; }
 .tt-quiet { opacity: .72; font-size: .88rem; }
 .tt-question { font-size: 1.05rem; font-weight: 600; }
 .tt-label { display: block; font-size: .72rem; font-weight: 700; letter-spacing: .06em;

@@ -30,7 +30,8 @@ STATUS_BADGES = {
 
 
 def turn_key(turn: Turn) -> str:
-    return f"{id(turn):x}"
+    """A turn that is run again keeps its id, but its widgets must start afresh."""
+    return f"{turn.id}-{id(turn):x}"
 
 
 def show_question(turn: Turn) -> None:
@@ -74,7 +75,7 @@ def show_ending(session: Session, turn: Turn, latest: bool) -> None:
         if turn.out_of_date:
             _out_of_date(session, turn)
         by_model = any(isinstance(event, ModelCall) and answer.text in event.reply for event in turn.events)
-        show_answer(session.workspace, answer, key, by_model)
+        show_answer(session.workspace_of(turn), answer, key, by_model)
         for warning in answer.warnings:
             st.warning(literal(warning), icon=":material/warning:")
         facts = [f"Read as: {answer.reading}"] * bool(answer.reading) + [f"Note: {note}" for note in answer.notes]
@@ -145,4 +146,4 @@ def show_outcome(session: Session, turn: Turn, editable: bool, tables: bool = Tr
                 chart_controls(session, turn, number, action, f"{key}-{number}")
     for result in turn.results[-3:] if tables else []:
         st.caption(f"**Result** · {literal(result.title)}")
-        show_relation(session.workspace, result, f"{key}-{result.name}")
+        show_relation(session.workspace_of(turn), result, f"{key}-{result.name}")

@@ -82,6 +82,7 @@ def ensure_session() -> Session:
 
 def load_into_session(files: Sequence[Path | IO[bytes]], then_ask: str = "") -> None:
     """For a widget's callback, which has no page around it to show an error."""
+    st.session_state.pop("problem", None)
     try:
         ensure_session().load_files(files, then_ask)
     except TabletraceError as error:
@@ -89,10 +90,13 @@ def load_into_session(files: Sequence[Path | IO[bytes]], then_ask: str = "") -> 
 
 
 def enter_session(identity: str) -> None:
+    if st.session_state.get("conversation") != identity:
+        st.session_state.pop("problem", None)
     st.session_state.conversation = st.query_params["c"] = identity
 
 
 def leave_session() -> None:
+    st.session_state.pop("problem", None)
     st.session_state.conversation = ""
     st.query_params.clear()
 
