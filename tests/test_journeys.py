@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from tabletrace.samples import SALES
 
-from .browser import app_at
+from .browser import app_at, proxy_to
 from .model_server import HANG
 from .page import answer, ask, click, pick_model, upload
 from .test_code_mode import code
@@ -54,8 +54,12 @@ def test_month_end_close(page, tmp_path):
     expect(page.get_by_role("combobox", name="Revenue is now called")).to_have_value("Net")
     click(page, "Replay")
     expect(page.get_by_text(f"{live:,.2f} → {live_later:,.2f}")).to_be_visible()
+    page.reload()
+    expect(page.get_by_text(f"{live:,.2f} → {live_later:,.2f}")).to_be_visible()
     click(page, "Open the new conversation")
     expect(answer(page)).to_contain_text(f"{live_later:,.2f}")
+    expect(page.get_by_role("button", name="Open the new conversation")).to_have_count(0)
+    expect(page.get_by_text(f"{live:,.2f} → {live_later:,.2f}")).to_be_visible()
 
 
 def test_why_did_conversion_fall(page, tmp_path):
@@ -90,6 +94,13 @@ def test_a_plan_is_edited_and_run(page):
     page.get_by_label("Add a step").press("Enter")
     expect(page.get_by_role("button", name="Drop")).to_have_count(6)
     click(page, "Up")
+    expect(page.get_by_label("Step 5: analyse")).to_have_value("median revenue in the south")
+    page.get_by_label("Step 4").fill("total units sold")
+    click(page, "Data", "link")
+    expect(page.get_by_role("tab", name="Preview")).to_be_visible()
+    click(page, "Chat", "link")
+    expect(page.get_by_label("Step 4")).to_have_value("total units sold")
+    page.reload()
     expect(page.get_by_label("Step 5: analyse")).to_have_value("median revenue in the south")
     click(page, "Run the plan")
     page.reload()
@@ -166,14 +177,16 @@ def test_the_html_report_draws_offline_and_fetches_nothing(browser, tmp_path):
 
 
 def test_behind_a_proxy_each_person_sees_only_their_own_work(browser, tmp_path):
-    with app_at(tmp_path, STREAMLIT_SERVER_TRUSTED_USER_HEADERS='{"X-User": "email"}') as url:
-        ann, bob, nobody = (
-            browser.new_page(extra_http_headers={"X-User": name} if name else {}) for name in ("ann", "bob", "")
-        )
-        ann.goto(url)
+    with (
+        app_at(tmp_path, STREAMLIT_SERVER_TRUSTED_USER_HEADERS='{"X-User": "email"}') as url,
+        proxy_to(url, "X-User: ann") as as_ann,
+        proxy_to(url, "X-User: bob") as as_bob,
+    ):
+        ann, bob, nobody = (browser.new_page() for _ in range(3))
+        ann.goto(as_ann)
         click(ann, SALES.question)
         expect(answer(ann)).to_be_visible()
-        bob.goto(ann.url)
+        bob.goto(ann.url.replace(as_ann, as_bob))
         expect(bob.get_by_text("There is no saved conversation")).to_be_visible()
         click(bob, "History", "link")
         expect(bob.get_by_text("Conversations are saved here as you go")).to_be_visible()
