@@ -7,6 +7,7 @@ from pydantic import Field
 from sqlglot import exp
 
 from tabletrace.workspace import (
+    NO_END,
     STORED_ROWS,
     Column,
     Condition,
@@ -238,7 +239,11 @@ class Aggregation:
                 self._notes.append(f"{listed(list(map(repr, twins)))} are counted apart. Merge them on the Data page.")
             profile = self._workspace.profile(source)
             if profile and column.period not in ("", "day", source.period):
-                periods = [Period.around(day, column.period) for day in set(data[column.name].to_pylist()) if day]
+                periods = [
+                    Period.around(day, column.period)
+                    for day in set(data[column.name].to_pylist())
+                    if day and day.year < NO_END.year
+                ]
                 periods.sort(key=lambda period: period.start)
                 self._notes += partial_period_notes(profile.low, profile.high, profile.distinct, periods, source.label)
 

@@ -7,6 +7,7 @@ from pydantic import Field
 from sqlglot import exp
 
 from tabletrace.workspace import (
+    NO_END,
     Column,
     Facts,
     QueryError,
@@ -80,7 +81,8 @@ class _Plot:
                 raise QueryError(f"{column.label} has {count:,} values; a colour or facet takes up to {MAX_SERIES}.")
         return [column.but(role="category", row_key="") for column in splits]
 
-    def _chart(self, result: Result, x: str, y: str, **fields: Any) -> Outcome:
+    def _chart(self, result: Result, x: str, y: str, points: exp.Select | None = None, **fields: Any) -> Outcome:
+        """`points` picks the rows to draw. The result, and so the answer, stays whole."""
         arguments = self._arguments
         fields = {
             "color": self._color.name if self._color else "",
@@ -90,12 +92,13 @@ class _Plot:
             at for at, column in enumerate(result.columns) if column.name in (x, y, fields["color"], fields["facet"])
         ]
         drawn = list(range(len(result.columns))) if arguments.kind == "box" else drawn
+        rows = self._workspace.fetch(points) if points else self._workspace.rows(result, MAX_POINTS)
         chart = Chart(
             kind=arguments.kind,
             title=arguments.title or result.title,
             result=result.name,
             columns=[result.columns[at] for at in drawn],
-            rows=[[row[at] for at in drawn] for row in self._workspace.rows(result, MAX_POINTS)],
+            rows=[[row[at] for at in drawn] for row in rows],
             x=x,
             y=y,
             log_y=arguments.log_y,
@@ -152,12 +155,13 @@ class _Plot:
         else:
             result = self._aggregated(groups, value)
             names, drawn = [column.name for column in result.columns[: len(groups)]], result.columns[len(groups)].name
-        result = self._within_limits(result, result.column(names[0]), result.column(drawn))
+        points = self._points(result, result.column(names[0]), result.column(drawn))
         renamed = {group.name: name for group, name in zip(groups, names, strict=True)}
         facet = renamed[self._facet.name] if self._facet else ""
         if kind == "heatmap":
-            return self._chart(result, names[0], names[1], color=drawn, facet=facet)
-        return self._chart(result, names[0], drawn, color=renamed[self._color.name] if self._color else "", facet=facet)
+            return self._chart(result, names[0], names[1], points, color=drawn, facet=facet)
+        color = renamed[self._color.name] if self._color else ""
+        return self._chart(result, names[0], drawn, points, color=color, facet=facet)
 
     def _aggregated(self, groups: list[Column], value: Column | None) -> Result:
         arguments, function = self._arguments, self._arguments.function
@@ -174,15 +178,18 @@ class _Plot:
         )
         return Aggregation(self._workspace, self._source, grouping).run()
 
-    def _within_limits(self, result: Result, x: Column, value: Column) -> Result:
+    def _points(self, result: Result, x: Column, value: Column) -> exp.Select:
         kind, query = self._arguments.kind, select(result.name)
+        if x.temporal and self._workspace.fetch(select(result.name, build("MAX($x) >= $end", x=x, end=NO_END)))[0][0]:
+            query = query.where(build("$x < $end", x=x, end=NO_END))
+            self._notes.append(f"Rows whose {x.label} means “no end” are not drawn.")
         most = (
             MAX_SLICES if kind == "pie" else MAX_BARS if kind in ("bar", "heatmap") and x.kind == "text" else MAX_POINTS
         )
         if kind == "pie" and self._workspace.fetch(select(result.name, build("MIN($x) < 0", x=value)))[0][0]:
             raise QueryError(f"A pie cannot show the negative values of {value.label}. Use a bar chart.")
         if result.rows <= most:
-            return result
+            return query
         count = self._workspace.fetch(select(result.name, build("COUNT(DISTINCT $x)", x=x)))[0][0]
         if count > most and kind == "pie":
             raise QueryError(f"{x.label} has {count:,} values, too many for a pie. Use a bar chart, or the top few.")
@@ -197,9 +204,7 @@ class _Plot:
             query = query.qualify(build("DENSE_RANK() OVER (ORDER BY $x) % $step = 1", x=x, step=step))
             query = query.order_by(ordered(x)).limit(MAX_POINTS)
             self._notes.append(f"Sampled: one in {step} of the {count:,} values of {x.label} is drawn.")
-        else:
-            return result
-        return self._keep(query, result.columns, result.title, result.notes)
+        return query
 
     def _rows(self, measured: list[Column], splits: list[Column]) -> tuple[exp.Select, list[str]]:
         """A query, still without outputs, over the rows that have every measured value."""
@@ -218,11 +223,11 @@ class _Plot:
         splits, self._color = self._splits(), self._color or graded
         columns = list({c.name: c.but(row_key="") for c in (x, y, *splits, *filter(None, [graded]))}.values())
         rows, notes = self._rows([x, y], splits)
-        query, count = rows.select(*map(term, columns)), self._workspace.fetch(rows.select("COUNT(*)"))[0][0]
-        if count > MAX_POINTS:
-            query = sampled(query, MAX_POINTS)
-            self._notes.append(f"A random sample of {MAX_POINTS:,} of the {count:,} rows is drawn.")
-        return self._chart(self._keep(query, columns, f"{y.label} against {x.label}", notes), x.name, y.name)
+        result = self._keep(rows.select(*map(term, columns)), columns, f"{y.label} against {x.label}", notes)
+        if result.rows <= MAX_POINTS:
+            return self._chart(result, x.name, y.name)
+        self._notes.append(f"A random sample of {MAX_POINTS:,} of the {result.rows:,} rows is drawn.")
+        return self._chart(result, x.name, y.name, sampled(select(result.name), MAX_POINTS))
 
     def histogram(self) -> Outcome:
         x = self._x or self._y

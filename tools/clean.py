@@ -8,6 +8,8 @@ from tabletrace.workspace import (
     Facts,
     Measurement,
     QueryError,
+    Relation,
+    Table,
     Workspace,
     counted,
     editing,
@@ -40,12 +42,17 @@ def _clean(workspace: Workspace, arguments: CleanArguments) -> Outcome:
     return Outcome(f"{step.description}: {effect_of(step)} It can be undone on the Data page.")
 
 
+def _loaded_table(workspace: Workspace, source: Relation, cleaning: Cleaning) -> Table | None:
+    origins = (source.column(name).origin for name in cleaning.columns)
+    return next((workspace.tables.get(origin[0]) for origin in origins if origin), None)
+
+
 def _clean_copy(workspace: Workspace, arguments: CopyArguments) -> Outcome:
     source, cleaning = workspace.relation(arguments.source), Cleaning(**arguments.model_dump(exclude={"source"}))
     whole_rows = cleaning.operation == "remove_duplicates" and not cleaning.columns
     if whole_rows and any(table.withheld for table in workspace.tables.values()):
         raise QueryError("Some columns are hidden, so rows that look alike may differ. Name the key columns.")
-    change = rewrite(cleaning, source, workspace.fetch)
+    change = rewrite(cleaning, source, workspace.fetch, _loaded_table(workspace, source, cleaning))
     measurement = Measurement(source, change, workspace.fetch)
     retyped = cleaning.columns[:1] if cleaning.operation in ("change_type", "fill_blanks", "merge_labels") else []
     # The table's profile no longer tells which values these columns hold.

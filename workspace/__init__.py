@@ -16,7 +16,7 @@ from .privacy import ModelView, Outline, hidden_in
 from .profile import ID_WORDS
 from .receipt import ColumnType, ReadOptions, Receipt, line_account
 from .relationships import join_path
-from .schema import Column, Facts, Relation, Result, Row, decode_rows, rows_of, typed_columns
+from .schema import NO_END, Column, Facts, Relation, Result, Row, decode_rows, rows_of, typed_columns
 from .sql import as_float, build, named, ordered, render, select, term
 from .tables import Cleaning, CleaningStep, Definition, Operation, Privacy, Profile, Relationship, Table
 
@@ -24,6 +24,7 @@ __all__ = [
     "BLANK",
     "ID_WORDS",
     "MB",
+    "NO_END",
     "STORAGE_VERSION",
     "STORED_ROWS",
     "Cancellation",

@@ -27,6 +27,8 @@ class Knowledge(BaseModel):
     """What is known about the tables taken together."""
 
     relationships: list[Relationship] = []
+    removed_relationships: list[Relationship] = []
+    """Never inferred again."""
     definitions: list[Definition] = []
     privacy: Privacy = Privacy()
     last_version: int = 0

@@ -11,7 +11,7 @@ from .formatting import format_cell
 from .names import quoted
 from .schema import Relation, Row, rows_of, typed_columns
 from .sql import build, named, render, select
-from .tables import Cleaning, CleaningStep, TotalChange
+from .tables import Cleaning, CleaningStep, Table, TotalChange
 
 MAX_TOTALS = 12
 
@@ -53,8 +53,8 @@ class Measurement:
 class WorkingCopy:
     """A table in the course of cleaning. Until it is adopted, nothing that others read has changed."""
 
-    def __init__(self, database: Database, source: str, relation: Relation) -> None:
-        self._database = database
+    def __init__(self, database: Database, source: str, relation: Relation, loaded: Table) -> None:
+        self._database, self._loaded = database, loaded
         self._is_view = True
         self.relation = Relation(name=COPY_PREFIX + uuid4().hex, columns=relation.columns, rows=relation.rows)
         self._table = relation.name
@@ -66,7 +66,7 @@ class WorkingCopy:
 
     def apply(self, cleaning: Cleaning) -> CleaningStep:
         before = self.relation
-        change = rewrite(cleaning, before, self._fetch)
+        change = rewrite(cleaning, before, self._fetch, self._loaded)
         measurement = Measurement(before, change, self._fetch)
         name, sql = COPY_PREFIX + uuid4().hex, render(change.query)
         with self._database.stream(sql, [before.name], timed=False) as rows, self._database.transaction() as cursor:

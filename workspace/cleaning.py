@@ -7,13 +7,13 @@ import sqlglot
 from sqlglot import exp
 
 from .errors import QueryError
-from .formatting import format_number, listed
-from .intake import conversion_for
+from .formatting import format_cell, format_number, listed
+from .intake import Habits, conversion_for, habits_of
 from .names import label_key, nearest, safe_name
 from .receipt import ColumnType
 from .schema import Column, Relation, Row
 from .sql import as_float, build, named, select, term
-from .tables import Cleaning
+from .tables import Cleaning, Table
 
 Fetch = Callable[[exp.Expr], list[Row]]
 TYPES: tuple[ColumnType, ...] = ("text", "number", "date", "boolean")
@@ -28,7 +28,8 @@ class Rewrite:
     """Which input rows change; None where rows are added or removed instead."""
 
 
-def rewrite(cleaning: Cleaning, source: Relation, fetch: Fetch) -> Rewrite:
+def rewrite(cleaning: Cleaning, source: Relation, fetch: Fetch, loaded: Table | None) -> Rewrite:
+    """`loaded` is the table that the rows come from, whose file says how numbers and dates are written."""
     columns = [source.column(name) for name in cleaning.columns]
     match cleaning.operation:
         case "remove_duplicates":
@@ -45,12 +46,21 @@ def rewrite(cleaning: Cleaning, source: Relation, fetch: Fetch) -> Rewrite:
         raise QueryError(f"{cleaning.operation} needs exactly one column.")
     match cleaning.operation:
         case "fill_blanks":
-            return _fill_blanks(source, columns[0], cleaning.value, fetch)
+            return _fill_blanks(source, columns[0], cleaning.value, fetch, _habits(loaded))
         case "merge_labels":
             return _merge_labels(source, columns[0], cleaning, fetch)
         case "change_type":
-            return _change_type(source, columns[0], cleaning.value, fetch)
+            return _change_type(source, columns[0], cleaning.value, fetch, _habits(loaded, columns[0]))
     return _outliers(source, columns[0], cleaning.operation == "drop_outliers", fetch)
+
+
+def _habits(loaded: Table | None, read_from: Column | None = None) -> Habits:
+    uploaded = loaded.uploaded_columns if loaded else []
+    was_typed = read_from and any(column.name == read_from.name and column.kind != "text" for column in uploaded)
+    # Cells that have been read once are written in DuckDB's way, no longer in the file's.
+    if loaded is None or was_typed or (read_from and read_from.kind != "text"):
+        return Habits(decimal_mark=".")
+    return habits_of(loaded.options, loaded.receipt.reading, [column.unit for column in uploaded])
 
 
 def _numbered(source: Relation) -> exp.Subquery:
@@ -72,7 +82,7 @@ def _remove_duplicates(source: Relation, keys: list[Column]) -> Rewrite:
     return Rewrite(f"Removed {what}", query, source.columns)
 
 
-def _fill_blanks(source: Relation, column: Column, value: str, fetch: Fetch) -> Rewrite:
+def _fill_blanks(source: Relation, column: Column, value: str, fetch: Fetch, habits: Habits) -> Rewrite:
     if value == "previous":
         above = build("LAST_VALUE($x IGNORE NULLS) OVER (ROWS UNBOUNDED PRECEDING)", x=column)
         return _replace(source, column, above, f"Filled blanks in {column.label} with the value above")
@@ -88,9 +98,11 @@ def _fill_blanks(source: Relation, column: Column, value: str, fetch: Fetch) -> 
         filler = term(value)
     else:
         wanted: ColumnType = "number" if column.numeric else "date" if column.temporal else "boolean"
-        filler = _converted(term(value), [value], wanted, column)[0]
-        if fetch(exp.select(filler))[0][0] is None:
+        conversion = conversion_for([value], wanted, column.label, habits)
+        filler = build(conversion.sql("$cell"), cell=value)
+        if conversion.type != wanted or (fill := fetch(exp.select(filler))[0][0]) is None:
             raise QueryError(f"{value!r} is not a {wanted}, so it cannot fill {column.label}.")
+        value = format_cell(fill, column)
     description = f"Filled blanks in {column.label} with {value}"
     return _replace(source, column, build("COALESCE($x, $fill)", x=column, fill=filler), description)
 
@@ -121,23 +133,31 @@ def _merge_labels(source: Relation, column: Column, cleaning: Cleaning, fetch: F
     return _replace(source, column, merged, description)
 
 
-def _converted(cell: exp.Expr, values: list[str], wanted: ColumnType, column: Column) -> tuple[exp.Expr, Column]:
-    conversion = conversion_for(values, wanted, column.label)
-    changed = column.but(unit=conversion.unit, places=conversion.places)
-    return build(conversion.sql("$cell"), cell=cell), changed
+def _how_read(values: list[str], wanted: ColumnType, label: str, habits: Habits) -> str:
+    """The way in which cells were read that can be read in two."""
+    unaided = conversion_for(values, wanted, label, Habits(continental=habits.continental))
+    chosen = conversion_for(values, wanted, label, habits)
+    if unaided.guessed and chosen.date_order:
+        return f"; dates were read {chosen.date_order.replace('_', ' ')}, which the receipt can switch"
+    if unaided.guessed and wanted == "number":
+        mark = "comma" if (habits.decimal_mark or chosen.decimal_mark) == "," else "point"
+        return f"; the decimal mark was taken to be a {mark}, which the receipt can switch"
+    return ""
 
 
-def _change_type(source: Relation, column: Column, value: str, fetch: Fetch) -> Rewrite:
+def _change_type(source: Relation, column: Column, value: str, fetch: Fetch, habits: Habits) -> Rewrite:
     wanted = next((name for name in TYPES if name == value), None)
     if wanted is None:
         raise QueryError(f"change_type needs one of these as its value: {', '.join(TYPES)}.")
-    text = build("CAST($x AS TEXT)", x=column)
-    converted, changed = _converted(text, _values(source, column, fetch), wanted, column)
-    lost = build("COUNT($x) - COUNT($new)", x=column, new=converted)
-    blanked = fetch(select(source.name, lost))[0][0]
-    description = f"Changed {column.label} to {wanted}" + (
-        f"; {blanked:,} that did not fit became blank" * bool(blanked)
-    )
+    values = _values(source, column, fetch)
+    conversion = conversion_for(values, wanted, column.label, habits)
+    converted = build(conversion.sql("$cell"), cell=build("CAST($x AS TEXT)", x=column))
+    changed = column.but(unit=conversion.unit, places=conversion.places)
+    description = f"Changed {column.label} to {wanted}"
+    if column.kind == "text":
+        description += _how_read(values, wanted, column.label, habits)
+    if blanked := fetch(select(source.name, build("COUNT($x) - COUNT($new)", x=column, new=converted)))[0][0]:
+        description += f"; {blanked:,} that did not fit became blank"
     replaced = _replace(source, changed, converted, description)
     return Rewrite(description, replaced.query, replaced.columns, build("NOT $x IS NULL", x=column))
 

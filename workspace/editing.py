@@ -160,6 +160,8 @@ def _publish(change: Change, table: Table, columns: list[Column]) -> Table:
         links += infer_links(change.cursor, table, [other for other in change.tables.values() if other is not table])
         links = best_named([link for link in links if not link.guessed])
         links += guess_links(change.cursor, list(change.tables.values()), links)
+        removed = {link.ends for link in change.knowledge.removed_relationships}
+        links = [link for link in links if link.ends not in removed]
     change.learn(relationships=links, last_version=version)
     _mark_references(change)
     return change.tables[table.name]
@@ -198,13 +200,13 @@ def remove(workspace: Workspace, name: str) -> None:
 
 def preview_cleaning(workspace: Workspace, name: str, cleaning: Cleaning) -> CleaningStep:
     table = workspace.table(name)
-    with closing(WorkingCopy(workspace.database, quoted(table.name), table)) as copy:
+    with closing(WorkingCopy(workspace.database, quoted(table.name), table, table)) as copy:
         return copy.apply(cleaning)
 
 
 def clean(workspace: Workspace, name: str, cleaning: Cleaning) -> CleaningStep:
     table = workspace.table(name)
-    with closing(WorkingCopy(workspace.database, quoted(table.name), table)) as copy:
+    with closing(WorkingCopy(workspace.database, quoted(table.name), table, table)) as copy:
         step = copy.apply(cleaning)
         _adopt(workspace, table, copy, [*table.steps, step])
     return step
@@ -216,7 +218,7 @@ def undo(workspace: Workspace, name: str, index: int) -> None:
     if not 0 <= index < len(table.steps):
         raise QueryError(f"{table.name} has no cleaning step {index + 1}.")
     uploaded = Relation(name=table.name, columns=table.uploaded_columns, rows=table.receipt.rows)
-    with closing(WorkingCopy(workspace.database, f"uploaded.{quoted(table.name)}", uploaded)) as copy:
+    with closing(WorkingCopy(workspace.database, f"uploaded.{quoted(table.name)}", uploaded, table)) as copy:
         steps = []
         for step in table.steps[:index] + table.steps[index + 1 :]:
             try:
@@ -270,11 +272,21 @@ def link(workspace: Workspace, table: str, column: str, parent: str, key: str) -
         added = _measured(change, table, column, parent, key)
         if not added.matched:
             raise QueryError(f"No value of {table}.{added.column} is in {parent}.{added.key}, so they cannot join.")
-        change.learn(relationships=[added, *(other for other in workspace.relationships if other.ends != added.ends)])
+        change.learn(
+            relationships=[added, *_apart_from(added, workspace.relationships)],
+            removed_relationships=_apart_from(added, workspace.knowledge.removed_relationships),
+        )
         _mark_references(change)
     return added
 
 
 def unlink(workspace: Workspace, relationship: Relationship) -> None:
     with workspace.change() as change:
-        change.learn(relationships=[other for other in workspace.relationships if other.ends != relationship.ends])
+        change.learn(
+            relationships=_apart_from(relationship, workspace.relationships),
+            removed_relationships=[relationship, *workspace.knowledge.removed_relationships],
+        )
+
+
+def _apart_from(link: Relationship, links: list[Relationship]) -> list[Relationship]:
+    return [other for other in links if other.ends != link.ends]

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from decimal import ROUND_HALF_UP, Context, Decimal
 from typing import Any
 
-from .schema import Column
+from .schema import NO_END, Column
 
 BLANK = "(blank)"
 _ROUNDING = Context(prec=400, rounding=ROUND_HALF_UP)
@@ -51,7 +51,7 @@ def format_cell(value: Any, column: Column) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, dt.date):
-        return format_period(value, column.period)
+        return "no end" if value.year >= NO_END.year else format_period(value, column.period)
     if isinstance(value, int | float | Decimal) and column.role not in ("id", "time"):
         return format_number(value, column.unit, column.places)
     return str(value)

@@ -2,7 +2,7 @@
 
 from .database import Cursor
 from .names import name_words, quoted
-from .schema import Column, Role, decode
+from .schema import NO_END, Column, Role, decode
 from .tables import Profile
 
 EXACT_ROWS = 200_000
@@ -25,13 +25,14 @@ def profile_columns(cursor: Cursor, source: str, columns: list[Column]) -> tuple
         terms = ", ".join(_terms(column, exact) for column in group)
         cells = cursor.execute(f"SELECT {terms} FROM {source}").fetchall()[0]
         for index, column in enumerate(group):
-            filled, distinct, low, high = cells[4 * index : 4 * index + 4]
+            filled, distinct, low, high, open_ended = cells[5 * index : 5 * index + 5]
             profiles[column.name] = Profile(
                 blanks=rows - filled,
                 distinct=min(distinct, filled),
                 exact=exact,
                 low=decode(low, column.kind),
                 high=decode(high, column.kind),
+                open_ended=open_ended,
             )
     for column in columns:
         profile, name = profiles[column.name], quoted(column.name)
@@ -47,7 +48,10 @@ def _terms(column: Column, exact: bool) -> str:
     name = quoted(column.name)
     distinct = f"count(DISTINCT {name})" if exact else f"approx_count_distinct({name})"
     extremes = "NULL, NULL" if column.kind == "text" else f"min({name}), max({name})"
-    return f"count({name}), {distinct}, {extremes}"
+    if column.temporal:
+        extremes = f"min({name}) FILTER ({name} < DATE '{NO_END}'), max({name}) FILTER ({name} < DATE '{NO_END}')"
+    open_ended = f"count(*) FILTER ({name} >= DATE '{NO_END}')" if column.temporal else "0"
+    return f"count({name}), {distinct}, {extremes}, {open_ended}"
 
 
 def named_like_id(label: str) -> bool:

@@ -9,7 +9,7 @@ from rapidfuzz.distance import DamerauLevenshtein
 from .catalog import Workspace
 from .formatting import counted, format_number, listed
 from .names import fold, quoted
-from .schema import Column
+from .schema import NO_END, Column
 from .tables import Cleaning, Table
 
 BINS = 12
@@ -87,7 +87,8 @@ def top_values(workspace: Workspace, table: Table, column: Column, count: int = 
 
 def distribution(workspace: Workspace, table: Table, column: Column) -> list[int]:
     """Row counts in equal steps across a number or date column's range."""
-    value = f"epoch({quoted(column.name)})" if column.temporal else f"{quoted(column.name)}::DOUBLE"
+    name = quoted(column.name)
+    value = f"CASE WHEN {name} < DATE '{NO_END}' THEN epoch({name}) END" if column.temporal else f"{name}::DOUBLE"
     rows = workspace.fetch(
         f"WITH cells AS (SELECT {value} AS value FROM {quoted(table.name)} WHERE isfinite({value}))"
         f" SELECT least({BINS - 1}, floor({BINS} * (value - low) / (high - low)))::INTEGER, count(*)"

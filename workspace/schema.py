@@ -14,6 +14,8 @@ from .names import fold, name_words, nearest
 Kind = Literal["integer", "decimal", "float", "text", "date", "timestamp", "boolean"]
 Role = Literal["measure", "category", "time", "id", "text"]
 Row = list[Any]
+NO_END = dt.date(2999, 1, 1)
+"""Dates from here on, such as 9999-12-31, are how systems write that something has not ended."""
 
 _DECODERS: dict[Kind, Callable[[str], Any]] = {
     "integer": int,

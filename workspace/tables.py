@@ -29,6 +29,8 @@ class Profile(BaseModel):
     """Whether `distinct` was counted rather than estimated."""
     low: Any = None
     high: Any = None
+    open_ended: int = 0
+    """How many dates mean "no end". They are no part of the range."""
     values: list[str] = []
     """All of a text column's values, most frequent first; empty where there are too many."""
 

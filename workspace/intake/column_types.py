@@ -26,8 +26,7 @@ T = TypeVar("T")
 
 def decide_types(columns: list[TextColumn], options: ReadOptions, separator: str | None) -> list[Conversion]:
     """Columns that cannot tell on their own follow the habits that the others prove."""
-    # Workbooks and JSON hold real numbers, which arrive here with a point.
-    habits = Habits(options.decimal_mark or (None if separator else "."), options.date_order, separator == ";")
+    habits = _habits(options, separator)
     conversions = [_convert(column, habits, options.types.get(column.label)) for column in columns]
     if not any(conversion.guessed for conversion in conversions):
         return conversions
@@ -45,11 +44,26 @@ def decide_types(columns: list[TextColumn], options: ReadOptions, separator: str
     ]
 
 
+def _habits(options: ReadOptions, separator: str | None) -> Habits:
+    # Workbooks and JSON hold real numbers, which arrive here with a point.
+    return Habits(options.decimal_mark or (None if separator else "."), options.date_order, separator == ";")
+
+
+def habits_of(chosen: ReadOptions, used: ReadOptions, units: Collection[str]) -> Habits:
+    """A loaded file's habits, from the user's choices and its receipt."""
+    habits = _habits(chosen, used.separator)
+    return Habits(
+        habits.decimal_mark or used.decimal_mark,
+        habits.date_order or used.date_order,
+        habits.continental or used.decimal_mark == "," or not {"€", "£"}.isdisjoint(units),
+    )
+
+
 def _only(found: set[T]) -> T | None:
     return next(iter(found)) if len(found) == 1 else None
 
 
-def conversion_for(values: list[str], wanted: ColumnType, label: str) -> Conversion:
+def conversion_for(values: list[str], wanted: ColumnType, label: str, habits: Habits) -> Conversion:
     """The conversion of these values to a type that the user chose. What does not fit becomes blank."""
 
     def query(sql: str) -> list[Row]:
@@ -60,7 +74,7 @@ def conversion_for(values: list[str], wanted: ColumnType, label: str) -> Convers
             )
             return [list(row) for row in connection.execute(sql).fetchall()]
 
-    return _convert(TextColumn(label, Counter(map(shape_of, values)), query), Habits(), wanted)
+    return _convert(TextColumn(label, Counter(map(shape_of, values)), query), habits, wanted)
 
 
 def _convert(column: TextColumn, habits: Habits, wanted: ColumnType | None) -> Conversion:

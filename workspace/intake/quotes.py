@@ -1,5 +1,7 @@
 """Decide which quotation marks in delimited text are syntax, and which are just text."""
 
+import csv
+import io
 from collections import Counter
 from dataclasses import dataclass
 
@@ -12,6 +14,7 @@ from .sheet import Flags, Ints
 
 Bytes = npt.NDArray[np.uint8]
 QUOTE, NEWLINE, SPACE, BACKSLASH = b'"\n \\'
+SAMPLE_BYTES = 50_000
 
 
 @dataclass(frozen=True)
@@ -107,10 +110,12 @@ class _RowTest:
 
     def __init__(self, text: bytes, data: Bytes, separator: int) -> None:
         self._text, self._data, self._separator = text, data, bytes([separator])
-        plain = [line.split(self._separator) for line in text[:50_000].split(b"\n")[1:-1] if b'"' not in line]
-        widths = Counter(len(row) for row in plain if len(row) > 1)
+        # Whole records, since the lines inside a long quoted cell say nothing about the table.
+        start = io.StringIO(text[:SAMPLE_BYTES].decode("latin-1"), newline="")
+        records = [[cell.encode("latin-1") for cell in row] for row in csv.reader(start, delimiter=chr(separator))]
+        widths = Counter(len(row) for row in records if len(row) > 1)
         self._width = widths.most_common(1)[0][0] if widths else 0
-        typed = [self._typed(row) for row in plain if len(row) == self._width][:50]
+        typed = [self._typed(row) for row in records[1:] if len(row) == self._width][:50]
         self._typed_columns = {
             column for column in range(self._width) if sum(column in row for row in typed) >= 0.8 * len(typed)
         }
