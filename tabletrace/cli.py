@@ -35,8 +35,7 @@ def _command() -> Iterator[None]:
     """An error becomes one line, and SIGTERM unwinds as Ctrl-C does, so that nothing unsaved is left behind."""
     from rich.console import Console
 
-    from tabletrace.workspace import TabletraceError
-    from tabletrace.workspace.temporary import sweep
+    from tabletrace.workspace import TabletraceError, sweep
 
     from .terminal_text import plain
 
@@ -234,8 +233,7 @@ def inspect(
 
     from rich.console import Console
 
-    from tabletrace.workspace import ReadOptions, Workspace, editing, to_csv
-    from tabletrace.workspace.temporary import TemporaryFolder
+    from tabletrace.workspace import ReadOptions, TemporaryFolder, Workspace, editing, to_csv
 
     from .background import Job, heeding_stop
     from .terminal_tables import print_table

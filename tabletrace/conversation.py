@@ -35,9 +35,9 @@ from tabletrace.workspace import (
     counted,
     editing,
     listed,
+    sweep,
     to_frame,
 )
-from tabletrace.workspace.temporary import sweep
 
 from . import storage
 from .asking import history_for, resumed, whole_question

@@ -15,7 +15,7 @@ from starlette.middleware import Middleware
 from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from tabletrace.workspace.temporary import remove_all, sweep
+from tabletrace.workspace import remove_all, sweep
 
 from .samples import WEB_ROOT
 

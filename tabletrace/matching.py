@@ -9,8 +9,7 @@ from typing import IO
 
 from rapidfuzz import fuzz
 
-from tabletrace.workspace import Column, ReadOptions, Table, TabletraceError, Workspace, editing
-from tabletrace.workspace.temporary import TemporaryFolder
+from tabletrace.workspace import Column, ReadOptions, Table, TabletraceError, TemporaryFolder, Workspace, editing
 
 from .background import heeding_stop
 

@@ -10,6 +10,7 @@ from tabletrace.agent import Answer, Event, Rerun, moved_periods
 from tabletrace.tools import Tool
 from tabletrace.workspace import Privacy, QueryError, ReadOptions, Table, TabletraceError, Workspace, editing
 
+from .background import heeding_stop
 from .differences import result_changes, table_changes
 from .matching import Match
 from .turn import Turn
@@ -100,10 +101,10 @@ def _load(old: Workspace, table: Table, match: Match | None, new: Workspace) -> 
         }
         kept = table.options.model_dump(include={"date_order", "decimal_mark"})
         options = ReadOptions(**kept, types=types, rename=match.rename)
-        editing.load(new, match.file, match.name, options, part=match.part, table=table.name)
+        editing.load(new, match.file, match.name, options, heeding_stop(), part=match.part, table=table.name)
     else:
         upload, receipt = old.folder / "uploads" / table.upload, table.receipt
-        editing.load(new, upload, receipt.file, table.options, part=receipt.part, table=table.name)
+        editing.load(new, upload, receipt.file, table.options, heeding_stop(), part=receipt.part, table=table.name)
 
 
 def _clean(table: Table, new: Workspace) -> list[str]:

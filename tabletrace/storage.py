@@ -13,9 +13,7 @@ from uuid import uuid4
 from pydantic import BaseModel, Field, ValidationError
 
 from tabletrace.agent import EVENT, Answer, Event, Question
-from tabletrace.workspace import Database, InUseError, Limits, StorageError
-from tabletrace.workspace.database import READ_ONLY
-from tabletrace.workspace.temporary import TemporaryFolder
+from tabletrace.workspace import READ_ONLY, Database, InUseError, Limits, StorageError, TemporaryFolder
 
 FORMAT = 1
 ID = re.compile(r"[0-9a-f]{32}")

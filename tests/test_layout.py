@@ -33,7 +33,10 @@ def test_imports_point_down(layer):
 def test_libraries_stay_in_their_layer():
     assert importers(*LAYERS) == set()
     assert all(file.startswith("workspace/") for file in importers("duckdb"))
-    assert all(file.startswith(("pages/", "tabletrace/ui/", "tabletrace/launcher")) for file in importers("streamlit"))
+    assert all(
+        file.startswith(("app.py", "pages/", "tabletrace/ui/", "tabletrace/launcher"))
+        for file in importers("streamlit")
+    )
     assert importers("ollama", "openai", "langchain_ollama", "langchain_openai") == {"agent/providers.py"}
 
 

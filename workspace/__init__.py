@@ -5,7 +5,7 @@ from .catalog import STORED_ROWS, Workspace
 from .cleaner import Measurement
 from .cleaning import rewrite
 from .conditions import Condition, Operator, Texts
-from .database import STORAGE_VERSION, Cancellation, Database, Limits, current_cancellation, stoppable
+from .database import READ_ONLY, STORAGE_VERSION, Cancellation, Database, Limits, current_cancellation, stoppable
 from .errors import IntakeError, InUseError, QueryError, StorageError, TabletraceError
 from .formatting import BLANK, clipped, counted, format_cell, format_number, format_period, listed
 from .frames import arrow_to_frame, labels_of, rows_to_frame, to_csv, to_frame, to_parquet, without_decimals
@@ -19,12 +19,14 @@ from .relationships import join_path
 from .schema import NO_END, Column, Facts, Relation, Result, Row, decode_rows, rows_of, typed_columns
 from .sql import as_float, build, named, ordered, render, select, term
 from .tables import Cleaning, CleaningStep, Definition, Operation, Privacy, Profile, Relationship, Table
+from .temporary import TemporaryFolder, remove_all, sweep
 
 __all__ = [
     "BLANK",
     "ID_WORDS",
     "MB",
     "NO_END",
+    "READ_ONLY",
     "STORAGE_VERSION",
     "STORED_ROWS",
     "Cancellation",
@@ -57,6 +59,7 @@ __all__ = [
     "StorageError",
     "Table",
     "TabletraceError",
+    "TemporaryFolder",
     "Texts",
     "Workspace",
     "arrow_to_frame",
@@ -84,6 +87,7 @@ __all__ = [
     "ordered",
     "quality",
     "quoted",
+    "remove_all",
     "render",
     "rewrite",
     "rows_of",
@@ -93,6 +97,7 @@ __all__ = [
     "shortens",
     "singular",
     "stoppable",
+    "sweep",
     "term",
     "to_csv",
     "to_frame",

@@ -12,8 +12,7 @@ from typing import Any
 from xlsxwriter import Workbook
 from xlsxwriter.exceptions import FileCreateError
 
-from tabletrace.workspace import Column, Result, labels_of
-from tabletrace.workspace.temporary import TemporaryFolder
+from tabletrace.workspace import Column, Result, TemporaryFolder, labels_of
 
 from .contents import Contents, cautions, remarks
 from .drafts import Drafts

@@ -6,7 +6,6 @@ import signal
 import subprocess
 import sys
 import sysconfig
-import tempfile
 import threading
 import time
 from contextlib import suppress
@@ -15,7 +14,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from tabletrace.workspace import MB, QueryError, stoppable
+from tabletrace.workspace import MB, QueryError, TemporaryFolder, stoppable
 
 from .base import HOST_FUNCTIONS, OUTPUT_CHARACTERS, RESTARTED, CodeLimits, Host, Ran, Sandbox
 
@@ -30,7 +29,7 @@ class ConfinedPython(Sandbox):
 
     def __init__(self, limits: CodeLimits, bubblewrap: str | None = None) -> None:
         self._limits, self._bubblewrap = limits, bubblewrap
-        self._folder = tempfile.TemporaryDirectory(prefix="tabletrace-code-", ignore_cleanup_errors=True)
+        self._folder = TemporaryFolder()
         self._process: subprocess.Popen[bytes] | None = None
         self._verdict = ""
 
@@ -54,7 +53,8 @@ class ConfinedPython(Sandbox):
         # ldconfig finds libseccomp, before the process locks itself down.
         shown = [*readable, python[0], "/sbin/ldconfig", "/etc/ld.so.cache", "/bin/sh"]
         mounts = [word for path in shown for word in ("--ro-bind-try", path, path)]
-        mounts += ["--dev", "/dev", "--bind", self._folder.name, self._folder.name, "--chdir", self._folder.name]
+        folder = str(self._folder.path)
+        mounts += ["--dev", "/dev", "--bind", folder, folder, "--chdir", folder]
         return [self._bubblewrap, "--unshare-all", "--die-with-parent", "--cap-drop", "ALL", *mounts, *python]
 
     def _signal(self, number: int) -> None:
@@ -67,7 +67,7 @@ class ConfinedPython(Sandbox):
 
     def _over_disk(self) -> bool:
         sizes = []
-        for file in os.scandir(self._folder.name):
+        for file in os.scandir(self._folder.path):
             with suppress(FileNotFoundError):
                 sizes.append(file.stat().st_size)
         return len(sizes) > MAX_FILES or sum(sizes) > self._limits.disk_mb * MB
@@ -93,7 +93,7 @@ class ConfinedPython(Sandbox):
                 stdin=pipe,
                 stdout=pipe,
                 stderr=subprocess.DEVNULL,
-                cwd=self._folder.name,
+                cwd=self._folder.path,
                 env={},
                 start_new_session=True,
             )
@@ -114,7 +114,7 @@ class ConfinedPython(Sandbox):
         self._end()
         if self._over_disk():
             self._verdict = self._disk_verdict()
-            for file in Path(self._folder.name).iterdir():
+            for file in self._folder.path.iterdir():
                 file.unlink()
         return Ran(error=self._verdict or f"Python ended, perhaps out of memory. {RESTARTED}")
 
@@ -141,7 +141,7 @@ class ConfinedPython(Sandbox):
 
     def close(self) -> None:
         self._end()
-        self._folder.cleanup()
+        self._folder.remove()
 
 
 def _answered(host: Host, message: dict[str, Any]) -> tuple[dict[str, Any], bytes]:

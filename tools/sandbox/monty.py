@@ -2,7 +2,6 @@
 
 import os
 import signal
-import tempfile
 import threading
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
@@ -11,7 +10,7 @@ from typing import Any
 import pyarrow as pa
 from pydantic_monty import Monty, MontyError, MontyRuntimeError, MontySession, MontySyntaxError, MountDir
 
-from tabletrace.workspace import MB, QueryError, stoppable
+from tabletrace.workspace import MB, QueryError, TemporaryFolder, stoppable
 
 from .base import HOST_FUNCTIONS, OUTPUT_CHARACTERS, RESTARTED, CodeLimits, Host, Ran, Sandbox
 
@@ -22,7 +21,7 @@ class MontyPython(Sandbox):
     def __init__(self, limits: CodeLimits) -> None:
         self._limits = limits
         self._lasting, self._worker = ExitStack(), ExitStack()
-        folder = self._lasting.enter_context(tempfile.TemporaryDirectory(prefix="tabletrace-code-"))
+        folder = self._lasting.enter_context(TemporaryFolder())
         self._mount = MountDir(
             host_path=folder, virtual_path="/work", mode="read-write", write_bytes_limit=limits.disk_mb * MB
         )
