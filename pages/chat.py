@@ -5,6 +5,7 @@ import streamlit as st
 from tabletrace.hosting import Session
 from tabletrace.turn import Turn
 from tabletrace.ui.frame import enter_page, show_status
+from tabletrace.ui.model_choice import say_where_questions_go
 from tabletrace.ui.text import literal
 from tabletrace.ui.turn_view import show_question, show_turn, turn_key
 from tabletrace.ui.uploads import show_short_receipts, show_welcome
@@ -77,6 +78,7 @@ def show_chat(session: Session) -> None:
     with st.bottom:
         hint = HINTS.get(session.mode, "Ask about your data, or attach another file")
         st.chat_input(hint, key="question", accept_file="multiple", disabled=busy, on_submit=submit, args=(session,))
+        say_where_questions_go()
 
 
 current = enter_page("chat")

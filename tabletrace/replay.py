@@ -136,6 +136,8 @@ def _carry_knowledge(old: Workspace, new: Workspace) -> list[str]:
         return not column or bool(new.tables[table].find(column))
 
     misfits = []
+    for link in old.knowledge.removed_relationships:
+        editing.unlink(new, link)
     sure = {link.ends for link in new.relationships if not link.guessed}
     for link in [link for link in old.relationships if not link.guessed and link.ends not in sure]:
         try:

@@ -5,6 +5,7 @@ from .catalog import STORED_ROWS, Workspace
 from .cleaner import Measurement
 from .cleaning import rewrite
 from .conditions import Condition, Operator, Texts
+from .copying import copy_workspace
 from .database import READ_ONLY, STORAGE_VERSION, Cancellation, Database, Limits, current_cancellation, stoppable
 from .errors import IntakeError, InUseError, QueryError, StorageError, TabletraceError
 from .formatting import BLANK, clipped, counted, format_cell, format_number, format_period, listed
@@ -66,6 +67,7 @@ __all__ = [
     "as_float",
     "build",
     "clipped",
+    "copy_workspace",
     "counted",
     "current_cancellation",
     "decode_rows",

@@ -10,8 +10,16 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
 from tabletrace.agent import Mode, ModelChoice, Plan, PlanState
-from tabletrace.workspace import Cleaning, Progress, StorageError, Table, TabletraceError, Workspace, editing
-from tabletrace.workspace.copying import copy_workspace
+from tabletrace.workspace import (
+    Cleaning,
+    Progress,
+    StorageError,
+    Table,
+    TabletraceError,
+    Workspace,
+    copy_workspace,
+    editing,
+)
 
 from ..conversation import Conversation
 from ..matching import Match
