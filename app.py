@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from tabletrace.launcher import MIDDLEWARE, lifespan
+from tabletrace.hosting.launcher import MIDDLEWARE, lifespan
 from tabletrace.ui.frame import run_app
 
 if __name__ == "__main__":

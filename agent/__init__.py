@@ -1,8 +1,6 @@
 """Graphs, reasoners, prompts, events and answer checks. Data is touched only through tools and the catalog."""
 
-from .builtin import suggest
-from .checks.evidence import lineage
-from .decisions import SINGLE_AGENT, SUPERVISOR, Call, Exchange
+from .answers.checks.evidence import lineage
 from .definitions import define, forget
 from .events import (
     EVENT,
@@ -25,14 +23,16 @@ from .events import (
     Thought,
     steps_in,
 )
-from .model import Model, ModelChoice, ModelError, Protocol
+from .graphs.planning.progress import completed_part, events_by_step, plan_in
+from .graphs.planning.report import HEADINGS
+from .graphs.rerun import Rerun, moved_periods
+from .graphs.team import SPECIALISTS
+from .models.model import Model, ModelChoice, ModelError, Protocol
+from .models.providers import OPENAI_URL, check_connection, connect, installed_models, pull_model, wrap
 from .plan import Plan, PlanStep
-from .planning.progress import completed_part, events_by_step, plan_in
-from .planning.report import HEADINGS
-from .providers import OPENAI_URL, check_connection, connect, installed_models, pull_model, wrap
-from .rerun import Rerun, moved_periods
+from .reader.grammar import suggest
+from .run import SINGLE_AGENT, SUPERVISOR, Call, Exchange
 from .runner import Request, answer_question
-from .team import SPECIALISTS
 
 __all__ = [
     "EVENT",

@@ -5,9 +5,9 @@ import re
 from tabletrace.tools import predicate_for
 from tabletrace.workspace import Condition, Definition, QueryError, Workspace, listed
 
-from .builtin.clause import ClauseReader
-from .linker import Stream, link, table_of
-from .query import Unanswerable
+from .reader.grammar.clause import ClauseReader
+from .reader.linker import Stream, link, table_of
+from .reader.parsed import Unanswerable
 
 REQUESTS = (
     re.compile(r"(?i)(?:please )?define (?P<name>.{1,60}?) (?:as|to be|to mean) (?P<meaning>.+)"),

@@ -11,17 +11,17 @@ from langsmith import tracing_context
 from tabletrace.tools import TOOLS, Tool
 from tabletrace.workspace import ModelView, QueryError, Workspace
 
-from .builtin.cleaning_requests import is_cleaning_command
-from .concluding import conclude
-from .decisions import SINGLE_AGENT, Brief, Exchange, Run
+from .answers.concluding import conclude
 from .definitions import define, definition_request
 from .events import Answer, Event, Mode
-from .model import Model
+from .graphs.react import run_agent
+from .graphs.supervisor import run_team
+from .graphs.team import owner_of
+from .models.model import Model
 from .plan import Plan
-from .react import run_agent
-from .reasoners import reasoner_for
-from .supervisor import run_team
-from .team import owner_of
+from .reader.grammar.cleaning_requests import is_cleaning_command
+from .reasoners.choice import reasoner_for
+from .run import SINGLE_AGENT, Brief, Exchange, Run
 
 CLEANING_WORDS = re.compile(
     r"(?i)\b(clean\w*|de-?dup\w*|remove|drop|delete|fill|replace|impute|merge|unify|standardi[sz]e|cap|convert"
@@ -68,11 +68,11 @@ async def answer_question(
 
 async def _in_mode(run: Run, request: Request, model: Model | None) -> Answer:
     if request.mode == "plan":
-        from .planning.execution import run_plan
+        from .graphs.planning.execution import run_plan
 
         return await run_plan(run, model, request.plan, request.done, request.draft_only)
     if request.mode == "code":
-        from .coding import run_code
+        from .graphs.code import run_code
 
         return await run_code(run, model)
     reasoner = await asyncio.to_thread(reasoner_for, run, model)

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from tabletrace.history import Saved, saved_in
+from tabletrace.storage.history import Saved, saved_in
 from tabletrace.ui.frame import enter_page, show_status
 from tabletrace.ui.text import paragraph
 from tabletrace.ui.visit import enter_session, leave_session, person, registry

@@ -39,16 +39,15 @@ from tabletrace.workspace import (
     to_frame,
 )
 
-from . import storage
 from .asking import history_for, resumed, whole_question
 from .background import Emit, Job, Running, heeding_stop, unless_stopped
 from .exports import Contents, export
-from .history import Saved, saved_in, title_of
-from .matching import File, Match, match_files, source_of
 from .models import AnyModel, connected, label_of
-from .replay import Replay, replay
+from .replay.matching import File, Match, match_files, source_of
+from .replay.repeating import Replay, replay
 from .settings import BUILTIN, Settings, load_settings
-from .storage import Store
+from .storage.history import Saved, saved_in, title_of
+from .storage.store import Store, delete_saved
 from .turn import Turn
 
 if TYPE_CHECKING:
@@ -83,7 +82,7 @@ class Conversation:
     @staticmethod
     def delete(id: str) -> None:
         """Remove a saved conversation, with all its data, from disk."""
-        storage.delete(load_settings().tabletrace_home, id)
+        delete_saved(load_settings().tabletrace_home, id)
 
     def _configure(self, settings: Settings, model: "str | BaseChatModel | None") -> None:
         self._settings = settings

@@ -34,10 +34,10 @@ def test_libraries_stay_in_their_layer():
     assert importers(*LAYERS) == set()
     assert all(file.startswith("workspace/") for file in importers("duckdb"))
     assert all(
-        file.startswith(("app.py", "pages/", "tabletrace/ui/", "tabletrace/launcher"))
+        file.startswith(("app.py", "pages/", "tabletrace/ui/", "tabletrace/hosting/launcher"))
         for file in importers("streamlit")
     )
-    assert importers("ollama", "openai", "langchain_ollama", "langchain_openai") == {"agent/providers.py"}
+    assert importers("ollama", "openai", "langchain_ollama", "langchain_openai") == {"agent/models/providers.py"}
 
 
 @pytest.mark.parametrize("arguments", [["--help"], ["ask", "-q", "total revenue"]])

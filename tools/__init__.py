@@ -2,27 +2,27 @@
 
 from typing import Any
 
-from .aggregate import AGGREGATE
+from .analyses.statistics import STATISTICS_TOOL
 from .base import Outcome, Tool
-from .chart import CHART
-from .chart_spec import PALETTE, Chart, ChartKind, plain_label
-from .clean import CLEAN, CLEAN_COPY, effect_of
-from .filter import FILTER
-from .join import JOIN
-from .lineage import AGGREGATES, resolve, scope_of, sources_of
-from .lookup import LOOKUP, contents
-from .measures import is_additive
+from .charts.obvious import obvious_chart
+from .charts.spec import PALETTE, Chart, ChartKind, plain_label
+from .charts.tool import CHART
 from .own import own_tool
-from .periods import WEEKDAYS, Period, add_months, as_day, partial_period_notes
-from .picture import obvious_chart
-from .predicates import predicate_for
-from .python import PythonSession
 from .sandbox.base import CodeLimits
 from .sandbox.choice import best_sandbox
-from .source_rows import source_rows
-from .sql import SQL, parse_sql
-from .statistics import STATISTICS_TOOL
-from .top import TOP
+from .sandbox.session import PythonSession
+from .tables.aggregate import AGGREGATE
+from .tables.clean import CLEAN, CLEAN_COPY, effect_of
+from .tables.filter import FILTER
+from .tables.join import JOIN
+from .tables.lineage import AGGREGATES, resolve, scope_of, sources_of
+from .tables.lookup import LOOKUP, contents
+from .tables.measures import is_additive
+from .tables.periods import WEEKDAYS, Period, add_months, as_day, partial_period_notes
+from .tables.predicates import predicate_for
+from .tables.source_rows import source_rows
+from .tables.sql import SQL, parse_sql
+from .tables.top import TOP
 
 TOOLS: dict[str, Tool[Any]] = {
     tool.name: tool for tool in (FILTER, AGGREGATE, STATISTICS_TOOL, TOP, CHART, JOIN, LOOKUP, SQL, CLEAN)

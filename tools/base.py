@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from tabletrace.workspace import QueryError, Result, Workspace
 
-from .chart_spec import Chart
+from .charts.spec import Chart
 
 Source = Annotated[str, Field(description="Name of a table, or of an earlier result such as r1.")]
 

@@ -8,9 +8,9 @@ from pydantic import create_model
 
 from tabletrace.workspace import Facts, QueryError, TabletraceError, Workspace, to_frame
 
-from .aggregate import summarise
 from .base import Arguments, Outcome, Source, Tool
-from .handed import cells_of, keep_cells
+from .sandbox.handed import cells_of, keep_cells
+from .tables.aggregate import summarise
 
 
 def own_tool(function: Callable[..., Any], owner: str) -> Tool[Any]:

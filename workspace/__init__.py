@@ -1,11 +1,15 @@
 """Intake, the catalog with its profiles, and the guarded DuckDB. Knows no tool."""
 
-from . import editing, quality
-from .catalog import STORED_ROWS, Workspace
-from .cleaner import Measurement
-from .cleaning import rewrite
+from . import editing
+from .catalog import quality
+from .catalog.copying import copy_workspace
+from .catalog.profile import ID_WORDS
+from .catalog.relationships import join_path
+from .catalog.tables import Cleaning, CleaningStep, Definition, Operation, Privacy, Profile, Relationship, Table
+from .catalog.workspace import STORED_ROWS, Workspace
+from .cleaning.rewrites import rewrite
+from .cleaning.working_copy import Measurement
 from .conditions import Condition, Operator, Texts
-from .copying import copy_workspace
 from .database import READ_ONLY, STORAGE_VERSION, Cancellation, Database, Limits, current_cancellation, stoppable
 from .errors import IntakeError, InUseError, QueryError, StorageError, TabletraceError
 from .formatting import BLANK, clipped, counted, format_cell, format_number, format_period, listed
@@ -14,12 +18,9 @@ from .intake import Progress
 from .intake.limits import MB
 from .names import distinct_labels, fold, label_key, name_words, nearest, quoted, safe_name, shortens, singular
 from .privacy import ModelView, Outline, hidden_in
-from .profile import ID_WORDS
 from .receipt import ColumnType, ReadOptions, Receipt, line_account
-from .relationships import join_path
 from .schema import NO_END, Column, Facts, Relation, Result, Row, decode_rows, rows_of, typed_columns
 from .sql import as_float, build, named, ordered, render, select, term
-from .tables import Cleaning, CleaningStep, Definition, Operation, Privacy, Profile, Relationship, Table
 from .temporary import TemporaryFolder, remove_all, sweep
 
 __all__ = [

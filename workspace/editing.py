@@ -9,17 +9,17 @@ from pathlib import Path, PurePath
 from typing import IO
 from uuid import uuid4
 
-from .catalog import Change, Workspace
-from .cleaner import WorkingCopy
+from .catalog.profile import profile_columns, role_of
+from .catalog.relationships import best_named, guess_links, infer_links, measure_link
+from .catalog.tables import Cleaning, CleaningStep, Privacy, Relationship, Table
+from .catalog.workspace import Change, Workspace
+from .cleaning.working_copy import WorkingCopy
 from .errors import IntakeError, QueryError
 from .intake import Incoming, Progress, limits, read_file
 from .names import quoted, safe_name
 from .privacy import hidden_in
-from .profile import profile_columns, role_of
 from .receipt import ReadOptions
-from .relationships import best_named, guess_links, infer_links, measure_link
 from .schema import Column, Relation
-from .tables import Cleaning, CleaningStep, Privacy, Relationship, Table
 
 
 def _silent(fraction: float, doing: str) -> None:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
-from .catalog import Workspace
+from .catalog.workspace import Workspace
 from .names import distinct_labels, quoted
 from .schema import Column, Relation, Row, decode_rows, rows_of
 from .sql import render, select

@@ -5,10 +5,10 @@ from contextlib import contextmanager
 
 from sqlglot import exp
 
-from .catalog import Change, Workspace
+from .catalog.tables import Privacy, Table
+from .catalog.workspace import Change, Workspace
 from .names import safe_name
 from .schema import Row
-from .tables import Privacy, Table
 
 
 def hidden_in(privacy: Privacy, table: Table) -> set[str]:

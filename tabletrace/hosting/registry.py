@@ -7,9 +7,8 @@ from pathlib import Path
 
 from tabletrace.workspace import MB, StorageError, TabletraceError
 
-from .. import storage
 from ..settings import Settings
-from ..storage import Store
+from ..storage.store import Store, delete_saved
 from .people import OWNER, Person, Preferences
 from .session import Session
 
@@ -95,7 +94,7 @@ class Registry:
                     raise TabletraceError("That conversation is still loading or cleaning. Delete it when that ends.")
                 self.close(session)
             if person.kind != "guest":
-                storage.delete(person.home(self.settings), identity)
+                delete_saved(person.home(self.settings), identity)
 
     def check_runs(self, session: Session) -> None:
         others = [other for other in self.of(session.person) if other.busy and other is not session]

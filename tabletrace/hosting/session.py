@@ -22,10 +22,10 @@ from tabletrace.workspace import (
 )
 
 from ..conversation import Conversation
-from ..matching import Match
-from ..replay import ReplayRecord
+from ..replay.matching import Match
+from ..replay.repeating import ReplayRecord
 from ..settings import BUILTIN
-from ..storage import Store
+from ..storage.store import Store
 from ..turn import Turn
 from .people import Person
 

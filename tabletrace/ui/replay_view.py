@@ -3,8 +3,8 @@
 import streamlit as st
 
 from ..hosting import Session
-from ..matching import Match
-from ..replay import ReplayRecord
+from ..replay.matching import Match
+from ..replay.repeating import ReplayRecord
 from .text import labelled, literal, paragraph
 from .visit import enter_session
 

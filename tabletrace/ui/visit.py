@@ -13,7 +13,7 @@ import streamlit as st
 from tabletrace.workspace import TabletraceError
 
 from ..hosting import OWNER, Person, Registry, Session
-from ..launcher import FILES_VARIABLE, LOOPBACK, VISITOR_COOKIE
+from ..hosting.launcher import FILES_VARIABLE, LOOPBACK, VISITOR_COOKIE
 from ..settings import load_settings
 
 

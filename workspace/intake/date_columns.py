@@ -3,9 +3,9 @@
 from collections.abc import Collection
 from functools import partial
 
+from ..catalog.profile import named_like_id
 from ..formatting import counted
 from ..names import name_words
-from ..profile import named_like_id
 from ..receipt import DateOrder
 from .conversion import Conversion, Habits, TextColumn
 from .dates import DateShape, date_sql

@@ -1,0 +1,1 @@
+"""Composing an answer from results, and checking one that a model wrote."""

@@ -1,0 +1,1 @@
+"""From a question's words to a query, with no model."""

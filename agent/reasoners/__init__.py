@@ -1,0 +1,1 @@
+"""What decides on the next step: the built-in reader, or a model."""

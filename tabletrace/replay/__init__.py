@@ -1,0 +1,1 @@
+"""Repeat a conversation on newer files."""

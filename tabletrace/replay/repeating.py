@@ -1,0 +1,162 @@
+"""Repeat a conversation's cleaning and queries on new files, with no model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from pydantic import BaseModel
+
+from tabletrace.agent import Answer, Event, Rerun, moved_periods
+from tabletrace.tools import Tool
+from tabletrace.workspace import Privacy, QueryError, ReadOptions, Table, TabletraceError, Workspace, editing
+
+from ..background import heeding_stop
+from ..turn import Turn
+from .differences import result_changes, table_changes
+from .matching import Match
+
+if TYPE_CHECKING:
+    from ..conversation import Conversation
+
+
+@dataclass(frozen=True)
+class ReplayedTurn:
+    question: str
+    fits: bool
+    """False where a step no longer runs. `answer` then says why."""
+    answer: str
+    warnings: list[str]
+    changes: list[str]
+
+
+class ReplayRecord(BaseModel):
+    """A replay as it is saved, with the new conversation's id."""
+
+    conversation: str
+    changes: list[str]
+    misfits: list[str]
+    turns: list[ReplayedTurn]
+
+
+@dataclass(frozen=True)
+class Replay:
+    conversation: "Conversation"
+    """The new one, still open."""
+    changes: list[str]
+    """What differs in the tables."""
+    misfits: list[str]
+    """Cleaning steps and definitions that no longer fit."""
+    turns: list[ReplayedTurn]
+
+    def record(self) -> ReplayRecord:
+        return ReplayRecord(
+            conversation=self.conversation.id, changes=self.changes, misfits=self.misfits, turns=self.turns
+        )
+
+
+def replay(
+    old: Workspace,
+    turns: list[Turn],
+    matches: Sequence[Match],
+    into: "Conversation",
+    new: Workspace,
+    own_tools: dict[str, Tool[Any]],
+) -> Replay:
+    by_table = {old.table(match.table).name: match for match in matches}
+    if not by_table:
+        raise TabletraceError("A replay needs at least one new file.")
+    changes, misfits = [], []
+    for table in old.tables.values():
+        _load(old, table, by_table.get(table.name), new)
+        misfits += _clean(table, new)
+        if table.name in by_table:
+            changes += table_changes(table, new.tables[table.name])
+    misfits += _carry_knowledge(old, new)
+    rerun, replayed = Rerun(new, own_tools, elsewhere=True), []
+    for replaced in by_table:
+        rerun.periods |= moved_periods(old.tables[replaced], new.tables[replaced])
+    for turn in [turn for turn in turns if turn.status == "answered" and turn.ending.results]:
+        events: list[Event]
+        try:
+            events = rerun.turn(turn.events)
+        except QueryError as error:
+            events = [turn.asked, Answer(status="failed", text=f"This no longer fits the data. {error}")]
+        if isinstance(events[-1], Answer) and events[-1].status == "answered":
+            events[-1].warnings += misfits
+        into.turns.append(fresh := Turn(new, events))
+        pairs = [(result, new.results[name]) for result in turn.results if (name := rerun.renamed.get(result.name))]
+        moved = [line for before, after in pairs for line in result_changes(old, before, new, after)]
+        replayed.append(ReplayedTurn(turn.question, fresh.status == "answered", fresh.answer, fresh.warnings, moved))
+    return Replay(into, changes, misfits, replayed)
+
+
+def _load(old: Workspace, table: Table, match: Match | None, new: Workspace) -> None:
+    if match:
+        # Choices about the content carry over. Those about line numbers or bytes belong to the one file.
+        headers = {before: after for after, before in match.rename.items()}
+        types = {
+            headers.get(header, header): kind
+            for header, kind in table.options.types.items()
+            if header in headers or header not in match.missing
+        }
+        kept = table.options.model_dump(include={"date_order", "decimal_mark"})
+        options = ReadOptions(**kept, types=types, rename=match.rename)
+        editing.load(new, match.file, match.name, options, heeding_stop(), part=match.part, table=table.name)
+    else:
+        upload, receipt = old.folder / "uploads" / table.upload, table.receipt
+        editing.load(new, upload, receipt.file, table.options, heeding_stop(), part=receipt.part, table=table.name)
+
+
+def _clean(table: Table, new: Workspace) -> list[str]:
+    misfits = []
+    for step in table.steps:
+        cleaning = step.cleaning
+        try:
+            if cleaning.labels:
+                # A misspelling that this file does not have needs no merging.
+                now = new.table(table.name)
+                known = now.profiles[now.column(cleaning.columns[0]).name].values
+                cleaning = cleaning.model_copy(
+                    update={"labels": [x for x in cleaning.labels if x in known or not known]}
+                )
+                if not cleaning.labels:
+                    continue
+            editing.clean(new, table.name, cleaning)
+        except QueryError as error:
+            misfits.append(f"The cleaning step “{step.description}” no longer fits {table.name}. {error}")
+    for column in [None, *table.columns]:
+        text = column.description if column else table.description
+        if text and (column is None or new.tables[table.name].find(column.name)):
+            editing.describe(new, table.name, text, column.name if column else None)
+    return misfits
+
+
+def _carry_knowledge(old: Workspace, new: Workspace) -> list[str]:
+    def exists(table: str, column: str) -> bool:
+        return not column or bool(new.tables[table].find(column))
+
+    misfits = []
+    for link in old.knowledge.removed_relationships:
+        editing.unlink(new, link)
+    sure = {link.ends for link in new.relationships if not link.guessed}
+    for link in [link for link in old.relationships if not link.guessed and link.ends not in sure]:
+        try:
+            editing.link(new, link.table, link.column, link.parent, link.key)
+        except QueryError as error:
+            misfits.append(f"The key {link} no longer fits. {error}")
+    kept = [
+        d for d in old.definitions if exists(d.table, d.column) and all(exists(t, c.column) for t, c in d.conditions)
+    ]
+    misfits += [f"The definition of “{d.name}” no longer fits." for d in old.definitions if d not in kept]
+    hidden = list(old.privacy.hidden)
+    for table in {table for table, column in old.privacy.hidden if table in new.tables and not exists(table, column)}:
+        # A hidden column may be here under a name that nobody matched.
+        hidden += [
+            (table, column.name) for column in new.tables[table].columns if not old.tables[table].find(column.name)
+        ]
+    with new.change() as change:
+        change.learn(
+            definitions=kept,
+            privacy=Privacy(hidden=hidden, send_values=old.privacy.send_values, edition=old.privacy.edition + 1),
+        )
+    return misfits

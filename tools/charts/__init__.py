@@ -1,0 +1,1 @@
+"""Charts: what to draw, its points, and the plotly figure."""

@@ -1,0 +1,203 @@
+"""Draw a chart with plotly."""
+
+import html
+from decimal import Decimal
+from typing import Any
+
+import pandas as pd
+import plotly.express as px
+import plotly.graph_objects as go
+from plotly.subplots import make_subplots
+
+from tabletrace.workspace import Column, clipped, format_cell
+
+from .spec import PALETTE, Chart, plain_label
+
+SCALE = "Viridis"
+FACETS_A_ROW = 3
+UPRIGHT_BARS = 10
+
+
+class _Drawing:
+    def __init__(self, chart: Chart) -> None:
+        self.chart = chart
+        self.columns = {column.name: column for column in chart.columns}
+        self._categories = {column.name for column in chart.columns if self._reads_as_category(column)}
+        cells = {
+            column.name: [self._cell(row[at], column) for row in chart.rows] for at, column in enumerate(chart.columns)
+        }
+        self.frame = pd.DataFrame(cells)
+        self.labels = {column.name: plain_label(column.label) for column in chart.columns}
+        self.orders = {
+            column.name: self._order(at, column) for at, column in enumerate(chart.columns) if self.is_category(column)
+        }
+
+    def is_category(self, column: Column) -> bool:
+        return column.name in self._categories
+
+    def _reads_as_category(self, column: Column) -> bool:
+        chart = self.chart
+        if column.name == chart.facet or not (column.numeric or column.temporal):
+            return True
+        if column.name == chart.color:
+            return column.role != "measure"
+        if chart.kind == "heatmap":
+            return True
+        at = chart.columns.index(column)
+        few = len({row[at] for row in chart.rows}) <= 30
+        return column.name == chart.x and (chart.kind in ("pie", "box") or (chart.kind == "bar" and few))
+
+    def _cell(self, value: Any, column: Column) -> Any:
+        if self.is_category(column):
+            return plain_label(format_cell(value, column))
+        return float(value) if isinstance(value, Decimal) else value
+
+    def _order(self, at: int, column: Column) -> list[str]:
+        values = list(dict.fromkeys(row[at] for row in self.chart.rows))
+        # Series go by label, so that a label keeps its colour from one chart to the next.
+        if column.name != self.chart.x or self.chart.kind == "heatmap":
+            weekdays = column.label.endswith("(weekday)")
+            values = values if weekdays else sorted(values, key=lambda value: (value is None, value))
+        return [self._cell(value, column) for value in values]
+
+    def common(self) -> dict[str, Any]:
+        chart = self.chart
+        options: dict[str, Any] = {
+            "labels": self.labels,
+            "category_orders": self.orders,
+            "color_discrete_sequence": PALETTE,
+        }
+        if chart.facet:
+            options |= {"facet_col": chart.facet, "facet_col_wrap": FACETS_A_ROW}
+        return options if chart.kind == "pie" else {**options, "color": chart.color or None}
+
+    def bars(self) -> go.Figure:
+        chart, x = self.chart, self.columns[self.chart.x]
+        mode = "relative" if chart.stacked or chart.kind == "histogram" or chart.color in ("", chart.x) else "group"
+        if chart.kind == "histogram":
+            figure = px.bar(self.frame, chart.x, chart.y, barmode=mode, **self.common())
+            return figure.update_traces(width=chart.bin_width * 0.96, offset=chart.bin_width * 0.02)
+        names = self.orders.get(chart.x, [])
+        long = x.kind == "text" and (len(names) > UPRIGHT_BARS or sum(map(len, names)) > 70) and not chart.facet
+        axes = (chart.y, chart.x) if long else (chart.x, chart.y)
+        text = [
+            plain_label(format_cell(row[chart.columns.index(self.columns[chart.y])], self.columns[chart.y]))
+            for row in chart.rows
+        ]
+        figure = px.bar(
+            self.frame,
+            *axes,
+            orientation="h" if long else "v",
+            barmode=mode,
+            text=text if len(text) <= 16 else None,
+            **self.common(),
+        )
+        if long:
+            figure.update_layout(height=min(1200, max(380, 110 + 22 * len(names))))
+            figure.update_yaxes(
+                tickvals=names, ticktext=[plain_label(clipped(html.unescape(name), 32)) for name in names]
+            )
+        return figure.update_traces(cliponaxis=False)
+
+    def panels(self) -> tuple[go.Figure, list[tuple[pd.DataFrame, dict[str, int]]]]:
+        """An empty figure with a panel for each facet, and each panel's rows and place."""
+        facet = self.chart.facet
+        names = self.orders.get(facet, [""])
+        across = min(len(names), FACETS_A_ROW)
+        figure = make_subplots(-(-len(names) // across), across, subplot_titles=names, shared_yaxes=True)
+        return figure, [
+            (
+                self.frame[self.frame[facet] == name] if facet else self.frame,
+                {"row": at // across + 1, "col": at % across + 1},
+            )
+            for at, name in enumerate(names)
+        ]
+
+    def boxes(self) -> go.Figure:
+        chart, (figure, panels) = self.chart, self.panels()
+        fields = {
+            "q1": "box_q1",
+            "median": "box_median",
+            "q3": "box_q3",
+            "lowerfence": "box_low",
+            "upperfence": "box_high",
+        }
+        for index, (rows, place) in enumerate(panels):
+            for at, series in enumerate(self.orders.get(chart.color, [""])):
+                part = rows[rows[chart.color] == series] if chart.color else rows
+                box = go.Box(
+                    x=part[chart.x] if chart.x else [" "] * len(part),
+                    name=series,
+                    offsetgroup=series,
+                    marker_color=PALETTE[at % len(PALETTE)],
+                    showlegend=bool(series) and not index,
+                    **{field: part[name] for field, name in fields.items()},
+                )
+                figure.add_trace(box, **place)
+        figure.update_layout(boxmode="group" if chart.color not in ("", chart.x) else "overlay")
+        figure.update_yaxes(title_text=self.labels[chart.y].removeprefix("Median "), col=1)
+        return figure.update_xaxes(title_text=self.labels.get(chart.x, ""))
+
+    def heatmap(self) -> go.Figure:
+        chart, (figure, panels) = self.chart, self.panels()
+        for rows, place in panels:
+            grid = rows.pivot_table(chart.color, chart.y, chart.x, "first")
+            grid = grid.reindex(index=self.orders[chart.y], columns=self.orders[chart.x])
+            figure.add_trace(
+                go.Heatmap(z=grid.to_numpy(), x=grid.columns, y=grid.index, coloraxis="coloraxis"), **place
+            )
+        figure.update_layout(coloraxis={"colorscale": SCALE, "colorbar": {"title": {"text": self.labels[chart.color]}}})
+        return figure.update_xaxes(title_text=self.labels[chart.x]).update_yaxes(title_text=self.labels[chart.y], col=1)
+
+    def figure(self) -> go.Figure:
+        chart = self.chart
+        match chart.kind:
+            case "bar" | "histogram":
+                return self.bars()
+            case "box":
+                return self.boxes()
+            case "heatmap":
+                return self.heatmap()
+            case "pie":
+                return px.pie(self.frame, chart.x, chart.y, hole=0.4, **self.common())
+            case "scatter":
+                options = {"opacity": 0.7, "render_mode": "svg", "color_continuous_scale": SCALE}
+                return px.scatter(self.frame, chart.x, chart.y, **options, **self.common())
+        rows = self.frame if chart.x in self.orders else self.frame.dropna(subset=chart.x).sort_values(chart.x)
+        if chart.kind == "area":
+            return px.area(rows, chart.x, chart.y, **self.common())
+        return px.line(rows, chart.x, chart.y, markers=len(rows) <= 60, render_mode="svg", **self.common())
+
+
+def draw(chart: Chart) -> go.Figure:
+    drawing = _Drawing(chart)
+    figure = drawing.figure()
+    if chart.facet and chart.kind not in ("box", "heatmap"):
+        prefix = f"{drawing.labels[chart.facet]}="
+        figure.for_each_annotation(lambda note: note.update(text=note.text.removeprefix(prefix)))
+    if chart.kind != "pie":
+        sideways = any(getattr(trace, "orientation", None) == "h" for trace in figure.data) and chart.kind == "bar"
+        axes = (figure.update_yaxes, figure.update_xaxes) if sideways else (figure.update_xaxes, figure.update_yaxes)
+        for name, update in zip((chart.x, chart.y), axes, strict=True):
+            if name:
+                update(automargin=True, **_axis(drawing, drawing.columns[name]))
+        if chart.log_y and chart.y not in drawing.orders:
+            axes[1](type="log")
+    title = {
+        "text": plain_label(clipped(chart.title, 80)),
+        "subtitle": {"text": plain_label(chart.note)} if chart.note else None,
+    }
+    return figure.update_layout(title=title, margin={"l": 10, "r": 10, "t": 70, "b": 10}, font_size=13)
+
+
+def _axis(drawing: _Drawing, column: Column) -> dict[str, Any]:
+    if column.name in drawing.orders:
+        return {"type": "category"}
+    if column.temporal:
+        return {"hoverformat": {"year": "%Y", "quarter": "Q%q %Y", "month": "%B %Y"}.get(column.period)}
+    if column.role in ("time", "id"):
+        return {"tickformat": "d"}
+    unit = plain_label(column.unit)
+    before = bool(unit) and column.unit != "%" and not column.unit[-1].isalpha()
+    after = "" if before else unit if column.unit == "%" else f" {unit}".rstrip()
+    return {"tickprefix": unit * before, "ticksuffix": after, "separatethousands": True, "hoverformat": ",.6~r"}

@@ -1,0 +1,38 @@
+"""The chart that a result obviously calls for, if any."""
+
+from typing import Any
+
+from tabletrace.workspace import Result
+
+from .spec import MAX_POINTS
+from .tool import MAX_BARS, MAX_SERIES
+
+
+def obvious_chart(tool: str, arguments: dict[str, Any], result: Result) -> dict[str, Any] | None:
+    """Arguments for the chart tool, given the call that made `result`."""
+    columns, group = arguments.get("columns") or [], arguments.get("group_by")
+    if tool == "statistics" and result.computed:
+        analysis, source = arguments.get("analysis"), {"source": result.inputs[0]}
+        if analysis in ("correlation", "regression") and len(columns) == 2:
+            x, y = columns if analysis == "correlation" else reversed(columns)
+            return {**source, "kind": "scatter", "x": x, "y": y, **({"color": group} if group else {})}
+        if analysis in ("t_test", "anova"):
+            return {**source, "kind": "box", "x": group, "y": columns[0]} if columns else None
+        return {**source, "kind": "histogram", "x": columns[0]} if analysis == "normality" and columns else None
+    values = [column for column in result.measures if column.function or column.name == result.ranked_by]
+    labels = [column for column in result.columns if column.role != "measure" and not column.function]
+    if result.computed or not values or not labels or result.rows < 2 or (tool == "statistics" and len(columns) != 1):
+        return None
+    value = next((column for column in values if column.name == result.ranked_by), None)
+    shares = [column for column in values if column.function == "share" and arguments.get("share_where")]
+    value = value or (shares or [column for column in values if column.function != "count"] or values)[0]
+    if not value.function:
+        labels = sorted(labels, key=lambda column: column.role not in ("text", "id"))[:1]
+    timed = next((column for column in labels if column.role == "time"), None)
+    x = timed or labels[0]
+    others = [column for column in labels if column is not x]
+    is_line = bool(timed) and result.rows > 3 and not result.ranked_by
+    if len(others) > 1 or result.rows > (MAX_POINTS if is_line else MAX_BARS if not others else MAX_BARS * MAX_SERIES):
+        return None
+    chart = {"source": result.name, "kind": "line" if is_line else "bar", "x": x.name, "y": value.name}
+    return {**chart, "color": others[0].name} if others else chart

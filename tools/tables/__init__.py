@@ -1,0 +1,1 @@
+"""The tools that make a table from a table."""

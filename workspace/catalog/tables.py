@@ -1,0 +1,143 @@
+"""A loaded table with its profile, its cleaning steps and its links to other tables."""
+
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, Field, model_validator
+
+from ..conditions import Condition
+from ..receipt import ReadOptions, Receipt
+from ..schema import Column, Relation, decode
+
+Cardinality = Literal["many-to-one", "one-to-one", "many-to-many"]
+Operation = Literal[
+    "remove_duplicates",
+    "fill_blanks",
+    "drop_blanks",
+    "merge_labels",
+    "change_type",
+    "drop_outliers",
+    "cap_outliers",
+    "add_column",
+    "unpivot",
+]
+
+
+class Profile(BaseModel):
+    blanks: int
+    distinct: int
+    exact: bool
+    """Whether `distinct` was counted rather than estimated."""
+    low: Any = None
+    high: Any = None
+    open_ended: int = 0
+    """How many dates mean "no end". They are no part of the range."""
+    values: list[str] = []
+    """All of a text column's values, most frequent first; empty where there are too many."""
+
+
+class Cleaning(BaseModel):
+    """One cleaning step. The descriptions double as the tool's schema."""
+
+    operation: Operation
+    columns: list[str] = Field(
+        [], description="Columns to work on. For remove_duplicates: the key, or none for whole rows."
+    )
+    value: str = Field(
+        "",
+        description="fill_blanks: a value, or mean, median or previous. merge_labels: the label to keep. "
+        "change_type: text, number, date or boolean. add_column: a SQL expression. unpivot: name of the value column.",
+    )
+    labels: list[str] = Field(
+        [], description="merge_labels: labels to replace; none merges those differing only in case or spacing."
+    )
+    name: str = Field("", description="add_column: the new column. unpivot: the column for the old headers.")
+
+
+class TotalChange(BaseModel):
+    label: str
+    before: str
+    after: str
+
+
+class CleaningStep(BaseModel):
+    """A cleaning step in force, with what it did."""
+
+    cleaning: Cleaning
+    description: str
+    sql: str
+    rows_before: int
+    rows_after: int
+    rows_changed: int
+    totals: list[TotalChange]
+
+
+class Table(Relation):
+    profiles: dict[str, Profile]
+    receipt: Receipt
+    upload: str
+    """The stored copy of the file, for reading it again."""
+    options: ReadOptions
+    uploaded_columns: list[Column]
+    steps: list[CleaningStep] = []
+    description: str = ""
+    version: int = 1
+    withheld: int = 0
+    """In a model's view of the table, how many columns are left out."""
+
+    @model_validator(mode="after")
+    def _decode_ranges(self) -> Self:
+        for column in self.columns:
+            profile = self.profiles[column.name]
+            profile.low, profile.high = decode(profile.low, column.kind), decode(profile.high, column.kind)
+        return self
+
+    def is_unique(self, column: Column) -> bool:
+        profile = self.profiles[column.name]
+        return profile.exact and profile.distinct == self.rows
+
+
+class Relationship(BaseModel):
+    """`table.column` refers to `parent.key`."""
+
+    table: str
+    column: str
+    parent: str
+    key: str
+    cardinality: Cardinality
+    matched: float
+    """The share of the column's distinct values that the parent has."""
+    guessed: bool = False
+    """Only the values suggest it, and nobody has confirmed it."""
+
+    @property
+    def ends(self) -> frozenset[tuple[str, str]]:
+        return frozenset({(self.table, self.column), (self.parent, self.key)})
+
+    def __str__(self) -> str:
+        return f"{self.table}.{self.column} = {self.parent}.{self.key}"
+
+
+class Definition(BaseModel):
+    """A name that the analyst gave to a measure, a filter, or a measure with its filter."""
+
+    name: str
+    table: str
+    meaning: str
+    """How it was read, in words."""
+    column: str = ""
+    conditions: list[tuple[str, Condition]] = []
+    """Each with the table of its column."""
+
+
+class Privacy(BaseModel):
+    """What is kept from a model."""
+
+    hidden: list[tuple[str, str]] = []
+    """Each a table and a column."""
+    send_values: bool = True
+    edition: int = 0
+    """Counts the changes, so that nothing made under looser choices is sent later."""
+
+    @property
+    def withholds(self) -> bool:
+        return bool(self.hidden) or not self.send_values

@@ -1,0 +1,1 @@
+"""Cleaning steps, which can be measured and undone."""
