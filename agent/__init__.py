@@ -19,12 +19,12 @@ from .events import (
     Report,
     Review,
     Revision,
+    Section,
     Status,
     Thought,
     steps_in,
 )
 from .graphs.planning.progress import completed_part, events_by_step, plan_in
-from .graphs.planning.report import HEADINGS
 from .graphs.rerun import Rerun, moved_periods
 from .graphs.team import SPECIALISTS
 from .models.model import Model, ModelChoice, ModelError, Protocol
@@ -36,7 +36,6 @@ from .runner import Request, answer_question
 
 __all__ = [
     "EVENT",
-    "HEADINGS",
     "OPENAI_URL",
     "SINGLE_AGENT",
     "SPECIALISTS",
@@ -66,6 +65,7 @@ __all__ = [
     "Rerun",
     "Review",
     "Revision",
+    "Section",
     "Status",
     "Thought",
     "answer_question",

@@ -103,6 +103,15 @@ class Figure(BaseModel):
     fault: str = ""
 
 
+class Section(BaseModel):
+    """A stretch of an answer's text."""
+
+    heading: str = ""
+    start: int
+    end: int
+    results: list[str] = []
+
+
 class Answer(BaseModel):
     type: Literal["answer"] = "answer"
     status: Status
@@ -116,6 +125,13 @@ class Answer(BaseModel):
     options: list[str] = []
     """Questions to offer next: the readings to choose from, or the nearest that can be answered."""
     seconds: float = 0
+    sections: list[Section] = []
+    """For a report. The first is its lead."""
+
+    def parts(self) -> list[tuple[Section, str]]:
+        """Each section with its text. A short answer is all lead."""
+        sections = self.sections or [Section(start=0, end=len(self.text), results=self.results)]
+        return [(section, self.text[section.start : section.end]) for section in sections]
 
 
 class PlanState(BaseModel):

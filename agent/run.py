@@ -6,9 +6,9 @@ from functools import cached_property
 from typing import Any, Protocol
 
 from tabletrace.tools import Tool
-from tabletrace.workspace import Outline, Result, Workspace
+from tabletrace.workspace import Result, Workspace, outline_of
 
-from .events import Event, Observation, Revision, Status
+from .events import Event, Figure, Observation, Revision, Status
 
 SINGLE_AGENT = "agent"
 SUPERVISOR = "supervisor"
@@ -38,6 +38,8 @@ class Finish:
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     options: list[str] = field(default_factory=list)
+    figures: list[Figure] | None = None
+    """Where the text was written with them. Otherwise they are traced from it."""
     composed: bool = False
     """The text was put together from the results by program, so sending it back would change nothing."""
 
@@ -96,7 +98,7 @@ class Run:
     @cached_property
     def shown(self) -> Workspace:
         """What a prompt may be built from."""
-        return self.workspace if self.workspace.privacy.send_values else Outline(self.workspace)
+        return self.workspace if self.workspace.privacy.send_values else outline_of(self.workspace)
 
 
 class Decider(Protocol):

@@ -8,8 +8,9 @@ from typing import Any
 
 from langsmith import tracing_context
 
+from tabletrace.query import Query
 from tabletrace.tools import TOOLS, Tool
-from tabletrace.workspace import ModelView, QueryError, Workspace
+from tabletrace.workspace import QueryError, Workspace, model_view
 
 from .answers.concluding import conclude
 from .definitions import define, definition_request
@@ -21,6 +22,7 @@ from .models.model import Model
 from .plan import Plan
 from .reader.grammar.cleaning_requests import is_cleaning_command
 from .reasoners.choice import reasoner_for
+from .reasoners.program import QueryReasoner
 from .run import SINGLE_AGENT, Brief, Exchange, Run
 
 CLEANING_WORDS = re.compile(
@@ -36,6 +38,8 @@ class Request:
     max_steps: int
     history: list[Exchange] = field(default_factory=list)
     own_tools: dict[str, Tool[Any]] = field(default_factory=dict)
+    query: Query | None = None
+    """Given outright, so that nothing has to be read."""
     draft_only: bool = False
     """In plan mode, stop once there is a plan."""
     plan: Plan | None = None
@@ -47,7 +51,7 @@ async def answer_question(
     workspace: Workspace, request: Request, model: Model | None, emit: Callable[[Event], None]
 ) -> Answer:
     question, direct = request.question, request.mode in ("single", "supervisor")
-    if direct and (definition := definition_request(question)):
+    if direct and not request.query and (definition := definition_request(question)):
         return await asyncio.to_thread(_define, workspace, *definition)
     # Nothing is cleaned unasked, whatever a model or a cell's text may suggest.
     may_clean = direct and bool(CLEANING_WORDS.search(question))
@@ -56,7 +60,7 @@ async def answer_question(
         if direct and is_cleaning_command(question):
             model = None
         else:
-            workspace, may_clean = ModelView(workspace), False
+            workspace, may_clean = model_view(workspace), False
     if not workspace.tables:
         return Answer(status="declined", text="Every column is hidden from the model. Show some on the Data page.")
     tools = {name: tool for name, tool in TOOLS.items() if name != "clean" or may_clean} | request.own_tools
@@ -75,7 +79,7 @@ async def _in_mode(run: Run, request: Request, model: Model | None) -> Answer:
         from .graphs.code import run_code
 
         return await run_code(run, model)
-    reasoner = await asyncio.to_thread(reasoner_for, run, model)
+    reasoner = QueryReasoner(run, request.query) if request.query else await asyncio.to_thread(reasoner_for, run, model)
     if request.mode == "supervisor":
         return await asyncio.to_thread(conclude, run, await run_team(run, reasoner), owner_of("chart"))
     finish = await run_agent(run, reasoner, Brief(SINGLE_AGENT, run.question, run.tools))

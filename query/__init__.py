@@ -1,1 +1,55 @@
-"""The query."""
+"""The query: its formulas, its one compiler, its words, and the way to it from SQL. Knows no tool."""
+
+from . import changes, writing
+from .behind import rows_behind
+from .compiler import Compiled, compile_query
+from .definitions import check_definition, computed_column, definition_of
+from .formulas import is_figure, parse, text_of
+from .from_sql import query_from_sql
+from .model import Condition, Formulas, Query, query_of
+from .periods import (
+    GRAINS,
+    MONTH_NUMBERS,
+    MONTHS_IN,
+    WEEKDAYS,
+    Period,
+    add_months,
+    as_day,
+    is_relative,
+    partial_period_notes,
+    period_named,
+)
+from .running import on_source, run_query
+from .words import ordinal
+
+__all__ = [
+    "GRAINS",
+    "MONTHS_IN",
+    "MONTH_NUMBERS",
+    "WEEKDAYS",
+    "Compiled",
+    "Condition",
+    "Formulas",
+    "Period",
+    "Query",
+    "add_months",
+    "as_day",
+    "changes",
+    "check_definition",
+    "compile_query",
+    "computed_column",
+    "definition_of",
+    "is_figure",
+    "is_relative",
+    "on_source",
+    "ordinal",
+    "parse",
+    "partial_period_notes",
+    "period_named",
+    "query_from_sql",
+    "query_of",
+    "rows_behind",
+    "run_query",
+    "text_of",
+    "writing",
+]

@@ -24,6 +24,7 @@ from tabletrace.agent import (
     steps_in,
     suggest,
 )
+from tabletrace.query import Query
 from tabletrace.tools import TOOLS, Tool, own_tool
 from tabletrace.workspace import (
     STORED_ROWS,
@@ -35,6 +36,7 @@ from tabletrace.workspace import (
     counted,
     editing,
     listed,
+    open_workspace,
     sweep,
     to_frame,
 )
@@ -93,7 +95,8 @@ class Conversation:
     def _attach(self, store: Store) -> None:
         sweep()
         try:
-            self._store, self._workspace = store, Workspace(store.folder, self._settings.limits)
+            store.bring_up_to_date(self._settings.limits)
+            self._store, self._workspace = store, open_workspace(store.folder, self._settings.limits)
         except TabletraceError:
             store.discard()
             raise
@@ -174,6 +177,42 @@ class Conversation:
         """Each event as it happens; the last is the answer. Closing the iterator stops the turn."""
         yield from self._start(question, mode)[1].follow()
 
+    def query(
+        self,
+        show: str | Sequence[str] | Query,
+        *,
+        by: str | Sequence[str] | None = None,
+        where: str | None = None,
+        having: str | None = None,
+        order: str | Sequence[str] | None = None,
+        limit: int | None = None,
+        table: str | Query | None = None,
+        within: str | Sequence[str] | None = None,
+        mode: Mode = "single",
+    ) -> Turn:
+        """Answer formulas, or a turn's stored query, with no model. A bad one raises, and leaves no turn."""
+        parts = {
+            "by": by,
+            "where": where,
+            "having": having,
+            "order": order,
+            "limit": limit,
+            "table": table,
+            "within": within,
+        }
+        given = {name: part for name, part in parts.items() if part is not None}
+        query = show.but(**given) if isinstance(show, Query) else Query.checked(show=show, **given)
+        asked = self._asked("", "supervisor" if mode == "supervisor" else "single", None)
+        with self._starting:
+            self._check_idle()
+            running = self._running = Running([asked], self._work(asked, None, query=query), lambda _: None)
+        turn = _finished(Turn(self._workspace, running.events), running)
+        if turn.status != "answered":
+            raise TabletraceError(turn.answer)
+        asked.text = f"{turn.results[0].title} {turn.results[0].setting}".strip()
+        self._store.append(*turn.events)
+        return self._placed(turn.events)
+
     def draft_plan(self, goal: str) -> Turn:
         """A turn whose `plan` waits to be changed and given to `run_plan`."""
         return _finished(*self._start(goal, "plan", draft_only=True))
@@ -190,7 +229,7 @@ class Conversation:
             self._running.stop()
 
     def define(self, name: str, meaning: str) -> str:
-        """Save a named measure or filter, such as "amount without cancelled orders". Gives how it was read."""
+        """Give a name to a formula, or to words such as "amount without cancelled orders". Gives how it was read."""
         return define(self._workspace, name, meaning)
 
     def add_tool(self, function: Callable[..., Any], specialist: str = "statistics_analyst") -> None:

@@ -17,6 +17,7 @@ from tabletrace.agent import (
     lineage,
     plan_in,
 )
+from tabletrace.query import Query, query_of
 from tabletrace.tools import Chart
 from tabletrace.workspace import Result, Workspace, rows_to_frame, to_frame
 
@@ -102,6 +103,11 @@ class Turn:
         """The results that the answer rests on, the final one last."""
         return [self._workspace.results[name] for name in self.ending.results if name in self._workspace.results]
 
+    @property
+    def query(self) -> Query | None:
+        """What the answer was computed by; None where that is no single query."""
+        return query_of(self.results[0]) if len(self.results) == len(self.ending.results) == 1 else None
+
     @cached_property
     def table(self) -> "pd.DataFrame | None":
         """The final result. One of over 20 rows is read on first use, so the conversation must still be open."""
@@ -113,7 +119,7 @@ class Turn:
 
     @property
     def out_of_date(self) -> bool:
-        """Whether a table behind the answer has been cleaned, read again or removed since."""
+        """Whether a table, a key or a definition behind the answer has changed since."""
         return len(self.results) < len(self.ending.results) or not all(map(self._workspace.is_current, self.results))
 
     @property

@@ -9,7 +9,7 @@ from tabletrace import Conversation
 from tabletrace.samples import SALES, SAMPLES
 from tabletrace.settings import Settings
 from tabletrace.tools import TOOLS
-from tabletrace.workspace import ReadOptions, Workspace, editing
+from tabletrace.workspace import ReadOptions, editing, open_workspace
 
 from .browser import app_at, find_chromium
 from .model_server import ModelServer
@@ -63,7 +63,7 @@ def sales_chat(model="builtin", **options):
 @pytest.fixture
 def workspace(tmp_path):
     (tmp_path / "workspace").mkdir()
-    opened = Workspace(tmp_path / "workspace")
+    opened = open_workspace(tmp_path / "workspace")
     yield opened
     opened.close()
 
@@ -71,7 +71,7 @@ def workspace(tmp_path):
 @pytest.fixture(scope="session")
 def samples(tmp_path_factory):
     """The sales table and the shop, shared by tests that only read."""
-    opened = Workspace(tmp_path_factory.mktemp("samples"))
+    opened = open_workspace(tmp_path_factory.mktemp("samples"))
     for file in [*SAMPLES[0].files, *SAMPLES[1].files]:
         editing.load(opened, file, file.name, ReadOptions())
     yield opened

@@ -2,6 +2,7 @@ import datetime as dt
 
 import pytest
 
+from tabletrace.query import computed_column
 from tabletrace.workspace import Cleaning, ReadOptions, editing
 
 from .conftest import add_table, chat_over
@@ -15,7 +16,9 @@ def cells(workspace, table, column):
 
 
 def retyped(workspace, table, column, to):
-    return editing.clean(workspace, table, Cleaning(operation="change_type", columns=[column], value=to))
+    return editing.clean(
+        workspace, table, Cleaning(operation="change_type", columns=[column], value=to), computed_column
+    )
 
 
 def test_a_chart_cuts_its_picture_but_never_the_result_or_the_words():
@@ -33,7 +36,9 @@ def test_cleaning_reads_numbers_by_the_files_decimal_mark(workspace):
     step = retyped(workspace, "offen", "betrag", "number")
     assert cells(workspace, "offen", "betrag") == [1200, 2500, None, 3000, 4100]
     assert "decimal mark was taken to be a comma" in step.description
-    editing.clean(workspace, "offen", Cleaning(operation="fill_blanks", columns=["betrag"], value="1.000"))
+    editing.clean(
+        workspace, "offen", Cleaning(operation="fill_blanks", columns=["betrag"], value="1.000"), computed_column
+    )
     assert cells(workspace, "offen", "sum(betrag)") == [11_800]
 
 
@@ -78,9 +83,9 @@ def test_a_removed_relationship_stays_removed(workspace):
     add_table(workspace, "customers.csv", "customer_id,name\n1,Ann\n2,Bo\n3,Cy\n")
     add_table(workspace, "orders.csv", "order_id,customer_id,amount\n1,1,5\n2,1,6\n3,2,7\n")
     editing.unlink(workspace, workspace.relationships[0])
-    editing.clean(workspace, "orders", Cleaning(operation="remove_duplicates"))
+    editing.clean(workspace, "orders", Cleaning(operation="remove_duplicates"), computed_column)
     editing.read_again(workspace, "customers", ReadOptions())
     assert workspace.relationships == []
     editing.link(workspace, "orders", "customer_id", "customers", "customer_id")
-    editing.clean(workspace, "customers", Cleaning(operation="remove_duplicates"))
+    editing.clean(workspace, "customers", Cleaning(operation="remove_duplicates"), computed_column)
     assert list(map(str, workspace.relationships)) == ["orders.customer_id = customers.customer_id"]

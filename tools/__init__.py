@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from .analyses.statistics import STATISTICS_TOOL
-from .base import Outcome, Tool
+from .analyses.statistics import STATISTICS, STATISTICS_TOOL
+from .base import Outcome, Texts, Tool
 from .charts.obvious import obvious_chart
 from .charts.spec import PALETTE, Chart, ChartKind, plain_label
 from .charts.tool import CHART
@@ -17,9 +17,6 @@ from .tables.filter import FILTER
 from .tables.join import JOIN
 from .tables.lineage import AGGREGATES, resolve, scope_of, sources_of
 from .tables.lookup import LOOKUP, contents
-from .tables.measures import is_additive
-from .tables.periods import WEEKDAYS, Period, add_months, as_day, partial_period_notes
-from .tables.predicates import predicate_for
 from .tables.source_rows import source_rows
 from .tables.sql import SQL, parse_sql
 from .tables.top import TOP
@@ -39,29 +36,24 @@ __all__ = [
     "LOOKUP",
     "PALETTE",
     "SQL",
+    "STATISTICS",
     "STATISTICS_TOOL",
     "TOOLS",
     "TOP",
-    "WEEKDAYS",
     "Chart",
     "ChartKind",
     "CodeLimits",
     "Outcome",
-    "Period",
     "PythonSession",
+    "Texts",
     "Tool",
-    "add_months",
-    "as_day",
     "best_sandbox",
     "contents",
     "effect_of",
-    "is_additive",
     "obvious_chart",
     "own_tool",
     "parse_sql",
-    "partial_period_notes",
     "plain_label",
-    "predicate_for",
     "resolve",
     "scope_of",
     "source_rows",

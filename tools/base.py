@@ -4,13 +4,22 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Any, Generic, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
-from tabletrace.workspace import QueryError, Result, Workspace
+from tabletrace.workspace import QueryError, Result, Workspace, counted
 
 from .charts.spec import Chart
 
 Source = Annotated[str, Field(description="Name of a table, or of an earlier result such as r1.")]
+
+
+def _as_texts(value: Any) -> Any:
+    """Models often send one value where a list is wanted, or numbers where text is."""
+    items = [] if value in (None, "") else value if isinstance(value, list | tuple) else [value]
+    return [str(item) for item in items]
+
+
+Texts = Annotated[list[str], BeforeValidator(_as_texts)]
 
 
 class Arguments(BaseModel):
@@ -32,6 +41,10 @@ class Outcome:
     failed: bool = False
     handed_back: "tuple[tuple[str, dict[str, Any], Outcome], ...]" = ()
     """Each table or chart that code made, as a tool's name, its arguments and its outcome."""
+
+
+def summarise(result: Result) -> Outcome:
+    return Outcome(f"{result.title}: {counted(result.rows, 'row')}.", result)
 
 
 @dataclass(frozen=True)

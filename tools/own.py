@@ -8,9 +8,8 @@ from pydantic import create_model
 
 from tabletrace.workspace import Facts, QueryError, TabletraceError, Workspace, to_frame
 
-from .base import Arguments, Outcome, Source, Tool
+from .base import Arguments, Outcome, Source, Tool, summarise
 from .sandbox.handed import cells_of, keep_cells
-from .tables.aggregate import summarise
 
 
 def own_tool(function: Callable[..., Any], owner: str) -> Tool[Any]:

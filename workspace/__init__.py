@@ -3,23 +3,46 @@
 from . import editing
 from .catalog import quality
 from .catalog.copying import copy_workspace
+from .catalog.natures import is_additive, nature_of
 from .catalog.profile import ID_WORDS
 from .catalog.relationships import join_path
-from .catalog.tables import Cleaning, CleaningStep, Definition, Operation, Privacy, Profile, Relationship, Table
-from .catalog.workspace import STORED_ROWS, Workspace
-from .cleaning.rewrites import rewrite
+from .catalog.tables import (
+    Cleaning,
+    CleaningStep,
+    Definition,
+    Operation,
+    Privacy,
+    Profile,
+    Relationship,
+    Table,
+    definition_premise,
+    key_premise,
+)
+from .catalog.traits import Traits, traits_of
+from .catalog.workspace import STORED_ROWS, Workspace, open_workspace
+from .cleaning.rewrites import Formulas, rewrite
 from .cleaning.working_copy import Measurement
-from .conditions import Condition, Operator, Texts
 from .database import READ_ONLY, STORAGE_VERSION, Cancellation, Database, Limits, current_cancellation, stoppable
 from .errors import IntakeError, InUseError, QueryError, StorageError, TabletraceError
-from .formatting import BLANK, clipped, counted, format_cell, format_number, format_period, listed
+from .formatting import BLANK, clipped, counted, format_cell, format_number, format_period, listed, spoken
 from .frames import arrow_to_frame, labels_of, rows_to_frame, to_csv, to_frame, to_parquet, without_decimals
 from .intake import Progress
 from .intake.limits import MB
-from .names import distinct_labels, fold, label_key, name_words, nearest, quoted, safe_name, shortens, singular
-from .privacy import ModelView, Outline, hidden_in
+from .names import (
+    distinct_labels,
+    fold,
+    function_kinds,
+    label_key,
+    name_words,
+    nearest,
+    quoted,
+    safe_name,
+    shortens,
+    singular,
+)
+from .privacy import hidden_in, model_view, outline_of
 from .receipt import ColumnType, ReadOptions, Receipt, line_account
-from .schema import NO_END, Column, Facts, Relation, Result, Row, decode_rows, rows_of, typed_columns
+from .schema import NO_END, Column, Facts, Kind, Nature, Relation, Result, Row, decode_rows, rows_of, typed_columns
 from .sql import as_float, build, named, ordered, render, select, term
 from .temporary import TemporaryFolder, remove_all, sweep
 
@@ -36,18 +59,17 @@ __all__ = [
     "CleaningStep",
     "Column",
     "ColumnType",
-    "Condition",
     "Database",
     "Definition",
     "Facts",
+    "Formulas",
     "InUseError",
     "IntakeError",
+    "Kind",
     "Limits",
     "Measurement",
-    "ModelView",
+    "Nature",
     "Operation",
-    "Operator",
-    "Outline",
     "Privacy",
     "Profile",
     "Progress",
@@ -62,7 +84,7 @@ __all__ = [
     "Table",
     "TabletraceError",
     "TemporaryFolder",
-    "Texts",
+    "Traits",
     "Workspace",
     "arrow_to_frame",
     "as_float",
@@ -72,22 +94,30 @@ __all__ = [
     "counted",
     "current_cancellation",
     "decode_rows",
+    "definition_premise",
     "distinct_labels",
     "editing",
     "fold",
     "format_cell",
     "format_number",
     "format_period",
+    "function_kinds",
     "hidden_in",
+    "is_additive",
     "join_path",
+    "key_premise",
     "label_key",
     "labels_of",
     "line_account",
     "listed",
+    "model_view",
     "name_words",
     "named",
+    "nature_of",
     "nearest",
+    "open_workspace",
     "ordered",
+    "outline_of",
     "quality",
     "quoted",
     "remove_all",
@@ -99,12 +129,14 @@ __all__ = [
     "select",
     "shortens",
     "singular",
+    "spoken",
     "stoppable",
     "sweep",
     "term",
     "to_csv",
     "to_frame",
     "to_parquet",
+    "traits_of",
     "typed_columns",
     "without_decimals",
 ]

@@ -3,23 +3,25 @@
 import re
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path, PurePath
-from typing import IO
+from typing import IO, Literal
 from uuid import uuid4
 
 from .catalog.profile import profile_columns, role_of
 from .catalog.relationships import best_named, guess_links, infer_links, measure_link
+from .catalog.stored import Change
 from .catalog.tables import Cleaning, CleaningStep, Privacy, Relationship, Table
-from .catalog.workspace import Change, Workspace
+from .catalog.workspace import Workspace
+from .cleaning.rewrites import Formulas
 from .cleaning.working_copy import WorkingCopy
 from .errors import IntakeError, QueryError
 from .intake import Incoming, Progress, limits, read_file
 from .names import quoted, safe_name
 from .privacy import hidden_in
 from .receipt import ReadOptions
-from .schema import Column, Relation
+from .schema import Column, Nature, Relation, Role
 
 
 def _silent(fraction: float, doing: str) -> None:
@@ -142,10 +144,12 @@ def _publish(change: Change, table: Table, columns: list[Column]) -> Table:
     """Profile the table's new rows, give it a new version, and bring its links up to date."""
     rows, profiles = profile_columns(change.cursor, quoted(table.name), columns)
     old = change.tables.get(table.name)
-    descriptions = {column.name: column.description for column in old.columns} if old else {}
     for column in columns:
-        column.role = role_of(column, profiles[column.name], rows)
-        column.origin, column.description = (table.name, column.name), descriptions.get(column.name, "")
+        before = next((other for other in old.columns if other.name == column.name), column) if old else column
+        column.description, column.as_is = before.description, before.as_is
+        column.nature = before.nature if before.numeric == column.numeric else ""
+        column.role = _corrected_role(column) or role_of(column, profiles[column.name], rows)
+        column.origin = table.name, column.name
     version = change.knowledge.last_version + 1
     table = table.model_copy(update={"columns": columns, "rows": rows, "profiles": profiles, "version": version})
     change.put_table(table)
@@ -154,7 +158,7 @@ def _publish(change: Change, table: Table, columns: list[Column]) -> Table:
         if table.name not in (link.table, link.parent):
             links.append(link)
         elif all(change.tables[name].find(column) for name, column in link.ends):
-            again = _measured(change, link.table, link.column, link.parent, link.key)
+            again = _measured(change, link.table, link.column, link.parent, link.key, link.also)
             links.append(again.model_copy(update={"guessed": link.guessed}))
     if old is None or not any(table.name in (link.table, link.parent) for link in change.knowledge.relationships):
         links += infer_links(change.cursor, table, [other for other in change.tables.values() if other is not table])
@@ -167,12 +171,46 @@ def _publish(change: Change, table: Table, columns: list[Column]) -> Table:
     return change.tables[table.name]
 
 
+def _corrected_role(column: Column) -> Role | None:
+    roles: dict[str, Role | None] = {"": None, "id": "id", "label": "category"}
+    return roles.get(column.nature, "measure")
+
+
+def correct(workspace: Workspace, name: str, column: str, nature: Nature | Literal[""], as_is: bool = False) -> None:
+    """Say what a column is. No nature leaves it to the catalog, and `as_is` turns the catalog's traits off."""
+    table = workspace.table(name)
+    target = table.column(column)
+    if nature not in ("", "id", "label") and not target.numeric:
+        raise QueryError(f"{target.label} holds no numbers. Change its type first.")
+    corrected = target.but(nature=nature, as_is=as_is)
+    corrected.role = _corrected_role(corrected) or role_of(corrected, table.profiles[target.name], table.rows)
+    with workspace.change() as change:
+        # Earlier answers may have added up what is now averaged.
+        version = change.knowledge.last_version + 1
+        columns = [corrected if other is target else other for other in table.columns]
+        change.put_table(table.model_copy(update={"columns": columns, "version": version}))
+        change.learn(last_version=version)
+
+
+def profile_again(workspace: Workspace, name: str) -> None:
+    with workspace.change() as change:
+        table = change.tables[name]
+        change.put_table(
+            table.model_copy(update={"profiles": profile_columns(change.cursor, quoted(name), table.columns)[1]})
+        )
+
+
 def _mark_references(change: Change) -> None:
     """A number that refers to another table is an id, whatever its name."""
     for link in change.knowledge.relationships:
         table = change.tables[link.table]
         referring = table.column(link.column)
-        if referring.role == "measure" and change.tables[link.parent].column(link.key).role == "id":
+        if (
+            referring.role == "measure"
+            and not referring.nature
+            and not link.also
+            and change.tables[link.parent].column(link.key).role == "id"
+        ):
             columns = [column.but(role="id") if column is referring else column for column in table.columns]
             change.put_table(table.model_copy(update={"columns": columns}))
 
@@ -190,35 +228,33 @@ def remove(workspace: Workspace, name: str) -> None:
         change.forget_table(table.name)
         change.learn(
             relationships=[link for link in workspace.relationships if table.name not in (link.table, link.parent)],
-            definitions=[
-                found for found in workspace.definitions if table.name not in (found.table, *dict(found.conditions))
-            ],
+            definitions=[found for found in workspace.definitions if found.table != table.name],
         )
     if all(other.upload != table.upload for other in workspace.tables.values()):
         (workspace.folder / "uploads" / table.upload).unlink(missing_ok=True)
 
 
-def preview_cleaning(workspace: Workspace, name: str, cleaning: Cleaning) -> CleaningStep:
+def preview_cleaning(workspace: Workspace, name: str, cleaning: Cleaning, formulas: Formulas) -> CleaningStep:
     table = workspace.table(name)
-    with closing(WorkingCopy(workspace.database, quoted(table.name), table, table)) as copy:
+    with closing(WorkingCopy(workspace, formulas, quoted(table.name), table, table)) as copy:
         return copy.apply(cleaning)
 
 
-def clean(workspace: Workspace, name: str, cleaning: Cleaning) -> CleaningStep:
+def clean(workspace: Workspace, name: str, cleaning: Cleaning, formulas: Formulas) -> CleaningStep:
     table = workspace.table(name)
-    with closing(WorkingCopy(workspace.database, quoted(table.name), table, table)) as copy:
+    with closing(WorkingCopy(workspace, formulas, quoted(table.name), table, table)) as copy:
         step = copy.apply(cleaning)
         _adopt(workspace, table, copy, [*table.steps, step])
     return step
 
 
-def undo(workspace: Workspace, name: str, index: int) -> None:
+def undo(workspace: Workspace, name: str, index: int, formulas: Formulas) -> None:
     """Take out one step, and run the others again from the uploaded table."""
     table = workspace.table(name)
     if not 0 <= index < len(table.steps):
         raise QueryError(f"{table.name} has no cleaning step {index + 1}.")
     uploaded = Relation(name=table.name, columns=table.uploaded_columns, rows=table.receipt.rows)
-    with closing(WorkingCopy(workspace.database, f"uploaded.{quoted(table.name)}", uploaded, table)) as copy:
+    with closing(WorkingCopy(workspace, formulas, f"uploaded.{quoted(table.name)}", uploaded, table)) as copy:
         steps = []
         for step in table.steps[:index] + table.steps[index + 1 :]:
             try:
@@ -259,17 +295,22 @@ def withhold(workspace: Workspace, hidden: list[tuple[str, str]], send_values: b
         change.learn(privacy=Privacy(hidden=names, send_values=send_values, edition=workspace.privacy.edition + 1))
 
 
-def _measured(change: Change, table: str, column: str, parent: str, key: str) -> Relationship:
-    child_table, parent_table = change.tables[table], change.tables[parent]
-    return measure_link(change.cursor, child_table, child_table.column(column), parent_table, parent_table.column(key))
+Pairs = Sequence[tuple[str, str]]
 
 
-def link(workspace: Workspace, table: str, column: str, parent: str, key: str) -> Relationship:
+def _measured(change: Change, table: str, column: str, parent: str, key: str, also: Pairs) -> Relationship:
+    child, holder = change.tables[table], change.tables[parent]
+    further = [(child.column(ours), holder.column(theirs)) for ours, theirs in also]
+    return measure_link(change.cursor, child, child.column(column), holder, holder.column(key), further)
+
+
+def link(workspace: Workspace, table: str, column: str, parent: str, key: str, also: Pairs = ()) -> Relationship:
+    """`also` holds the further columns of a key of several."""
     table, parent = workspace.table(table).name, workspace.table(parent).name
     if table == parent:
         raise QueryError("A relationship needs two different tables.")
     with workspace.change() as change:
-        added = _measured(change, table, column, parent, key)
+        added = _measured(change, table, column, parent, key, also)
         if not added.matched:
             raise QueryError(f"No value of {table}.{added.column} is in {parent}.{added.key}, so they cannot join.")
         change.learn(

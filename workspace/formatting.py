@@ -29,6 +29,7 @@ def format_number(value: int | float | Decimal, unit: str = "", places: int | No
     sign = "-" if rounded < 0 else ""
     if unit in ("", "%"):
         return f"{sign}{digits}{unit}"
+    unit = unit.removesuffix("s") if digits == "1" and unit in ("days", "hours", "points") else unit
     return f"{sign}{digits} {unit}" if unit[-1].isalpha() else f"{sign}{unit}{digits}"
 
 
@@ -53,7 +54,7 @@ def format_cell(value: Any, column: Column) -> str:
     if isinstance(value, dt.date):
         return "no end" if value.year >= NO_END.year else format_period(value, column.period)
     if isinstance(value, int | float | Decimal) and column.role not in ("id", "time"):
-        return format_number(value, column.unit, column.places)
+        return format_number(100 * value, "%") if column.fraction else format_number(value, column.unit, column.places)
     return str(value)
 
 
@@ -67,3 +68,8 @@ def listed(items: Sequence[str], last: str = "and") -> str:
 
 def clipped(text: str, length: int) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def spoken(header: str) -> str:
+    """A header inside a sentence."""
+    return " ".join(header.replace("_", " ").split()) or header

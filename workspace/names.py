@@ -20,6 +20,15 @@ def _keywords() -> frozenset[str]:
     return frozenset(word for (word,) in rows) | {"values", "rowid"}
 
 
+@cache
+def function_kinds() -> dict[str, str]:
+    """Each of DuckDB's functions, and whether it is a scalar, an aggregate and so on."""
+    with duckdb.connect() as connection:
+        return dict(
+            connection.execute("SELECT DISTINCT function_name, function_type FROM duckdb_functions()").fetchall()
+        )
+
+
 def fold(text: str) -> str:
     """Lower case without Latin accents, for comparing what people type with what files hold."""
     if text.isascii():

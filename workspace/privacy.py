@@ -1,14 +1,16 @@
 """The workspace as a model may know it. What is withheld is absent here, so no prompt or query can come by it."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from dataclasses import replace
 
+import sqlglot
 from sqlglot import exp
 
-from .catalog.tables import Privacy, Table
-from .catalog.workspace import Change, Workspace
-from .names import safe_name
-from .schema import Row
+from .catalog.tables import Definition, Privacy, Table
+from .catalog.workspace import CatalogView, Workspace
+from .names import name_words, safe_name
+
+NO_EDITION = -1
+"""No result has it."""
 
 
 def hidden_in(privacy: Privacy, table: Table) -> set[str]:
@@ -22,36 +24,37 @@ def hidden_in(privacy: Privacy, table: Table) -> set[str]:
     return {column.name for column in table.columns if not headers.isdisjoint((column.label, *column.sources))}
 
 
-class ModelView(Workspace):
+def model_view(whole: Workspace) -> Workspace:
     """The tables without their hidden columns, and only the results that were made through such a view."""
+    hidden = {table.name: hidden_in(whole.privacy, table) for table in whole.tables.values()}
+    narrowed = (_without(table, hidden[table.name]) for table in whole.tables.values())
+    tables = {table.name: table for table in narrowed if table.columns}
+    database = whole.database.narrowed(
+        {table.name: [column.name for column in table.columns] for table in tables.values() if table.withheld}
+    )
+    shown = {(table.name, column.name) for table in tables.values() for column in table.columns}
+    known = {
+        "relationships": [link for link in whole.relationships if link.ends <= shown],
+        "removed_relationships": [],
+        "definitions": _not_built_on({name for names in hidden.values() for name in names}, whole.definitions),
+    }
+    catalog = CatalogView(whole.catalog, tables, whole.knowledge.model_copy(update=known), whole.privacy.edition)
+    return Workspace(whole.folder, database, catalog)
 
-    def __init__(self, whole: Workspace) -> None:
-        self._whole, self.folder, self.edition = whole, whole.folder, whole.privacy.edition
-        self.known_totals = {}
-        narrowed = (_without(table, hidden_in(whole.privacy, table)) for table in whole.tables.values())
-        self.tables = {table.name: table for table in narrowed if table.columns}
-        self.database = whole.database.narrowed(
-            {table.name: [column.name for column in table.columns] for table in self.tables.values() if table.withheld}
+
+def _not_built_on(hidden: set[str], definitions: list[Definition]) -> list[Definition]:
+    """Nor on a definition that is."""
+    secret = {tuple(name_words(name)) for name in hidden}
+    kept = [
+        definition
+        for definition in definitions
+        if not any(
+            tuple(name_words(column.name)) in secret
+            for column in sqlglot.parse_one(definition.formula, read="duckdb").find_all(exp.Column)
         )
-        shown = {(table.name, column.name) for table in self.tables.values() for column in table.columns}
-        definitions = [
-            definition
-            for definition in whole.definitions
-            if not definition.column or (definition.table, definition.column) in shown
-            if all((table, condition.column) in shown for table, condition in definition.conditions)
-        ]
-        links = [link for link in whole.relationships if link.ends <= shown]
-        self.knowledge = whole.knowledge.model_copy(update={"relationships": links, "definitions": definitions})
-        self._catch_up()
-
-    def _catch_up(self) -> None:
-        self.results = {name: result for name, result in self._whole.results.items() if result.edition == self.edition}
-
-    @contextmanager
-    def change(self) -> Iterator[Change]:
-        with self._whole.change() as change:
-            yield change
-        self._catch_up()
+    ]
+    gone = {definition.name for definition in definitions if definition not in kept}
+    return _not_built_on(hidden | gone, kept) if gone else kept
 
 
 def _without(table: Table, hidden: set[str]) -> Table:
@@ -64,18 +67,14 @@ def _without(table: Table, hidden: set[str]) -> Table:
     )
 
 
-class Outline(Workspace):
-    """Names, types and keys, with no cell value and no database behind them."""
-
-    def __init__(self, shown: Workspace) -> None:
-        no_values: dict[str, object] = {"low": None, "high": None, "values": []}
-        self.tables = {
-            name: table.model_copy(
-                update={"profiles": {key: found.model_copy(update=no_values) for key, found in table.profiles.items()}}
-            )
-            for name, table in shown.tables.items()
-        }
-        self.results, self.knowledge = {}, shown.knowledge.model_copy(update={"definitions": []})
-
-    def fetch(self, query: exp.Expr | str, max_rows: int | None = None) -> list[Row]:
-        return []
+def outline_of(shown: Workspace) -> Workspace:
+    """Names, types and keys, with no cell value and no rows behind them."""
+    no_values: dict[str, object] = {"low": None, "high": None, "values": []}
+    tables = {
+        name: table.model_copy(
+            update={"profiles": {key: found.model_copy(update=no_values) for key, found in table.profiles.items()}}
+        )
+        for name, table in shown.tables.items()
+    }
+    catalog = CatalogView(shown.catalog, tables, shown.knowledge.model_copy(update={"definitions": []}), NO_EDITION)
+    return replace(shown, catalog=catalog, shows_rows=False, memo={})

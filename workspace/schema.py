@@ -13,6 +13,9 @@ from .names import fold, name_words, nearest
 
 Kind = Literal["integer", "decimal", "float", "text", "date", "timestamp", "boolean"]
 Role = Literal["measure", "category", "time", "id", "text"]
+Nature = Literal["amount", "typical", "rate", "level", "id", "label"]
+"""How values combine. An amount adds up; a typical value can, but is usually averaged; a rate or price never does;
+a level is taken at its latest date."""
 Row = list[Any]
 NO_END = dt.date(2999, 1, 1)
 """Dates from here on, such as 9999-12-31, are how systems write that something has not ended."""
@@ -67,6 +70,14 @@ class Column(BaseModel):
     """The grain, where dates were cut to months, years and so on."""
     row_key: str = ""
     """After a join that repeats this column's rows: the column that tells those rows apart."""
+    nature: Nature | Literal[""] = ""
+    """Where the user or a formula has settled it."""
+    as_is: bool = False
+    """The user wants no trait of the catalog applied to it."""
+    order: tuple[str, ...] = ()
+    """Its labels, where they have an order of their own."""
+    fraction: bool = False
+    """Its 0.25 reads as 25%."""
 
     @property
     def numeric(self) -> bool:
@@ -114,11 +125,25 @@ class Facts(BaseModel):
     title: str
     scope: list[str] = []
     """In words, each filter that the rows went through, those of earlier results included."""
+    setting: str = ""
+    """The same as a colleague would say it, such as "in the North in 2024"."""
+    passing: str = ""
+    """The conditions on its groups, in words."""
     rows_used: int | None = None
     ranked_by: str = ""
     descending: bool = False
+    within: list[str] = []
+    """The columns for each of whose values it is ranked."""
     notes: list[str] = []
     warnings: list[str] = []
+    breaches: list[str] = []
+    """Where it goes against what the catalog knows: a note if the user asked for that, otherwise a warning."""
+    premises: dict[str, str] = {}
+    """The keys and definitions that it rests on, each as it then stood."""
+    query: dict[str, Any] | None = None
+    """The query that makes it from the loaded tables, if there is one."""
+    follows: str = ""
+    """The result of the step before, which its own SQL need not read."""
     computed: bool = False
     """The SQL gives the inputs of a calculation, such as a test, rather than these rows."""
     from_own_tool: bool = False

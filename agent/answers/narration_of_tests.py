@@ -24,9 +24,9 @@ def _significant(row: dict[str, Any]) -> bool:
     return row["p-value"] is not None and row["p-value"] < SIGNIFICANCE
 
 
-def narrate_test(result: Result, cells: list[Row]) -> str:
+def narrate_test(result: Result, cells: list[Row], where: str) -> str:
     rows = [dict(zip((column.label for column in result.columns), row, strict=True)) for row in cells]
-    first, where = rows[0], f" where {listed(result.scope)}" if result.scope else ""
+    first = rows[0]
     if "p-value" not in first:
         return f"{result.title}: {listed([str(row[0]) for row in cells[:15]])}."
     verdict = "statistically significant" if _significant(first) else "not statistically significant"

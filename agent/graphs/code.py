@@ -130,7 +130,10 @@ class Coder:
         ):
             return None
         return Finish(
-            narrate(self._run.workspace, results[-1]), results=[results[-1].name], warnings=[UNFINISHED], composed=True
+            narrate(self._run.workspace, results[-1]).text,
+            results=[results[-1].name],
+            warnings=[UNFINISHED],
+            composed=True,
         )
 
     def _has_result(self) -> bool:

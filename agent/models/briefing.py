@@ -2,7 +2,7 @@
 
 import re
 
-from tabletrace.workspace import Column, Relationship, Result, Table, Workspace, clipped, format_cell, join_path
+from tabletrace.workspace import Column, Relationship, Result, Table, Workspace, clipped, format_cell, join_path, quoted
 
 from ..events import Observation
 from ..reader.linker import Linked, table_of
@@ -71,14 +71,10 @@ def schema_for(workspace: Workspace, linked: Linked) -> str:
 
 
 def definitions_for(workspace: Workspace) -> str:
-    lines = []
-    for definition in workspace.definitions:
-        tests = " and ".join(
-            f"{t}.{c.column} {c.operator} {', '.join(c.values)}".strip() for t, c in definition.conditions
-        )
-        what = f"{definition.table}.{definition.column}" if definition.column else f"rows of {definition.table}"
-        lines.append(f"-- {definition.name!r} means {what}{f' where {tests}' * bool(tests)}")
-    return "\n".join(lines)
+    return "\n".join(
+        f"-- {quoted(definition.name)} means {definition.formula}, in {definition.table}. Formulas can use it by name."
+        for definition in workspace.definitions
+    )
 
 
 def preview_of(result: Result, rows: int = 15) -> str:

@@ -4,12 +4,14 @@ from dataclasses import dataclass, replace
 
 from sqlglot import exp
 
-from tabletrace.tools import Period, predicate_for
-from tabletrace.workspace import Column, Condition, Workspace, build, term
+from tabletrace.query import Query, compile_query
+from tabletrace.workspace import Column, Workspace, build
 
+from ..reading import Unanswerable
+from .adapter import condition_of
 from .linker import ConditionReader, Conditions, Linked, Stream, link, settle_readings, table_of
 from .linker.readings import settle_chart_words
-from .parsed import Test, Unanswerable
+from .parsed import Test
 
 
 @dataclass
@@ -72,19 +74,11 @@ def hints_for(workspace: Workspace, question: str, earlier: Hints | None = None,
 def condition_sql(workspace: Workspace, test: Test) -> exp.Expr:
     """The shortest SQL for a test, since a small model has to copy it. Raises QueryError for absent values."""
     column, table = test.column, table_of(test.column)
-    if test.against:
-        return build(f"$x {test.operator} $y", x=column, y=test.against)
     if test.against_mean:
         return build(f"$x {test.operator} (SELECT AVG($x) FROM {table})", x=column)
-    condition = Condition.model_validate({"column": column.name, "operator": test.operator, "values": test.values})
-    sql = predicate_for(workspace, workspace.tables[table], [condition]).sql
-    periods = [Period.parse(value) for value in test.values] if column.temporal and test.operator == "=" else []
-    if periods and all(period.grain == "year" for period in periods):
-        year, years = build("YEAR($x)", x=column), [term(period.start.year) for period in periods]
-        return year.eq(years[0]) if len(years) == 1 else year.isin(*years)
+    rows = Query(table=table, show=("*",), where=condition_of(workspace, table, [test]))
+    sql = compile_query(workspace, rows).visible.args["where"].this
     for node in list(sql.find_all(exp.Cast)):
         if node.this.is_string:
             node.replace(node.this)
-    if isinstance(sql, exp.Not) and isinstance(sql.this.unnest(), exp.EQ):
-        return term(column).neq(sql.this.unnest().expression)
-    return sql
+    return sql  # type: ignore[no-any-return]

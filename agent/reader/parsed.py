@@ -1,9 +1,12 @@
-"""A question as a typed query, whoever read it: the built-in grammar, or a model through its SQL."""
+"""What the grammar makes of a question, before the adapter writes it as a query."""
 
 from dataclasses import dataclass, field
 from typing import Any
 
-from tabletrace.workspace import Column, Relationship
+from tabletrace.workspace import Column, Definition, Relationship, safe_name
+
+DEFINED = "defined"
+"""The function of a column that stands in for a definition."""
 
 
 @dataclass(frozen=True)
@@ -91,9 +94,14 @@ class Query:
         return [column for column in found if column]
 
 
-class Unanswerable(Exception):
-    """The question is declined, or needs one more word from the user."""
-
-    def __init__(self, text: str, options: list[str] | None = None, ask: bool = False) -> None:
-        super().__init__(text)
-        self.text, self.options, self.ask = text, options or [], ask
+def stand_in(definition: Definition) -> Column:
+    is_test = definition.kind == "condition"
+    return Column(
+        name=safe_name(definition.name),
+        label=definition.name,
+        kind="boolean" if is_test else "float",
+        role="category" if is_test else "measure",
+        origin=(definition.table, f"{DEFINED} {definition.name}"),
+        function=DEFINED,
+        nature="rate" if definition.kind == "figure" else "amount",
+    )

@@ -2,12 +2,13 @@
 
 from tabletrace.workspace import QueryError, listed
 
+from ..reader.adapter import reading_of
 from ..reader.grammar.cleaning_requests import cleaning_call
 from ..reader.grammar.suggestions import suggest
 from ..reader.grammar.understanding import understand
-from ..reader.parsed import Unanswerable
+from ..reading import Unanswerable
 from ..run import Finish
-from .program import answer_queries
+from .program import answer_readings
 from .stepwise import Steps, StepwiseReasoner
 
 OTHER_WAYS = "Try one of the questions offered, or connect an AI model for freer wording."
@@ -21,7 +22,13 @@ class BuiltinReasoner(StepwiseReasoner):
                 return Finish((yield cleaning).summary, composed=True)
             understanding = understand(workspace, question, [exchange.question for exchange in self.run.history])
             matched = f"I matched the question's words to the data: {listed(understanding.matches)}."
-            return (yield from answer_queries(workspace, understanding.queries, matched * bool(understanding.matches)))
+            return (
+                yield from answer_readings(
+                    workspace,
+                    [reading_of(workspace, query) for query in understanding.queries],
+                    matched if understanding.matches else "",
+                )
+            )
         except Unanswerable as refusal:
             if refusal.ask:
                 return Finish(

@@ -9,7 +9,7 @@ from uuid import uuid4
 from langchain.messages import AIMessage, AnyMessage, HumanMessage, SystemMessage, ToolCall, ToolMessage
 from pydantic import BaseModel, Field, ValidationError
 
-from tabletrace.workspace import Texts
+from tabletrace.tools import Texts
 
 from ..events import Revision
 from ..graphs.team import SPECIALISTS

@@ -233,13 +233,13 @@ def inspect(
 
     from rich.console import Console
 
-    from tabletrace.workspace import ReadOptions, TemporaryFolder, Workspace, editing, to_csv
+    from tabletrace.workspace import ReadOptions, TemporaryFolder, editing, open_workspace, to_csv
 
     from ..background import Job, heeding_stop
     from .tables import print_table
     from .text import plain
 
-    with _command(), TemporaryFolder() as folder, closing(Workspace(folder)) as workspace:
+    with _command(), TemporaryFolder() as folder, closing(open_workspace(folder)) as workspace:
         options = ReadOptions.checked(
             encoding=encoding,
             separator=separator,

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
 from tabletrace.agent import Mode, ModelChoice, Plan, PlanState
+from tabletrace.query import computed_column
 from tabletrace.workspace import (
     Cleaning,
     Progress,
@@ -177,10 +178,12 @@ class Session(Conversation):
         self._change_table("Removing", shown, lambda: editing.remove(self._workspace, shown.name))
 
     def clean_table(self, shown: Table, cleaning: Cleaning) -> None:
-        self._change_table("Cleaning", shown, lambda: editing.clean(self._workspace, shown.name, cleaning))
+        self._change_table(
+            "Cleaning", shown, lambda: editing.clean(self._workspace, shown.name, cleaning, computed_column)
+        )
 
     def undo_step(self, shown: Table, index: int) -> None:
-        self._change_table("Undoing", shown, lambda: editing.undo(self._workspace, shown.name, index))
+        self._change_table("Undoing", shown, lambda: editing.undo(self._workspace, shown.name, index, computed_column))
 
     def _load_within_quota(self, file: File, progress: Progress) -> None:
         self._registry.check_disk(self.person, 0 if isinstance(file, Path) else file.seek(0, 2))

@@ -9,7 +9,16 @@ from typing import IO
 
 from rapidfuzz import fuzz
 
-from tabletrace.workspace import Column, ReadOptions, Table, TabletraceError, TemporaryFolder, Workspace, editing
+from tabletrace.workspace import (
+    Column,
+    ReadOptions,
+    Table,
+    TabletraceError,
+    TemporaryFolder,
+    Workspace,
+    editing,
+    open_workspace,
+)
 
 from ..background import heeding_stop
 
@@ -40,7 +49,7 @@ def source_of(file: File) -> tuple[Path | IO[bytes], str]:
 
 def match_files(workspace: Workspace, files: Sequence[File]) -> list[Match]:
     matches: list[Match] = []
-    with TemporaryFolder() as folder, closing(Workspace(folder, workspace.database.limits)) as trial:
+    with TemporaryFolder() as folder, closing(open_workspace(folder, workspace.database.limits)) as trial:
         for source, name in map(source_of, files):
             found = len(matches)
             for new in editing.load(trial, source, name, ReadOptions(), heeding_stop()):
@@ -64,6 +73,16 @@ def _overlap(old: Table, new: Table) -> float:
     return 1 - (len(_only_in(old, new)) - len(_renames(old, new)) * 0.9) / len(old.uploaded_columns)
 
 
+def _same_range(old: Table, before: Column, new: Table, after: Column) -> bool:
+    was, now = old.profiles.get(before.name), new.profiles.get(after.name)
+    if not (was and now and before.numeric and was.high and now.high) or (before.unit, before.places) != (
+        after.unit,
+        after.places,
+    ):
+        return False
+    return bool(0.5 <= float(now.high) / float(was.high) <= 2)
+
+
 def _renames(old: Table, new: Table) -> dict[str, str]:
     missing, added = _only_in(old, new), _only_in(new, old)
     anchored = len(missing) < len(old.uploaded_columns)
@@ -77,7 +96,10 @@ def _renames(old: Table, new: Table) -> dict[str, str]:
         shared = len(values[0] & values[1]) / max(1, min(map(len, values)))
         in_place = anchored and old.uploaded_columns.index(before) == new.uploaded_columns.index(after)
         alike = fuzz.token_set_ratio(before.name.replace("_", " "), after.name.replace("_", " ")) / 100
-        return max(shared, alike - 0.1, MIN_EVIDENCE * in_place) + 0.1 * in_place
+        # Its place only backs up what its name or its values suggest.
+        return (
+            max(shared, alike - 0.1) + (0.15 if in_place else 0) + (0.15 if _same_range(old, before, new, after) else 0)
+        )
 
     renames: dict[str, str] = {}
     pairs = sorted(((evidence(b, a), b.label, a.label) for b in missing for a in added), reverse=True)

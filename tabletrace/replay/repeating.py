@@ -1,14 +1,25 @@
 """Repeat a conversation's cleaning and queries on new files, with no model."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel
 
 from tabletrace.agent import Answer, Event, Rerun, moved_periods
+from tabletrace.query import check_definition, computed_column
 from tabletrace.tools import Tool
-from tabletrace.workspace import Privacy, QueryError, ReadOptions, Table, TabletraceError, Workspace, editing
+from tabletrace.workspace import (
+    Definition,
+    Privacy,
+    QueryError,
+    ReadOptions,
+    Table,
+    TabletraceError,
+    Workspace,
+    editing,
+)
 
 from ..background import heeding_stop
 from ..turn import Turn
@@ -121,9 +132,12 @@ def _clean(table: Table, new: Workspace) -> list[str]:
                 )
                 if not cleaning.labels:
                     continue
-            editing.clean(new, table.name, cleaning)
+            editing.clean(new, table.name, cleaning, computed_column)
         except QueryError as error:
             misfits.append(f"The cleaning step “{step.description}” no longer fits {table.name}. {error}")
+    for corrected in [column for column in table.columns if column.nature or column.as_is]:
+        with suppress(QueryError):
+            editing.correct(new, table.name, corrected.name, corrected.nature, corrected.as_is)
     for column in [None, *table.columns]:
         text = column.description if column else table.description
         if text and (column is None or new.tables[table.name].find(column.name)):
@@ -141,13 +155,16 @@ def _carry_knowledge(old: Workspace, new: Workspace) -> list[str]:
     sure = {link.ends for link in new.relationships if not link.guessed}
     for link in [link for link in old.relationships if not link.guessed and link.ends not in sure]:
         try:
-            editing.link(new, link.table, link.column, link.parent, link.key)
+            editing.link(new, link.table, link.column, link.parent, link.key, link.also)
         except QueryError as error:
             misfits.append(f"The key {link} no longer fits. {error}")
-    kept = [
-        d for d in old.definitions if exists(d.table, d.column) and all(exists(t, c.column) for t, c in d.conditions)
-    ]
-    misfits += [f"The definition of “{d.name}” no longer fits." for d in old.definitions if d not in kept]
+    kept: list[Definition] = []
+    for definition in old.definitions:
+        try:
+            check_definition(new.with_definitions(old.definitions), definition)
+            kept.append(definition)
+        except QueryError as error:
+            misfits.append(f"The definition of “{definition.name}” no longer fits. {error}")
     hidden = list(old.privacy.hidden)
     for table in {table for table, column in old.privacy.hidden if table in new.tables and not exists(table, column)}:
         # A hidden column may be here under a name that nobody matched.

@@ -2,6 +2,7 @@
 
 import datetime as dt
 import errno
+import os
 import re
 import shutil
 import threading
@@ -10,17 +11,21 @@ from contextlib import contextmanager
 from pathlib import Path
 from uuid import uuid4
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field, PositiveInt, ValidationError
 
 from tabletrace.agent import EVENT, Answer, Event, Question
 from tabletrace.workspace import READ_ONLY, Database, InUseError, Limits, StorageError, TemporaryFolder
 
-FORMAT = 1
+from .migration import migrated
+
+FORMAT = 2
+EVENT_FILES = {1: "events.jsonl", 2: "turns.jsonl"}
+"""Each format has its own, so that a migration which is cut short can start again."""
 ID = re.compile(r"[0-9a-f]{32}")
 
 
 class About(BaseModel):
-    format: int = FORMAT
+    format: PositiveInt = FORMAT
     id: str = Field(default_factory=lambda: uuid4().hex)
     created: dt.datetime = Field(default_factory=lambda: dt.datetime.now(dt.UTC))
     title: str = ""
@@ -86,6 +91,21 @@ class Store:
             raise StorageError("This conversation was saved by a newer Tabletrace. Upgrade to open it.")
         return cls(folder, about.model_copy(update={"id": identity}))
 
+    @property
+    def _events(self) -> Path:
+        return self.folder / EVENT_FILES[self.about.format]
+
+    def bring_up_to_date(self, limits: Limits) -> None:
+        if self.about.format == FORMAT:
+            return
+        old, lines = self._events, migrated(self.folder, self.lines(), limits)
+        with _at_home("saved"), (self.folder / EVENT_FILES[FORMAT]).open("wb") as file:
+            file.write(b"".join(b"\n" + line for line in lines))
+            file.flush()
+            os.fsync(file.fileno())
+        self.update(format=FORMAT)
+        old.unlink(missing_ok=True)
+
     def update(self, **changes: object) -> None:
         with self._lock, _at_home("saved"):
             about = self.about.model_copy(update=changes)
@@ -98,12 +118,12 @@ class Store:
     def append(self, *events: Event) -> None:
         if self.keep:
             # The line feed goes first, so that a line cut short by a crash cannot spoil the next.
-            with self._lock, _at_home("saved"), (self.folder / "events.jsonl").open("ab") as file:
+            with self._lock, _at_home("saved"), self._events.open("ab") as file:
                 file.write(b"".join(b"\n" + EVENT.dump_json(event) for event in events))
 
     def lines(self) -> list[bytes]:
         try:
-            return list(filter(None, (self.folder / "events.jsonl").read_bytes().split(b"\n")))
+            return list(filter(None, self._events.read_bytes().split(b"\n")))
         except FileNotFoundError:
             return []
         except OSError as error:

@@ -1,11 +1,10 @@
 """An answer whose figures can be clicked, and the dialog that leads a figure to its cell, SQL and rows."""
 
-import re
 from typing import Any
 
 import streamlit as st
 
-from tabletrace.agent import HEADINGS, Answer, Figure, lineage
+from tabletrace.agent import Answer, Figure, lineage
 from tabletrace.tools import source_rows
 from tabletrace.workspace import Workspace, counted
 
@@ -13,7 +12,6 @@ from .grids import show_rows
 from .text import labelled, literal
 
 LONG_ANSWER = 260
-HEADING = re.compile("\n\n(" + "|".join(map(re.escape, HEADINGS)) + ")\n")
 # Only textContent is ever set, so nothing in an answer can become markup.
 SCRIPT = """
 export default function ({ data, parentElement, setTriggerValue }) {
@@ -41,22 +39,25 @@ export default function ({ data, parentElement, setTriggerValue }) {
 
 def _pieces(answer: Answer, by_model: bool) -> list[dict[str, Any]]:
     pieces: list[dict[str, Any]] = []
-    position, bold = 0, False
-    paired = by_model and answer.text.count("**") % 2 == 0
+    bold, paired = False, by_model and answer.text.count("**") % 2 == 0
 
     def add_prose(text: str) -> None:
         nonlocal bold
-        for place, section in enumerate(HEADING.split(text)):
-            for at, part in enumerate(section.split("**") if paired else [section]):
-                bold = bold != (at > 0)
-                pieces.append({"text": part, "bold": bold, "heading": place % 2})
+        for at, part in enumerate(text.split("**") if paired else [text]):
+            bold = bold != (at > 0)
+            pieces.append({"text": part, "bold": bold})
 
-    for index, figure in enumerate(answer.figures):
-        add_prose(answer.text[position : figure.start])
-        title = figure.fault or "Traced to a result. Click for its cell, SQL and rows."
-        pieces.append({"text": figure.text, "figure": index, "failed": bool(figure.fault), "title": title})
-        position = figure.start + len(figure.text)
-    add_prose(answer.text[position:])
+    for section, _ in answer.parts():
+        position = section.start
+        if section.heading:
+            pieces.append({"text": section.heading, "heading": True})
+        for index, figure in enumerate(answer.figures):
+            if section.start <= figure.start < section.end:
+                add_prose(answer.text[position : figure.start])
+                title = figure.fault or "Traced to a result. Click for its cell, SQL and rows."
+                pieces.append({"text": figure.text, "figure": index, "failed": bool(figure.fault), "title": title})
+                position = figure.start + len(figure.text)
+        add_prose(answer.text[position : section.end])
     return pieces
 
 
@@ -65,7 +66,7 @@ def show_answer(workspace: Workspace, answer: Answer, key: str, by_model: bool) 
     component = st.components.v2.component(
         "answer", html='<div class="tt-answer"></div>', js=SCRIPT, isolate_styles=False
     )
-    data = {"pieces": _pieces(answer, by_model), "long": len(HEADING.split(answer.text)[0]) > LONG_ANSWER}
+    data = {"pieces": _pieces(answer, by_model), "long": len(answer.parts()[0][1]) > LONG_ANSWER}
     clicked = component(data=data, key=f"answer-{key}", on_figure_change=lambda: None).get("figure")
     if clicked is not None and int(clicked) < len(answer.figures):
         _explain(workspace, answer.figures[int(clicked)])

@@ -4,6 +4,7 @@ from typing import Any
 
 import streamlit as st
 
+from tabletrace.query import computed_column
 from tabletrace.tools import effect_of
 from tabletrace.workspace import Cleaning, Operation, Table, TabletraceError, editing, quality
 
@@ -96,7 +97,7 @@ def _fields(table: Table, operation: Operation) -> dict[str, Any]:
 @st.dialog("Preview of a cleaning step", width="medium")
 def _preview(session: Session, table: Table, cleaning: Cleaning) -> None:
     try:
-        step = editing.preview_cleaning(session.workspace, table.name, cleaning)
+        step = editing.preview_cleaning(session.workspace, table.name, cleaning, computed_column)
     except TabletraceError as error:
         st.error(literal(str(error)), icon=":material/error:")
         return

@@ -5,7 +5,8 @@ import json
 import pytest
 
 from tabletrace import Conversation, IntakeError
-from tabletrace.workspace import Cleaning, Facts, ModelView, QueryError, ReadOptions, editing
+from tabletrace.query import computed_column
+from tabletrace.workspace import Cleaning, Facts, QueryError, ReadOptions, editing, model_view
 
 from ..conftest import add_table, chat_over, observations
 from ..model_server import PROBE_REPLY
@@ -83,12 +84,12 @@ def test_with_no_values_the_model_sees_only_names_and_types(chat, server, mode):
 def test_a_large_result_and_derived_columns_stay_narrow(workspace):
     add_table(workspace, "t.csv", "Secret,Open,Other\n" + "".join(f"{n},1,2\n" for n in range(10_500)))
     editing.withhold(workspace, [("t", "secret")], send_values=True)
-    editing.clean(workspace, "t", Cleaning(operation="add_column", name="Twice", value="secret * 2"))
-    view = ModelView(workspace)
+    editing.clean(workspace, "t", Cleaning(operation="add_column", name="Twice", value="secret * 2"), computed_column)
+    view = model_view(workspace)
     result = view.keep("SELECT * FROM t", view.tables["t"].columns, Facts(title="All"))
     assert view.read(f"FROM {result.name}", 1).column_names == ["open", "other"]
-    editing.clean(workspace, "t", Cleaning(operation="unpivot", columns=["secret", "other"]))
-    assert ModelView(workspace).read("FROM t", 1).column_names == ["open"]
+    editing.clean(workspace, "t", Cleaning(operation="unpivot", columns=["secret", "other"]), computed_column)
+    assert model_view(workspace).read("FROM t", 1).column_names == ["open"]
 
 
 def test_a_hidden_column_cannot_come_back_under_another_name(workspace):
@@ -97,7 +98,7 @@ def test_a_hidden_column_cannot_come_back_under_another_name(workspace):
     with pytest.raises(IntakeError, match="hidden from the model"):
         editing.read_again(workspace, "t", ReadOptions(header_row=0))
     with pytest.raises(QueryError):
-        ModelView(workspace).read("SELECT person FROM t")
+        model_view(workspace).read("SELECT person FROM t")
 
 
 def test_a_key_is_in_no_saved_file_or_export(server, monkeypatch, tmp_path, caplog):

@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tabletrace import Conversation
+from tabletrace.query import computed_column
 from tabletrace.workspace import Cleaning, editing
 
 from ..page import answer, ask, click, double_click
@@ -81,7 +82,9 @@ def test_a_double_click_removes_one_table(page, app):
 def test_a_double_click_takes_one_step_definition_or_relationship_off_its_list(page, app):
     chat = saved(shop=SHOP, items="Item,Maker\nbolt,Ax\nnut,By\n", makers="Maker,Town\nAx,Ulm\nBy,Rom\n")
     for name in "uvwxyz":
-        editing.clean(chat._workspace, "shop", Cleaning(operation="add_column", name=name, value="amount * 2"))
+        editing.clean(
+            chat._workspace, "shop", Cleaning(operation="add_column", name=name, value="amount * 2"), computed_column
+        )
         chat.define(f"core {name}", "amount without nut")
     links = [str(link) for link in chat._workspace.relationships]
     visit(page, app, chat, "data")
@@ -107,7 +110,9 @@ def test_a_double_click_takes_one_step_definition_or_relationship_off_its_list(p
 def test_a_list_that_another_tab_has_changed_loses_nothing_more(page, app):
     chat = saved(shop=SHOP)
     for name in "xy":
-        editing.clean(chat._workspace, "shop", Cleaning(operation="add_column", name=name, value="amount * 2"))
+        editing.clean(
+            chat._workspace, "shop", Cleaning(operation="add_column", name=name, value="amount * 2"), computed_column
+        )
     visit(page, app, chat, "data")
     other = page.context.browser.new_page()
     other.goto(page.url)

@@ -11,8 +11,9 @@ import pytest
 
 from tabletrace.agent import ModelChoice
 from tabletrace.hosting import OWNER, Registry
+from tabletrace.query import computed_column
 from tabletrace.settings import Settings
-from tabletrace.workspace import STORED_ROWS, Cleaning, Workspace, editing
+from tabletrace.workspace import STORED_ROWS, Cleaning, editing, open_workspace
 from tabletrace.workspace.catalog.copying import copy_workspace
 
 from ..conftest import add_table, call, chat_over
@@ -60,7 +61,9 @@ def compared(session, question, sides=BOTH):
 
 def test_a_click_on_a_table_that_has_changed_since_does_nothing(session):
     for name in "xy":
-        editing.clean(session.workspace, "shop", Cleaning(operation="add_column", name=name, value="amount"))
+        editing.clean(
+            session.workspace, "shop", Cleaning(operation="add_column", name=name, value="amount"), computed_column
+        )
     shown = session.workspace.tables["shop"]
     session.undo_step(shown, 0)
     idle(session).undo_step(shown, 0)
@@ -124,7 +127,7 @@ def test_a_copy_has_the_same_rows_and_knowledge_and_the_original_stays_locked(wo
     rows = "".join(f"{at},{'bolt' if at % 2 else 'nut'},{at}.25,2025-01-02 03:04:05\n" for at in range(STORED_ROWS + 5))
     add_table(workspace, "orders.csv", "Order,Item,Amount,At\n" + rows)
     add_table(workspace, "items.csv", "Item,Maker\nbolt,Ax\nbolt,Ax\nnut,By\n")
-    editing.clean(workspace, "items", Cleaning(operation="remove_duplicates"))
+    editing.clean(workspace, "items", Cleaning(operation="remove_duplicates"), computed_column)
     editing.link(workspace, "orders", "item", "items", "item")
     editing.withhold(workspace, [("items", "maker")], send_values=False)
     for query in ("FROM orders", "FROM r1 WHERE amount > 1", "SELECT sum(amount) AS total FROM r2"):
@@ -132,11 +135,11 @@ def test_a_copy_has_the_same_rows_and_knowledge_and_the_original_stays_locked(wo
     assert [result.stored for result in workspace.results.values()] == [False, False, True]
     (tmp_path / "copy").mkdir()
     copy_workspace(workspace, tmp_path / "copy")
-    with closing(Workspace(tmp_path / "copy")) as copy:
+    with closing(open_workspace(tmp_path / "copy")) as copy:
         assert (copy.knowledge, copy.names) == (workspace.knowledge, workspace.names)
         for name in workspace.names:
             assert copy.read(f"FROM {name}") == workspace.read(f"FROM {name}")
-        editing.undo(copy, "items", 0)
+        editing.undo(copy, "items", 0, computed_column)
         assert (copy.tables["items"].rows, workspace.tables["items"].rows) == (3, 2)
     opening = f"import duckdb; duckdb.connect({str(workspace.folder / 'data.duckdb')!r})"
     assert "lock" in subprocess.run([sys.executable, "-c", opening], capture_output=True, text=True).stderr

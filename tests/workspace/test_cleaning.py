@@ -2,6 +2,7 @@ from decimal import Decimal as D
 
 import pytest
 
+from tabletrace.query import computed_column
 from tabletrace.workspace import STORED_ROWS, Cleaning, QueryError, editing, quality
 
 from ..conftest import add_table, call
@@ -61,43 +62,53 @@ def cells(workspace, name):
     ],
 )
 def test_a_step_does_what_its_preview_said_and_can_be_undone(workspace, table, step, column, values, changed):
-    preview = editing.preview_cleaning(workspace, "t", Cleaning(**step))
+    preview = editing.preview_cleaning(workspace, "t", Cleaning(**step), computed_column)
     assert cells(workspace, "amount") == AMOUNTS
-    assert editing.clean(workspace, "t", Cleaning(**step)) == preview
+    assert editing.clean(workspace, "t", Cleaning(**step), computed_column) == preview
     assert (cells(workspace, column), preview.rows_changed) == (values, changed)
-    editing.undo(workspace, "t", 0)
+    editing.undo(workspace, "t", 0, computed_column)
     assert cells(workspace, "amount") == AMOUNTS
     assert workspace.tables["t"].columns == table.columns
 
 
 def test_unpivot(workspace):
     add_table(workspace, "t.csv", "Who,Jan,Feb\nAda,$1,$2\nBo,$3,\n")
-    editing.clean(workspace, "t", Cleaning(operation="unpivot", columns=["Jan", "Feb"], name="Month", value="Pay"))
+    editing.clean(
+        workspace,
+        "t",
+        Cleaning(operation="unpivot", columns=["Jan", "Feb"], name="Month", value="Pay"),
+        computed_column,
+    )
     assert workspace.fetch("FROM t") == [["Ada", "Jan", 1], ["Ada", "Feb", 2], ["Bo", "Jan", 3], ["Bo", "Feb", None]]
     assert workspace.tables["t"].column("pay").unit == "$"
 
 
 def test_any_one_step_can_be_undone_unless_a_later_one_needs_it(workspace, table):
-    step = editing.clean(workspace, "t", Cleaning(operation="remove_duplicates"))
+    step = editing.clean(workspace, "t", Cleaning(operation="remove_duplicates"), computed_column)
     assert [(total.label, total.before, total.after) for total in step.totals] == [("Amount", "944", "933.50")]
-    editing.clean(workspace, "t", Cleaning(operation="add_column", name="x", value="amount + 1"))
-    editing.clean(workspace, "t", Cleaning(operation="drop_blanks", columns=["x"]))
-    editing.undo(workspace, "t", 0)
+    editing.clean(workspace, "t", Cleaning(operation="add_column", name="x", value="amount + 1"), computed_column)
+    editing.clean(workspace, "t", Cleaning(operation="drop_blanks", columns=["x"]), computed_column)
+    editing.undo(workspace, "t", 0, computed_column)
     assert len(cells(workspace, "x")) == 5
     with pytest.raises(QueryError, match="A later step needs this one"):
-        editing.undo(workspace, "t", 0)
+        editing.undo(workspace, "t", 0, computed_column)
     assert len(workspace.tables["t"].steps) == 2
 
 
 def test_a_formula_is_under_the_guard(workspace, table):
     with pytest.raises(QueryError, match="not allowed"):
-        editing.clean(workspace, "t", Cleaning(operation="add_column", name="x", value="current_setting('threads')"))
+        editing.clean(
+            workspace,
+            "t",
+            Cleaning(operation="add_column", name="x", value="current_setting('threads')"),
+            computed_column,
+        )
 
 
 def test_an_earlier_result_keeps_its_rows_and_is_known_to_be_old(workspace):
     add_table(workspace, "t.csv", "k,n\n" + "a,1\n" * (STORED_ROWS + 5))
     result = call(workspace, "filter", conditions=[{"column": "k", "values": ["a"]}]).result
-    editing.clean(workspace, "t", Cleaning(operation="remove_duplicates"))
+    editing.clean(workspace, "t", Cleaning(operation="remove_duplicates"), computed_column)
     assert workspace.fetch(f"SELECT count(*) FROM {result.name}") == [[STORED_ROWS + 5]]
     assert not workspace.is_current(result)
 

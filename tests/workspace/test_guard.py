@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tabletrace.workspace import STORED_ROWS, Limits, QueryError, Workspace
+from tabletrace.workspace import STORED_ROWS, Limits, QueryError, open_workspace
 
 from ..conftest import add_table, call
 
@@ -84,11 +84,11 @@ def test_plain_reading_passes(workspace, table, sql, rows):
 
 
 def test_time_and_memory_limits_name_their_setting_and_leave_the_database_usable(tmp_path):
-    workspace = Workspace(tmp_path, Limits(seconds=0.2))
+    workspace = open_workspace(tmp_path, Limits(seconds=0.2))
     with pytest.raises(QueryError, match="QUERY_SECONDS"):
         workspace.fetch("SELECT sum(hash(range)) FROM range(100000000000)")
     workspace.close()
-    workspace = Workspace(tmp_path, Limits(memory_mb=40))
+    workspace = open_workspace(tmp_path, Limits(memory_mb=40))
     with pytest.raises(QueryError, match="QUERY_MEMORY_MB"):
         workspace.fetch("SELECT len(list(range)) FROM range(40000000)")
     assert workspace.fetch("SELECT 1") == [[1]]

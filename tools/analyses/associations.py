@@ -10,8 +10,8 @@ from sqlglot import exp
 from tabletrace.workspace import Column, QueryError, build, format_cell, listed, named, term
 
 from ..base import Outcome
-from ..tables.measures import number_sql
 from .inputs import Sample
+from .numbers import number_sql
 
 NOT_CAUSE = "A correlation does not show that one causes the other."
 

@@ -10,8 +10,8 @@ from sqlglot import exp
 from tabletrace.workspace import Column, QueryError, build, format_cell, listed, named, ordered, term
 
 from ..base import Outcome
-from ..tables.measures import number_sql
 from .inputs import Sample, sampled
+from .numbers import number_sql
 
 MAX_GROUPS = 200
 SHAPIRO_ROWS = 5000

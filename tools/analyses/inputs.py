@@ -7,10 +7,10 @@ from typing import Any
 import pyarrow as pa
 from sqlglot import exp
 
-from tabletrace.workspace import Column, Facts, Relation, Workspace, build, counted, listed, safe_name, select
+from tabletrace.workspace import Column, Facts, Relation, Result, Workspace, build, counted, listed, safe_name, select
 
 from ..base import Outcome
-from ..tables.measures import rows_once
+from .numbers import rows_once
 
 SMALL_SAMPLE = 10
 
@@ -57,7 +57,13 @@ class Sample:
             *rows_once(self.source, self.columns, [])[1],
             *self.blank_notes(self.workspace, self.source, used),
         ]
-        facts = Facts(title=title, notes=notes, computed=True, rows_used=self.source.rows)
+        facts = Facts(
+            title=title,
+            notes=notes,
+            computed=True,
+            rows_used=self.source.rows,
+            setting=self.source.setting if isinstance(self.source, Result) else "",
+        )
         result = self.workspace.keep(query, columns, facts, data=pa.table(cells))
         return Outcome(summary or f"{title}.", result)
 

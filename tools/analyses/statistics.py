@@ -6,37 +6,29 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field
 from sqlglot import exp
 
-from tabletrace.workspace import (
-    Column,
-    Facts,
-    QueryError,
-    Relation,
-    Texts,
-    Workspace,
-    build,
-    counted,
-    listed,
-    named,
-    ordered,
-    term,
-)
+from tabletrace.query import Compiled, Query, compile_query, on_source, run_query
+from tabletrace.workspace import Column, Facts, QueryError, Result, Workspace, counted, listed, named, ordered, term
 
-from ..base import Arguments, Outcome, Source, Tool
-from ..tables.measures import ALIASES, FUNCTIONS, measured_column, number_sql, rows_once
+from ..base import Arguments, Outcome, Source, Texts, Tool
 from .inputs import Sample
+from .numbers import columns_for
 
 Statistic = Literal["count", "sum", "mean", "median", "min", "max", "std", "q1", "q3", "skew", "outliers"]
 Analysis = Literal["summary", "correlation", "t_test", "chi_square", "anova", "normality", "regression"]
 STATISTICS: dict[Statistic, tuple[str, str]] = {
-    **{name: FUNCTIONS[name] for name in ("count", "sum", "mean", "median", "min", "max", "std")},
-    "q1": ("QUANTILE_CONT($x, 0.25)", "Lower quartile of"),
-    "q3": ("QUANTILE_CONT($x, 0.75)", "Upper quartile of"),
-    "skew": ("SKEWNESS($x)", "Skew of"),
-    "outliers": (
-        "COUNT(*) FILTER (WHERE $x NOT BETWEEN _q1 - 1.5 * (_q3 - _q1) AND _q3 + 1.5 * (_q3 - _q1))",
-        "Outliers in",
-    ),
+    "count": ("count({x})", "Count"),
+    "sum": ("sum({x})", "Total"),
+    "mean": ("avg({x})", "Average"),
+    "median": ("median({x})", "Median"),
+    "min": ("min({x})", "Lowest"),
+    "max": ("max({x})", "Highest"),
+    "std": ("stddev({x})", "Standard deviation"),
+    "q1": ("quantile_cont({x}, 0.25)", "Lower quartile"),
+    "q3": ("quantile_cont({x}, 0.75)", "Upper quartile"),
+    "skew": ("skewness({x})", "Skew"),
+    "outliers": ("outliers({x})", "Outliers"),
 }
+ALIASES = {"avg": "mean", "average": "mean", "total": "sum", "stddev": "std"}
 MAX_COLUMNS = 12
 
 
@@ -55,66 +47,76 @@ class StatisticsArguments(Arguments):
     method: Literal["pearson", "spearman"] = Field("pearson", description="For correlation.")
 
 
-def _summary_column(statistic: Statistic, column: Column, alone: bool) -> Column:
-    words = STATISTICS[statistic][1]
-    if statistic in FUNCTIONS:
-        output = measured_column(statistic, column)
+def _summary(workspace: Workspace, arguments: StatisticsArguments, formulas: list[str]) -> Outcome:
+    by = (arguments.group_by,) if arguments.group_by else ()
+    wanted = list(dict.fromkeys(arguments.statistics or STATISTICS))
+    # A total that nobody asked for is no part of a price's summary.
+    whole = not arguments.statistics
+
+    def query(formula: str, statistics: list[Statistic]) -> Query:
+        return Query(show=tuple(STATISTICS[name][0].format(x=formula) for name in statistics), by=by, order=by)
+
+    def compiled(formula: str) -> Compiled:
+        return compile_query(workspace, *on_source(workspace, arguments.source, query(formula, wanted)))
+
+    parts = list(map(compiled, formulas))
+    if whole and any(part.scope.breaches for part in parts):
+        wanted.remove("sum")
+        parts = list(map(compiled, formulas))
+    labels = [
+        compile_query(workspace, *on_source(workspace, arguments.source, Query(show=(f,)))).columns[0].label
+        for f in formulas
+    ]
+    title = f"Statistics of {listed(labels)}" + (f" by {parts[0].columns[0].label}" if by else "")
+    if len(parts) == 1:
+        result = run_query(workspace, query(formulas[0], wanted), arguments.source, title)
     else:
-        unit = column.unit if statistic in ("q1", "q3") else ""
-        output = Column(name=statistic, label=f"{words} {column.label}", unit=unit, sources=column.sources)
-    output = output.but(name=f"{statistic}_value", function=statistic)
-    bare = "Count" if statistic == "count" else words.removesuffix(" of").removesuffix(" in")
-    return output if alone else output.but(label=bare, unit="", places=None)
+        result = _stacked(
+            workspace,
+            parts,
+            labels,
+            wanted,
+            Facts(title=title, follows=arguments.source if arguments.source in workspace.results else ""),
+        )
+    return Outcome(f"{title}, over {counted(result.rows_used or 0, 'row')}.", result)
 
 
-def _summary(
-    workspace: Workspace, source: Relation, columns: list[Column], group: Column | None, wanted: list[Statistic]
-) -> Outcome:
-    wanted = list(dict.fromkeys(wanted or STATISTICS))
-    groups = [group.but(role="category", row_key="")] if group else []
-    facts = Facts(title=f"Statistics of {listed([column.label for column in columns])}", rows_used=source.rows)
-    outputs = [_summary_column(statistic, columns[0], len(columns) == 1) for statistic in wanted]
-    parts = []
-    for column in columns:
-        rows, notes = rows_once(source, [column], groups)
-        if "outliers" in wanted:
-            for name, fraction in (("_q1", 0.25), ("_q3", 0.75)):
-                quartile = build("QUANTILE_CONT($x, $at)", x=number_sql(column), at=fraction)
-                rows = exp.select("*", named(exp.Window(this=quartile, partition_by=[*map(term, groups)]), name)).from_(
-                    rows.subquery() if notes or name == "_q3" else exp.table_(source.name)
-                )
-        cells = [
-            named(build(STATISTICS[name][0], x=number_sql(column, name in ("sum", "min", "max"))), output.name)
-            for name, output in zip(wanted, outputs, strict=True)
-        ]
-        label = [named(term(column.label), "column_name")] if len(columns) > 1 else []
-        part = exp.select(*label, *map(term, groups), *cells)
-        part = part.from_(rows.subquery() if notes or "outliers" in wanted else exp.table_(source.name))
-        parts.append(part.group_by(*map(term, groups)) if groups else part)
-        facts.notes += notes + Sample.blank_notes(workspace, source, [column])
-    if "outliers" in wanted:
-        facts.notes.append("Outliers lie more than 1.5 interquartile ranges beyond the quartiles.")
-    query = parts[0] if len(parts) == 1 else exp.union(*parts, distinct=False)
-    leading = groups
-    if len(columns) > 1:
-        headers = tuple(header for column in columns for header in column.sources)
-        leading = [Column(name="column_name", label="Column", role="category", sources=headers), *groups]
-    if groups:
-        query = query.order_by(*map(ordered, leading))
-        facts.title += f" by {groups[0].label}"
-    result = workspace.keep(query, leading + outputs, facts)
-    return Outcome(f"{facts.title}, over {counted(source.rows, 'row')}.", result)
+def _stacked(
+    workspace: Workspace, parts: list[Compiled], labels: list[str], wanted: list[Statistic], facts: Facts
+) -> Result:
+    """One row for each column that is summarised."""
+    keys = max((part.columns[: len(part.shape.by)] for part in parts), key=len)
+    values = [Column(name=f"{name}_value", label=STATISTICS[name][1], function=name) for name in wanted]
+    selects = []
+    for part, label in zip(parts, labels, strict=True):
+        own = [named(key if key in part.columns else exp.null(), key.name) for key in keys]
+        cells = [named(column, value.name) for column, value in zip(part.columns[-len(wanted) :], values, strict=True)]
+        selects.append(exp.select(named(term(label), "column_name"), *own, *cells).from_(part.visible.subquery()))
+        facts.notes += [note for note in part.scope.notes if note not in facts.notes]
+        facts.breaches += part.scope.breaches
+        facts.premises |= part.scope.premises
+    facts.scope, facts.setting = (
+        list(map(parts[0].words.condition, parts[0].asked)),
+        parts[0].words.setting(parts[0].asked),
+    )
+    facts.rows_used = workspace.results[facts.follows].rows if facts.follows else parts[0].scope.base.rows
+    headers = tuple(header for part in parts for header in part.columns[-1].sources)
+    leading = [Column(name="column_name", label="Column", role="category", sources=headers), *keys]
+    query = exp.union(*selects, distinct=False)
+    return workspace.keep(query.order_by(*map(ordered, leading)) if keys else query, leading + values, facts)
 
 
 def _statistics(workspace: Workspace, arguments: StatisticsArguments) -> Outcome:
-    source = workspace.relation(arguments.source)
-    group = source.column(arguments.group_by) if arguments.group_by else None
-    columns = [source.column(name) for name in dict.fromkeys(arguments.columns)]
-    columns = columns or [column for column in source.measures if column != group][:MAX_COLUMNS]
-    if not columns:
-        raise QueryError(f"{source.name} has no number column. Name the columns to use.")
+    formulas = list(dict.fromkeys(arguments.columns))
+    if not formulas:
+        whole = workspace.relation(arguments.source)
+        formulas = [c.name for c in whole.measures if c != whole.find(arguments.group_by)][:MAX_COLUMNS]
+        if not formulas:
+            raise QueryError(f"{whole.name} has no number column. Name the columns to use.")
     if arguments.analysis == "summary":
-        return _summary(workspace, source, columns, group, arguments.statistics)
+        return _summary(workspace, arguments, formulas)
+    source, columns = columns_for(workspace, arguments.source, [*formulas, *filter(None, [arguments.group_by])])
+    group = columns.pop() if arguments.group_by else None
     # scipy takes half a second to import, and most questions never need it.
     from . import associations, comparisons
 

@@ -56,8 +56,8 @@ class _Drawing:
         values = list(dict.fromkeys(row[at] for row in self.chart.rows))
         # Series go by label, so that a label keeps its colour from one chart to the next.
         if column.name != self.chart.x or self.chart.kind == "heatmap":
-            weekdays = column.label.endswith("(weekday)")
-            values = values if weekdays else sorted(values, key=lambda value: (value is None, value))
+            places = {label: place for place, label in enumerate(column.order)}
+            values.sort(key=lambda value: (value is None, places.get(value, len(places)) if places else value))
         return [self._cell(value, column) for value in values]
 
     def common(self) -> dict[str, Any]:

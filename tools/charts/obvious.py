@@ -4,15 +4,15 @@ from typing import Any
 
 from tabletrace.workspace import Result
 
+from .arguments import MAX_BARS, MAX_SERIES
 from .spec import MAX_POINTS
-from .tool import MAX_BARS, MAX_SERIES
 
 
 def obvious_chart(tool: str, arguments: dict[str, Any], result: Result) -> dict[str, Any] | None:
     """Arguments for the chart tool, given the call that made `result`."""
     columns, group = arguments.get("columns") or [], arguments.get("group_by")
     if tool == "statistics" and result.computed:
-        analysis, source = arguments.get("analysis"), {"source": result.inputs[0]}
+        analysis, source = arguments.get("analysis"), {"source": arguments.get("source") or result.inputs[0]}
         if analysis in ("correlation", "regression") and len(columns) == 2:
             x, y = columns if analysis == "correlation" else reversed(columns)
             return {**source, "kind": "scatter", "x": x, "y": y, **({"color": group} if group else {})}
@@ -24,11 +24,12 @@ def obvious_chart(tool: str, arguments: dict[str, Any], result: Result) -> dict[
     if result.computed or not values or not labels or result.rows < 2 or (tool == "statistics" and len(columns) != 1):
         return None
     value = next((column for column in values if column.name == result.ranked_by), None)
-    shares = [column for column in values if column.function == "share" and arguments.get("share_where")]
-    value = value or (shares or [column for column in values if column.function != "count"] or values)[0]
+    filled = [c for c in values if any(row[result.columns.index(c)] is not None for row in result.preview)] or values
+    # A plain count beside another figure is only there to give its size.
+    value = value or ([column for column in filled if column.function != "count"] or filled)[0]
     if not value.function:
         labels = sorted(labels, key=lambda column: column.role not in ("text", "id"))[:1]
-    timed = next((column for column in labels if column.role == "time"), None)
+    timed = next((column for column in labels if column.role == "time" or len(column.order) == 12), None)
     x = timed or labels[0]
     others = [column for column in labels if column is not x]
     is_line = bool(timed) and result.rows > 3 and not result.ranked_by

@@ -11,9 +11,8 @@ from pydantic import Field
 from tabletrace.workspace import Facts, QueryError, Workspace, clipped, counted, listed, select, without_decimals
 
 from ..analyses.statistics import STATISTICS_TOOL
-from ..base import Arguments, Outcome, Tool
+from ..base import Arguments, Outcome, Tool, summarise
 from ..charts.tool import CHART
-from ..tables.aggregate import summarise
 from ..tables.sql import parse_sql
 from ..tables.sql_audit import filters_in, join_faults
 from .base import HOST_FUNCTIONS, OUTPUT_CHARACTERS, Sandbox

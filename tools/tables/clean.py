@@ -2,6 +2,7 @@
 
 from pydantic import ConfigDict, Field
 
+from tabletrace.query import computed_column
 from tabletrace.workspace import (
     Cleaning,
     CleaningStep,
@@ -38,7 +39,9 @@ def effect_of(step: CleaningStep) -> str:
 
 
 def _clean(workspace: Workspace, arguments: CleanArguments) -> Outcome:
-    step = editing.clean(workspace, arguments.table, Cleaning(**arguments.model_dump(exclude={"table"})))
+    step = editing.clean(
+        workspace, arguments.table, Cleaning(**arguments.model_dump(exclude={"table"})), computed_column
+    )
     return Outcome(f"{step.description}: {effect_of(step)} It can be undone on the Data page.")
 
 
@@ -52,7 +55,7 @@ def _clean_copy(workspace: Workspace, arguments: CopyArguments) -> Outcome:
     whole_rows = cleaning.operation == "remove_duplicates" and not cleaning.columns
     if whole_rows and any(table.withheld for table in workspace.tables.values()):
         raise QueryError("Some columns are hidden, so rows that look alike may differ. Name the key columns.")
-    change = rewrite(cleaning, source, workspace.fetch, _loaded_table(workspace, source, cleaning))
+    change = rewrite(cleaning, source, workspace, _loaded_table(workspace, source, cleaning), computed_column)
     measurement = Measurement(source, change, workspace.fetch)
     retyped = cleaning.columns[:1] if cleaning.operation in ("change_type", "fill_blanks", "merge_labels") else []
     # The table's profile no longer tells which values these columns hold.

@@ -1,79 +1,50 @@
 """The filter tool."""
 
-from typing import Literal
-
 from pydantic import Field
 
-from tabletrace.workspace import (
-    Condition,
-    Facts,
-    QueryError,
-    Texts,
-    Workspace,
-    build,
-    counted,
-    format_cell,
-    listed,
-    ordered,
-    rows_of,
-    select,
-)
+from tabletrace.query import Condition, Formulas, Query, compile_query, on_source, run_query
+from tabletrace.workspace import QueryError, Result, Table, Workspace, counted, format_cell, traits_of
 
 from ..base import Arguments, Outcome, Source, Tool
-from .measures import is_additive
-from .predicates import predicate_for
 
-MAX_TOTALS = 4
+MAX_TOTALS = 3
 
 
 class FilterArguments(Arguments):
     source: Source = ""
-    conditions: list[Condition] = []
-    match: Literal["all", "any"] = Field("all", description="Whether a row must meet all conditions or any one.")
-    columns: Texts = Field([], description="Columns to keep; none keeps all.")
-    distinct: bool = Field(False, description="Keep each combination of those columns once.")
+    where: Condition = Field("", description="Such as: region = 'North' and during(date, '2024-Q3')")
+    show: Formulas = Field((), description="Columns or row formulas; none keeps all columns.")
+
+
+def _totals(workspace: Workspace, rows: Query, result: Result) -> str:
+    """Only those that no rule of the catalog would split or narrow."""
+    table = workspace.relation(str(rows.table)) if rows.only_filters and isinstance(rows.table, str) else None
+    if not isinstance(table, Table) or (traits := traits_of(workspace, table)).total_members():
+        return ""
+    amounts = [column for column in table.measures if traits.nature(column) == "amount" and not traits.currency(column)]
+    amounts = sorted(amounts, key=lambda column: not column.unit)[:MAX_TOTALS]
+    if not amounts:
+        return ""
+    sums = compile_query(workspace, rows.but(show=[f"sum({table.name}.{column.name})" for column in amounts])).visible
+    cells = zip(amounts, workspace.fetch(sums)[0], strict=True)
+    return f" Totals: {'; '.join(f'{column.label} {format_cell(total, column)}' for column, total in cells)}."
 
 
 def _filter(workspace: Workspace, arguments: FilterArguments) -> Outcome:
-    source = workspace.relation(arguments.source)
-    if not arguments.conditions and not arguments.columns:
-        raise QueryError("filter needs at least one condition, or columns to keep.")
-    chosen = list({column.name: column for column in map(source.column, arguments.columns)}.values())
-    query, facts = select(source.name, *chosen), Facts(title=f"Rows of {source.name}", rows_used=source.rows)
-    if arguments.conditions:
-        test = predicate_for(workspace, source, arguments.conditions, arguments.match == "any")
-        query, facts.scope, facts.notes = query.where(test.sql), test.words, test.notes
-        facts.title = f"Rows where {listed(test.words)}"
-    names = {column.name for column in chosen or source.columns}
-    columns = [column if column.row_key in names else column.but(row_key="") for column in chosen or source.columns]
-    if arguments.distinct:
-        facts.title = f"Distinct {listed([column.label for column in columns])}"
-        result = workspace.keep(query.distinct().order_by(*map(ordered, columns)), columns, facts)
-        return Outcome(f"{counted(result.rows, 'distinct row')}.", result)
-
-    measures = [column for column in chosen or source.columns if is_additive(column) and not column.row_key]
-    measures = sorted(measures, key=lambda column: not column.unit)[:MAX_TOTALS]
-    sums = (build("SUM($x)", x=column) for column in measures)
-    summed = workspace.read(query.select("COUNT(*)", *sums, append=False))
-    rows, *totals = rows_of(summed)[0]
-    facts.rows_used = rows
-    result = workspace.keep(query, columns, facts, rows=rows)
-    for column, cells in zip(measures, summed.columns[1:], strict=True):
-        workspace.known_totals[result.name, column.name] = cells
-    if not rows:
-        return Outcome(
-            f"No row of {source.name} meets {'any' if arguments.match == 'any' else 'all'} of these.", result
-        )
-    shown = [f"{column.label} {format_cell(total, column)}" for column, total in zip(measures, totals, strict=True)]
-    return Outcome(
-        f"Kept {rows:,} of {counted(source.rows, 'row')}." + f" Totals: {'; '.join(shown)}." * bool(shown), result
-    )
+    if not arguments.where and not arguments.show:
+        raise QueryError("filter needs a condition in where, or columns to show.")
+    query = Query(show=arguments.show or ("*",), where=arguments.where)
+    result = run_query(workspace, query, arguments.source)
+    source = workspace.relation(result.follows or arguments.source or str((result.query or {}).get("table", "")))
+    if not result.rows:
+        return Outcome(f"No row of {source.name} meets this.", result)
+    totals = _totals(workspace, on_source(workspace, source.name, query)[0], result)
+    return Outcome(f"Kept {result.rows:,} of {counted(source.rows, 'row')}.{totals}", result)
 
 
 FILTER = Tool(
     "filter",
-    "Keep the rows that meet conditions: comparisons, lists of values, ranges, text matches, blanks or date periods. "
-    "Reports the rows kept and their totals. Pass its result's name as the source of the next tool.",
+    "Keep the rows that meet a condition. Reports their number and totals.",
     FilterArguments,
     _filter,
 )

@@ -17,6 +17,8 @@ from tabletrace.workspace import (
     build,
     counted,
     format_cell,
+    is_additive,
+    key_premise,
     listed,
     named,
     safe_name,
@@ -25,7 +27,6 @@ from tabletrace.workspace import (
 )
 
 from ..base import Arguments, Outcome, Source, Tool
-from .measures import is_additive
 
 
 class JoinArguments(Arguments):
@@ -60,6 +61,11 @@ def _keys(workspace: Workspace, left: Relation, right: Relation, arguments: Join
         child, parent = (link.table, link.column), (link.parent, link.key)
         for ours, theirs in ((child, parent), (parent, child)):
             if ours in lefts and theirs in rights:
+                if link.also:
+                    raise QueryError(
+                        "These join on several columns. Name the other table's columns in a formula: it is joined by"
+                        " itself."
+                    )
                 return lefts[ours], rights[theirs]
     known = "; ".join(map(str, workspace.relationships[:20])) or "none"
     raise QueryError(f"No known key joins {left.name} to {right.name}. Give left_on and right_on. Known keys: {known}.")
@@ -137,6 +143,8 @@ def _join(workspace: Workspace, arguments: JoinArguments) -> Outcome:
     ours, theirs = keys = _keys(workspace, left, right, arguments)
     on = _comparable(ours, theirs, "a").eq(_comparable(theirs, ours, "b"))
     other = theirs.origin[0] if theirs.origin else right.name
+    known = [link for link in workspace.relationships if link.ends == {ours.origin, theirs.origin}]
+    premises = key_premise(known[0]) if known else {}
     if arguments.keep in ("with_match", "without_match"):
         found = exp.Exists(this=exp.select("1").from_(exp.table_(right.name, alias="b")).where(on))
         wanted = arguments.keep == "with_match"
@@ -145,7 +153,7 @@ def _join(workspace: Workspace, arguments: JoinArguments) -> Outcome:
         if isinstance(right, Result) and right.scope:
             owner = f"the {ours.label} has" if ours.origin == theirs.origin else "there is"
             words = f"{owner} {'a' if wanted else 'no'} row in {other} where {listed(right.scope)}"
-        facts = Facts(title=f"Rows where {words}", scope=[words], only_consulted=right.name)
+        facts = Facts(title=f"Rows where {words}", scope=[words], only_consulted=right.name, premises=premises)
         result = workspace.keep(query, left.columns, facts)
         return Outcome(f"Kept {result.rows:,} of {counted(left.rows, 'row')}.", result)
 
@@ -159,7 +167,7 @@ def _join(workspace: Workspace, arguments: JoinArguments) -> Outcome:
     query = exp.select(*first.outputs, *second.outputs).from_(first.source)
     query = query.join(second.source, on=on, join_type="left" if arguments.keep == "all" else "inner")
     rows = audit.joined_rows + audit.unmatched_rows * (arguments.keep == "all")
-    facts = Facts(title=f"{left.name} joined to {right.name}", rows_used=rows)
+    facts = Facts(title=f"{left.name} joined to {right.name}", rows_used=rows, premises=premises)
     looks_up = not any(
         (link.parent, link.key) == ours.origin and link.table == other for link in workspace.relationships
     )

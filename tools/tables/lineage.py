@@ -2,11 +2,10 @@
 
 from sqlglot import exp
 
+from tabletrace.query import GRAINS
 from tabletrace.workspace import Column, Workspace
 
-from .aggregate import group_of
-from .measures import measured_column
-from .periods import MONTHS_IN
+from ..analyses.numbers import row_count
 
 Scope = dict[str, list[Column]]
 AGGREGATES: dict[type[exp.Expr], str] = {
@@ -18,6 +17,16 @@ AGGREGATES: dict[type[exp.Expr], str] = {
     exp.Count: "count",
     exp.Stddev: "std",
     exp.StddevSamp: "std",
+}
+WORDS = {
+    "sum": "Total",
+    "mean": "Average",
+    "median": "Median",
+    "min": "Lowest",
+    "max": "Highest",
+    "count": "Number of",
+    "count_distinct": "Number of distinct",
+    "std": "Standard deviation of",
 }
 KEEPS_MEANING = (exp.Alias, exp.Paren, exp.Round, exp.Cast, exp.Coalesce, exp.Filter)
 
@@ -78,6 +87,23 @@ def output_columns(workspace: Workspace, query: exp.Expr) -> list[Column]:
     return [c.but(role="category") if grouped and c.role == "measure" and c.origin else c for c in columns]
 
 
+def _measured(function: str, column: Column) -> Column:
+    counts, extreme = function.startswith("count"), function in ("min", "max")
+    words = {"min": "Earliest", "max": "Latest"}[function] if extreme and column.temporal else WORDS[function]
+    return Column(
+        name=f"{'total' if function == 'sum' else function}_{column.name}",
+        label=column.label
+        if function == "sum" and column.label.lower().startswith("total")
+        else f"{words} {column.label}",
+        role=column.role if extreme else "measure",
+        unit="" if counts else column.unit,
+        places=None if counts else column.places,
+        period=column.period if extreme else "",
+        sources=column.sources,
+        function=function,
+    )
+
+
 def _describe(workspace: Workspace, output: exp.Expr, scope: Scope) -> Column:
     node = output
     while isinstance(node, KEEPS_MEANING):
@@ -96,12 +122,13 @@ def _describe(workspace: Workspace, output: exp.Expr, scope: Scope) -> Column:
     label = output.alias.replace("_", " ").capitalize() or output.sql("duckdb")
     partial = {"label": label} if output.find(exp.Filter) else {}
     if function == "count" and not used:
-        return measured_column("count", None).but(**partial)
+        return row_count().but(**partial)
     if function and isinstance(argument, exp.Column | exp.Cast) and len(used) == 1:
-        return measured_column(function, used[0]).but(**partial)
+        return _measured(function, used[0]).but(**partial)
     grain = node.text("unit").lower() if isinstance(node, exp.DateTrunc | exp.TimestampTrunc) else ""
-    if grain in (*MONTHS_IN, "week", "day") and len(used) == 1:
-        return group_of(used[0], grain)[1]
+    if grain in GRAINS and len(used) == 1:
+        name, label = f"{used[0].name}_{grain}", f"{used[0].label} ({grain})"
+        return Column(name=name, label=label, sources=used[0].sources, role="time", period=grain)
     aggregated = node.find(exp.AggFunc) is not None or any(column.function for column in used)
     same_unit = len({column.unit for column in used}) == 1 and not node.find(exp.Div, exp.Mul, exp.Count, exp.Corr)
     is_percent = bool(node.find(exp.Div, exp.Avg)) and any(

@@ -21,8 +21,8 @@ from tabletrace.workspace import (
     select,
 )
 
+from ..analyses.numbers import row_count
 from ..base import Arguments, Outcome, Source, Tool
-from .measures import measured_column
 
 MAX_VALUES = 50
 
@@ -68,7 +68,7 @@ def _lookup(workspace: Workspace, arguments: LookupArguments) -> Outcome:
     source = workspace.relation(arguments.source)
     if not arguments.column:
         return _columns(workspace, source, arguments.search)
-    column, count = source.column(arguments.column), measured_column("count", None)
+    column, count = source.column(arguments.column), row_count()
     query = select(source.name, column, named(build("COUNT(*)"), count.name)).group_by("1")
     if arguments.search:
         likeness = build(

@@ -6,10 +6,10 @@ import sqlglot
 from pydantic import Field
 from sqlglot import exp
 
+from tabletrace.query import Query, compile_query, query_from_sql, writing
 from tabletrace.workspace import (
     STORED_ROWS,
     Column,
-    Condition,
     Facts,
     QueryError,
     Workspace,
@@ -19,10 +19,8 @@ from tabletrace.workspace import (
     safe_name,
 )
 
-from ..base import Arguments, Outcome, Tool
-from .aggregate import summarise
+from ..base import Arguments, Outcome, Tool, summarise
 from .lineage import output_columns, resolve, scope_of
-from .predicates import predicate_for
 from .sql_audit import filters_in, join_faults, rows_used
 
 
@@ -65,10 +63,12 @@ def _check_values(workspace: Workspace, tree: exp.Expr) -> None:
             table, name = found[1].origin
             for value in values:
                 if value.name and value.name not in profile.values:
-                    check = predicate_for(
-                        workspace, workspace.table(table), [Condition(column=name, values=[value.name])]
+                    check = Query(
+                        table=table, show=("*",), where=writing.condition(f"{table}.{name}", "=", [value.name])
                     )
-                    spellings = [literal.name for literal in check.sql.find_all(exp.Literal)]
+                    spellings = [
+                        text.name for text in compile_query(workspace, check).shape.where[0].find_all(exp.Literal)
+                    ]
                     if value.name not in spellings:
                         raise QueryError(f"{name} has no value {value.name!r}. It is spelt {spellings[0]!r}.")
 
@@ -99,6 +99,11 @@ def _sql(workspace: Workspace, arguments: SqlArguments) -> Outcome:
         facts.scope, facts.rows_used = filters_in(tree), rows_used(workspace, tree) if inputs else None
         facts.warnings, facts.notes = join_faults(workspace, tree)
         _note_ranking(workspace, tree, columns, facts)
+        if not facts.warnings and (query := query_from_sql(workspace, tree)):
+            compiled = compile_query(workspace, query)
+            facts.query, facts.breaches = query.model_dump(exclude_defaults=True), compiled.scope.breaches
+            facts.scope = [compiled.words.condition(test) for test in (*compiled.asked, *compiled.shape.having)]
+            facts.setting = compiled.words.setting(compiled.asked)
     return summarise(workspace.keep(sql, columns, facts, data=data))
 
 

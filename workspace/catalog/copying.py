@@ -5,7 +5,8 @@ from pathlib import Path
 
 from ..database import BATCH_ROWS
 from ..names import quoted
-from .workspace import COPY_PREFIX, Workspace
+from .stored import COPY_PREFIX
+from .workspace import Workspace, open_workspace
 
 TABLES = """
 SELECT schema_name, table_name, sql FROM duckdb_tables()
@@ -20,7 +21,7 @@ def copy_workspace(workspace: Workspace, folder: Path) -> None:
     The rows go through Arrow: opening the live file would drop DuckDB's lock on it.
     """
     with (
-        closing(Workspace(folder, workspace.database.limits)) as copy,
+        closing(open_workspace(folder, workspace.database.limits)) as copy,
         workspace.change() as source,
         copy.change() as target,
     ):

@@ -1,8 +1,9 @@
 """Find how tables join: names propose a key, and the values decide."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Sequence
 from heapq import heappop, heappush
-from itertools import count
+from itertools import combinations, count
 
 from ..database import Cursor
 from ..names import name_words, quoted, shortens, singular
@@ -12,19 +13,25 @@ from .tables import Cardinality, Relationship, Table
 
 MIN_MATCHED = 0.5
 MIN_MATCHED_WITHOUT_NAME = 0.95
+MIN_MATCHED_OF_SEVERAL = 0.7
+MAX_SHARED_COLUMNS = 5
 MIN_KEY_UNIQUENESS = 0.75
 MIN_GUESSED_COVERAGE = 0.5
 SHARED_PARENT_COST = 1.5
 REFERRING_WORDS = {"by", "to", "at", "in", "for", "origin", "destination", "source"}
 
 
-def measure_link(cursor: Cursor, child: Table, column: Column, parent: Table, key: Column) -> Relationship:
-    cast = "" if column.kind == key.kind else "::VARCHAR"
-    sides = [
-        f"SELECT {quoted(name)}{cast} AS value, count(*) AS copies FROM {quoted(table)}"
-        f" WHERE {quoted(name)} IS NOT NULL GROUP BY 1"
-        for table, name in ((child.name, column.name), (parent.name, key.name))
-    ]
+def measure_link(
+    cursor: Cursor, child: Table, column: Column, parent: Table, key: Column, also: Sequence[tuple[Column, Column]] = ()
+) -> Relationship:
+    pairs, sides = [(column, key), *also], []
+    for at, table in enumerate((child, parent)):
+        cells = [quoted(pair[at].name) + ("" if pair[0].kind == pair[1].kind else "::VARCHAR") for pair in pairs]
+        filled = " AND ".join(f"{cell} IS NOT NULL" for cell in cells)
+        sides.append(
+            f"SELECT ({', '.join(cells)}) AS value, count(*) AS copies FROM {quoted(table.name)} WHERE {filled} GROUP"
+            " BY 1"
+        )
     matched, child_copies, parent_copies = cursor.execute(
         f"WITH child AS ({sides[0]}), parent AS ({sides[1]})"
         " SELECT count(parent.value) / greatest(count(*), 1), max(child.copies), (SELECT max(copies) FROM parent)"
@@ -38,6 +45,7 @@ def measure_link(cursor: Cursor, child: Table, column: Column, parent: Table, ke
         key=key.name,
         cardinality="many-to-many" if (parent_copies or 0) > 1 else cardinality,
         matched=matched,
+        also=[(ours.name, theirs.name) for ours, theirs in also],
     )
 
 
@@ -55,12 +63,34 @@ def infer_links(cursor: Cursor, table: Table, others: Iterable[Table]) -> list[R
                         if link.matched >= (MIN_MATCHED if evidence > 1 else MIN_MATCHED_WITHOUT_NAME):
                             found.append(((evidence, link.cardinality != "many-to-many", link.matched), link))
         found.sort(key=lambda pair: pair[0], reverse=True)
+        if all(link.cardinality == "many-to-many" for _, link in found) and (
+            whole := _key_of_several(cursor, table, other)
+        ):
+            links.append(whole)
+            continue
         used: set[tuple[str, str]] = set()
         for score, link in found:
             if score[0] == found[0][0][0] and (link.table, link.column) not in used:
                 links.append(link)
                 used |= link.ends
     return links
+
+
+def _key_of_several(cursor: Cursor, table: Table, other: Table) -> Relationship | None:
+    """Columns of the same names that together, and only together, tell the rows of one table apart."""
+    shared = [column.name for column in table.columns if column.role != "measure" and other.find(column.name)]
+    # Tables with the same columns are parts of one whole, not parent and child.
+    if {column.name for column in table.columns} == {column.name for column in other.columns}:
+        return None
+    parent, child = sorted((other, table), key=lambda side: side.rows)
+    shared = [name for name in shared if not parent.is_unique(parent.column(name))][:MAX_SHARED_COLUMNS]
+    for names in (*combinations(shared, 2), *combinations(shared, 3)):
+        if math.prod(parent.profiles[parent.column(name).name].distinct for name in names) >= 0.9 * parent.rows:
+            (column, key), *also = [(child.column(name), parent.column(name)) for name in names]
+            link = measure_link(cursor, child, column, parent, key, also)
+            if link.cardinality != "many-to-many" and link.matched >= MIN_MATCHED_OF_SEVERAL:
+                return link
+    return None
 
 
 def best_named(links: list[Relationship]) -> list[Relationship]:

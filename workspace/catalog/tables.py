@@ -4,7 +4,6 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, Field, model_validator
 
-from ..conditions import Condition
 from ..receipt import ReadOptions, Receipt
 from ..schema import Column, Relation, decode
 
@@ -45,7 +44,7 @@ class Cleaning(BaseModel):
     value: str = Field(
         "",
         description="fill_blanks: a value, or mean, median or previous. merge_labels: the label to keep. "
-        "change_type: text, number, date or boolean. add_column: a SQL expression. unpivot: name of the value column.",
+        "change_type: text, number, date or boolean. add_column: a formula. unpivot: name of the value column.",
     )
     labels: list[str] = Field(
         [], description="merge_labels: labels to replace; none merges those differing only in case or spacing."
@@ -108,25 +107,40 @@ class Relationship(BaseModel):
     """The share of the column's distinct values that the parent has."""
     guessed: bool = False
     """Only the values suggest it, and nobody has confirmed it."""
+    also: list[tuple[str, str]] = []
+    """Further columns of a key of several, each with the parent's."""
+
+    @property
+    def pairs(self) -> list[tuple[str, str]]:
+        return [(self.column, self.key), *self.also]
 
     @property
     def ends(self) -> frozenset[tuple[str, str]]:
-        return frozenset({(self.table, self.column), (self.parent, self.key)})
+        return frozenset(end for ours, theirs in self.pairs for end in ((self.table, ours), (self.parent, theirs)))
 
     def __str__(self) -> str:
-        return f"{self.table}.{self.column} = {self.parent}.{self.key}"
+        return " and ".join(f"{self.table}.{ours} = {self.parent}.{theirs}" for ours, theirs in self.pairs)
 
 
 class Definition(BaseModel):
-    """A name that the analyst gave to a measure, a filter, or a measure with its filter."""
+    """A name that the analyst gave to a formula."""
 
     name: str
     table: str
+    formula: str
     meaning: str
-    """How it was read, in words."""
-    column: str = ""
-    conditions: list[tuple[str, Condition]] = []
-    """Each with the table of its column."""
+    """The formula in words."""
+    kind: Literal["value", "figure", "condition"] = "value"
+    """A value for each row, a figure for many, or a condition on rows."""
+
+
+def key_premise(link: Relationship) -> dict[str, str]:
+    """For a result that rests on this key. Confirming a guess changes what the answer says, so it counts too."""
+    return {f"key {link}": "guessed" if link.guessed else "known"}
+
+
+def definition_premise(definition: Definition) -> dict[str, str]:
+    return {f"definition {definition.name}": definition.formula}
 
 
 class Privacy(BaseModel):

@@ -1,91 +1,79 @@
-"""The tables, results and links of one conversation, stored beside their rows so that both change together."""
+"""A catalog together with the database that holds its rows: what every query and tool works on."""
 
 import shutil
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
-from pydantic import BaseModel
 from sqlglot import exp
 
-from ..database import Cursor, Database, Limits
+from ..database import Database, Limits
 from ..errors import QueryError
 from ..names import name_words, nearest, quoted
 from ..schema import Column, Facts, Relation, Result, Row, decode_rows, rows_of, typed_columns
 from ..sql import render, select
-from .tables import Definition, Privacy, Profile, Relationship, Table
+from .stored import Change, Knowledge, StoredCatalog
+from .tables import Definition, Privacy, Profile, Relationship, Table, definition_premise, key_premise
 
 STORED_ROWS = 10_000
 """Larger results are kept as views."""
 PREVIEW_ROWS = 20
-COPY_PREFIX = "_copy_"
 
 
-class Knowledge(BaseModel):
-    """What is known about the tables taken together."""
+@dataclass(frozen=True)
+class CatalogView:
+    """Part of a catalog, or the catalog as it might be."""
 
-    relationships: list[Relationship] = []
-    removed_relationships: list[Relationship] = []
-    """Never inferred again."""
-    definitions: list[Definition] = []
-    privacy: Privacy = Privacy()
-    last_version: int = 0
+    whole: "StoredCatalog | CatalogView"
+    tables: dict[str, Table]
+    knowledge: Knowledge
+    edition: int | None
+    """With one, only the results made under that edition of the privacy choices are seen, and new ones get it."""
+
+    @property
+    def results(self) -> dict[str, Result]:
+        return {name: result for name, result in self.whole.results.items() if self.edition in (None, result.edition)}
+
+    def change(self) -> AbstractContextManager[Change]:
+        return self.whole.change()
 
 
+@dataclass(eq=False)
 class Workspace:
-    edition: int | None = None
-    """Set in a model's view, and stamped on the results made through it."""
-
-    def __init__(self, folder: Path, limits: Limits | None = None) -> None:
-        self.folder = folder
-        self.database = Database(folder / "data.duckdb", limits or Limits())
-        self._lock = threading.RLock()
-        self.tables: dict[str, Table] = {}
-        self.results: dict[str, Result] = {}
-        self.knowledge = Knowledge()
-        self.known_totals: dict[tuple[str, str], pa.ChunkedArray] = {}
-        """Sums found on the way, by result and column. A result never changes, so they stay true."""
-        try:
-            with self.database.transaction() as cursor:
-                self._restore(cursor)
-        except BaseException:
-            self.close()
-            raise
-        self._sweep()
-
-    def _sweep(self) -> None:
-        """Files that a crash in mid-load left behind."""
-        for scratch in self.folder.glob("scratch-*"):
-            shutil.rmtree(scratch, ignore_errors=True)
-        kept = {table.upload for table in self.tables.values()}
-        for upload in self.folder.glob("uploads/*"):
-            if upload.name not in kept:
-                upload.unlink()
-
-    def _restore(self, cursor: Cursor) -> None:
-        cursor.execute(
-            "CREATE SCHEMA IF NOT EXISTS uploaded;"
-            "CREATE SCHEMA IF NOT EXISTS tabletrace;"
-            "CREATE TABLE IF NOT EXISTS tabletrace.catalog (kind VARCHAR, name VARCHAR, body VARCHAR)"
-        )
-        for kind, name, body in cursor.execute("FROM tabletrace.catalog ORDER BY rowid").fetchall():
-            if kind == "table":
-                self.tables[name] = Table.model_validate_json(body)
-            elif kind == "result":
-                self.results[name] = Result.model_validate_json(body)
-            else:
-                self.knowledge = Knowledge.model_validate_json(body)
-        # Working copies that a crash in mid-cleaning left behind.
-        for name, kind in cursor.execute(
-            "SELECT table_name, table_type FROM information_schema.tables WHERE starts_with(table_name, ?)",
-            [COPY_PREFIX],
-        ).fetchall():
-            cursor.execute(f"DROP {'VIEW' if kind == 'VIEW' else 'TABLE'} {quoted(name)}")
+    folder: Path
+    database: Database
+    catalog: StoredCatalog | CatalogView
+    shows_rows: bool = True
+    """False in an outline, where every query comes back empty."""
+    working_copy: str = ""
+    """A table in the course of cleaning, which queries may read too."""
+    memo: dict[tuple[str, int], dict[tuple[str, str], Any]] = field(default_factory=dict)
+    """The traits found so far, by table and version."""
 
     def close(self) -> None:
         self.database.close()
+
+    @property
+    def tables(self) -> dict[str, Table]:
+        return self.catalog.tables
+
+    @property
+    def results(self) -> dict[str, Result]:
+        return self.catalog.results
+
+    @property
+    def knowledge(self) -> Knowledge:
+        return self.catalog.knowledge
+
+    @property
+    def edition(self) -> int | None:
+        return self.catalog.edition
+
+    def with_definitions(self, definitions: list[Definition]) -> "Workspace":
+        knowledge = self.knowledge.model_copy(update={"definitions": definitions})
+        return replace(self, catalog=CatalogView(self.catalog, self.tables, knowledge, self.edition))
 
     @property
     def relationships(self) -> list[Relationship]:
@@ -101,7 +89,7 @@ class Workspace:
 
     @property
     def names(self) -> list[str]:
-        return [*self.tables, *self.results]
+        return [*self.tables, *self.results, *filter(None, [self.working_copy])] if self.shows_rows else []
 
     def relation(self, name: str) -> Table | Result:
         """A table or result by name. No name means the only table."""
@@ -128,11 +116,18 @@ class Workspace:
         return self.database.read(render(query), self.names, max_rows)
 
     def fetch(self, query: exp.Expr | str, max_rows: int | None = STORED_ROWS) -> list[Row]:
-        return rows_of(self.read(query, max_rows))
+        return rows_of(self.read(query, max_rows)) if self.shows_rows else []
 
     def is_current(self, result: Result) -> bool:
-        """Whether the tables that the result came from are still as they were."""
-        return all(name in self.tables and self.tables[name].version == at for name, at in result.versions.items())
+        """Whether the tables, keys and definitions that the result rests on are still as they were."""
+        if not all(name in self.tables and self.tables[name].version == at for name, at in result.versions.items()):
+            return False
+        standing = (
+            [*map(key_premise, self.relationships), *map(definition_premise, self.definitions)]
+            if result.premises
+            else []
+        )
+        return all({name: meaning} in standing for name, meaning in result.premises.items())
 
     def keep(
         self,
@@ -174,12 +169,13 @@ class Workspace:
     ) -> Result:
         versions: dict[str, int] = {}
         scope: list[str] = []
-        own = facts.from_own_tool
+        own, premises = facts.from_own_tool, facts.premises
         for source in map(self.relation, inputs):
             if isinstance(source, Table):
                 versions[source.name] = source.version
             else:
                 versions, own = versions | source.versions, own or source.from_own_tool
+                premises = premises | source.premises
                 scope += [] if source.name == facts.only_consulted else source.scope
         return Result(
             name="",
@@ -190,7 +186,12 @@ class Workspace:
             inputs=inputs,
             versions=versions,
             edition=self.edition,
-            **{**facts.model_dump(), "scope": list(dict.fromkeys(scope + facts.scope)), "from_own_tool": own},
+            **{
+                **facts.model_dump(),
+                "scope": list(dict.fromkeys(scope + facts.scope)),
+                "from_own_tool": own,
+                "premises": premises,
+            },
         )
 
     def _add(self, result: Result, rows: pa.Table | pa.RecordBatchReader | None) -> Result:
@@ -211,50 +212,22 @@ class Workspace:
             return relation.preview[:limit]
         return decode_rows(self.fetch(select(relation.name), limit), relation.columns)
 
-    @contextmanager
-    def change(self) -> Iterator["Change"]:
-        """One transaction. Readers see the old catalog until it commits, and still do if it fails."""
-        with self._lock:
-            with self.database.transaction() as cursor:
-                change = Change(cursor, dict(self.tables), dict(self.results), self.knowledge)
-                yield change
-            self.tables, self.results, self.knowledge = change.tables, change.results, change.knowledge
+    def change(self) -> AbstractContextManager[Change]:
+        return self.catalog.change()
 
 
-class Change:
-    def __init__(
-        self, cursor: Cursor, tables: dict[str, Table], results: dict[str, Result], knowledge: Knowledge
-    ) -> None:
-        self.cursor, self.tables, self.results, self.knowledge = cursor, tables, results, knowledge
-
-    def _save(self, kind: str, name: str, body: BaseModel, new: bool) -> None:
-        insert = "INSERT INTO tabletrace.catalog VALUES ($kind, $name, $body)"
-        update = "UPDATE tabletrace.catalog SET body = $body WHERE kind = $kind AND name = $name"
-        self.cursor.execute(insert if new else update, {"kind": kind, "name": name, "body": body.model_dump_json()})
-
-    def put_table(self, table: Table) -> None:
-        self._save("table", table.name, table, table.name not in self.tables)
-        self.tables[table.name] = table
-
-    def put_result(self, result: Result) -> None:
-        self._save("result", result.name, result, result.name not in self.results)
-        self.results[result.name] = result
-
-    def forget_table(self, name: str) -> None:
-        self.cursor.execute("DELETE FROM tabletrace.catalog WHERE kind = 'table' AND name = ?", [name])
-        del self.tables[name]
-
-    def learn(self, **changes: object) -> None:
-        self.knowledge = self.knowledge.model_copy(update=changes)
-        self.cursor.execute("DELETE FROM tabletrace.catalog WHERE kind = 'knowledge'")
-        self._save("knowledge", "", self.knowledge, new=True)
-
-    def freeze_results_of(self, table: str) -> None:
-        """Give views over a table rows of their own before it changes, since a result never changes."""
-        for result in list(self.results.values()):
-            if not result.stored and table in result.inputs:
-                self.cursor.execute(
-                    f"CREATE TABLE {COPY_PREFIX} AS FROM {result.name}; DROP VIEW {result.name};"
-                    f"ALTER TABLE {COPY_PREFIX} RENAME TO {result.name}"
-                )
-                self.put_result(result.model_copy(update={"stored": True}))
+def open_workspace(folder: Path, limits: Limits | None = None) -> Workspace:
+    database = Database(folder / "data.duckdb", limits or Limits())
+    try:
+        workspace = Workspace(folder, database, StoredCatalog(database))
+    except BaseException:
+        database.close()
+        raise
+    # Files that a crash in mid-load left behind.
+    for scratch in folder.glob("scratch-*"):
+        shutil.rmtree(scratch, ignore_errors=True)
+    kept = {table.upload for table in workspace.tables.values()}
+    for upload in folder.glob("uploads/*"):
+        if upload.name not in kept:
+            upload.unlink()
+    return workspace

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
-import sqlglot
 from sqlglot import exp
 
 from ..catalog.tables import Cleaning, Table
+from ..catalog.workspace import Workspace
 from ..errors import QueryError
 from ..formatting import format_cell, format_number, listed
 from ..intake import Habits, conversion_for, habits_of
@@ -16,6 +17,9 @@ from ..schema import Column, Relation, Row
 from ..sql import as_float, build, named, select, term
 
 Fetch = Callable[[exp.Expr], list[Row]]
+Computed = tuple[exp.Select, Column]
+Formulas = Callable[[Workspace, Relation, str, str], Computed]
+"""Given rows, a header and a formula: those rows with one more column, and that column."""
 TYPES: tuple[ColumnType, ...] = ("text", "number", "date", "boolean")
 
 
@@ -28,14 +32,16 @@ class Rewrite:
     """Which input rows change; None where rows are added or removed instead."""
 
 
-def rewrite(cleaning: Cleaning, source: Relation, fetch: Fetch, loaded: Table | None) -> Rewrite:
+def rewrite(
+    cleaning: Cleaning, source: Relation, workspace: Workspace, loaded: Table | None, formulas: Formulas
+) -> Rewrite:
     """`loaded` is the table that the rows come from, whose file says how numbers and dates are written."""
-    columns = [source.column(name) for name in cleaning.columns]
+    columns, fetch = [source.column(name) for name in cleaning.columns], partial(workspace.fetch, max_rows=None)
     match cleaning.operation:
         case "remove_duplicates":
             return _remove_duplicates(source, columns)
         case "add_column":
-            return _add_column(source, cleaning.name, cleaning.value)
+            return _add_column(source, cleaning.name, cleaning.value, partial(formulas, workspace))
         case "drop_blanks":
             filled = exp.and_(*(build("NOT $x IS NULL", x=column) for column in columns or source.columns))
             where = listed([column.label for column in columns], "or") or "any column"
@@ -179,23 +185,15 @@ def _outliers(source: Relation, column: Column, drop: bool, fetch: Fetch) -> Rew
     return _replace(source, column, capped, f"Capped {column.label} to the range {span}")
 
 
-def _add_column(source: Relation, label: str, formula: str) -> Rewrite:
+def _add_column(
+    source: Relation, label: str, formula: str, compute: Callable[[Relation, str, str], Computed]
+) -> Rewrite:
     if not label or not formula:
-        raise QueryError("add_column needs a name, and a SQL expression as its value.")
+        raise QueryError("add_column needs a name, and a formula as its value.")
     if source.find(label):
         raise QueryError(f"There is a column {label!r} already.")
-    try:
-        expression = sqlglot.condition(formula, dialect="duckdb")
-    except sqlglot.errors.SqlglotError as error:
-        raise QueryError(f"{formula!r} is not a SQL expression, such as price * quantity.") from error
-    used = []
-    for reference in expression.find_all(exp.Column):
-        used.append(source.column(reference.name))
-        reference.set("this", exp.to_identifier(used[-1].name))
-    name = safe_name(label, {column.name for column in source.columns})
-    sources = tuple(dict.fromkeys(header for column in used for header in column.sources))
-    columns = [*source.columns, Column(name=name, label=label, sources=(label, *sources))]
-    query = select(source.name, exp.Star(), exp.alias_(expression, name))
+    query, added = compute(source, label, formula)
+    columns = [*source.columns, added.but(sources=(label, *added.sources), origin=None, nature="")]
     return Rewrite(f"Added {label} = {formula}", query, columns, exp.true())
 
 

@@ -1,17 +1,19 @@
 """Run cleaning steps into a working copy, and measure what each one does."""
 
+from dataclasses import replace
 from uuid import uuid4
 
 from sqlglot import exp
 
+from ..catalog.stored import COPY_PREFIX
 from ..catalog.tables import Cleaning, CleaningStep, Table, TotalChange
-from ..catalog.workspace import COPY_PREFIX
-from ..database import Cursor, Database
+from ..catalog.workspace import Workspace
+from ..database import Cursor
 from ..formatting import format_cell
 from ..names import quoted
 from ..schema import Relation, Row, rows_of, typed_columns
 from ..sql import build, named, render, select
-from .rewrites import Fetch, Rewrite, rewrite
+from .rewrites import Fetch, Formulas, Rewrite, rewrite
 
 MAX_TOTALS = 12
 
@@ -53,12 +55,14 @@ class Measurement:
 class WorkingCopy:
     """A table in the course of cleaning. Until it is adopted, nothing that others read has changed."""
 
-    def __init__(self, database: Database, source: str, relation: Relation, loaded: Table) -> None:
-        self._database, self._loaded = database, loaded
+    def __init__(
+        self, workspace: Workspace, formulas: Formulas, source: str, relation: Relation, loaded: Table
+    ) -> None:
+        self._workspace, self._database, self._formulas, self._loaded = workspace, workspace.database, formulas, loaded
         self._is_view = True
         self.relation = Relation(name=COPY_PREFIX + uuid4().hex, columns=relation.columns, rows=relation.rows)
         self._table = relation.name
-        with database.transaction() as cursor:
+        with self._database.transaction() as cursor:
             cursor.execute(f"CREATE VIEW {self.relation.name} AS FROM {source}")
 
     def _fetch(self, query: exp.Expr) -> list[Row]:
@@ -66,7 +70,9 @@ class WorkingCopy:
 
     def apply(self, cleaning: Cleaning) -> CleaningStep:
         before = self.relation
-        change = rewrite(cleaning, before, self._fetch, self._loaded)
+        change = rewrite(
+            cleaning, before, replace(self._workspace, working_copy=before.name), self._loaded, self._formulas
+        )
         measurement = Measurement(before, change, self._fetch)
         name, sql = COPY_PREFIX + uuid4().hex, render(change.query)
         with self._database.stream(sql, [before.name], timed=False) as rows, self._database.transaction() as cursor:

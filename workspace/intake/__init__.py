@@ -4,7 +4,8 @@ from . import limits
 from .column_types import conversion_for, habits_of
 from .conversion import Habits
 from .incoming import Incoming
+from .numbers import CURRENCY_CODES
 from .reader import read_file
 from .sheet import Progress
 
-__all__ = ["Habits", "Incoming", "Progress", "conversion_for", "habits_of", "limits", "read_file"]
+__all__ = ["CURRENCY_CODES", "Habits", "Incoming", "Progress", "conversion_for", "habits_of", "limits", "read_file"]

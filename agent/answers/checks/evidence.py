@@ -55,7 +55,7 @@ def lineage(workspace: Workspace, names: list[str]) -> list[Result]:
     while pending:
         if (name := pending.pop()) in workspace.results and name not in found:
             found[name] = workspace.results[name]
-            pending += found[name].inputs
+            pending += [*found[name].inputs, found[name].follows]
     return sorted(found.values(), key=lambda result: int(result.name[1:]))
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from tabletrace.tools import parse_sql
 from tabletrace.workspace import Result, Workspace, counted, listed
 
-from ...events import Answer, Revision
+from ...events import Answer, Figure, Revision
 from ...reader.hints import hints_for
 from ...run import Finish, Run
 from .claims import check_claims
@@ -42,13 +42,11 @@ def verdict(run: Run, finish: Finish) -> Answer:
         else [r for exchange in run.history[-2:] for r in exchange.results if workspace.is_current(r)]
     )
     pool = list({result.name: result for result in run.known + earlier + made}.values())
-    evidence = gather(workspace, pool)
-    asked = numerals_in(
-        " ; ".join([run.question, *(exchange.question for exchange in run.history[-EARLIER_QUESTIONS:])])
-    )
-    traced = trace_figures(finish.text, evidence, _facts(run, pool), asked)
-    claims = check_claims(finish.text, traced, evidence)
-    answer.figures = [item.figure() for item in traced]
+    claims: list[str] = []
+    if finish.figures is None:
+        answer.figures, claims = _traced(run, finish.text, pool)
+    else:
+        answer.figures = finish.figures
     cited = [cell.result for figure in answer.figures for cell in figure.cells if cell.result in workspace.results]
     answer.results = finish.results or _final_results(run, cited)
     used = lineage(workspace, answer.results)
@@ -56,12 +54,32 @@ def verdict(run: Run, finish: Finish) -> Answer:
     faults += (
         [warning for result in used for warning in result.warnings] + finish.warnings + _guessed_keys(workspace, used)
     )
-    answer.warnings = list(dict.fromkeys(faults + (_misfits(run, used) if run.checks_fit else [])))
+    breaches = [breach for result in used for breach in result.breaches]
+    if not finish.composed:
+        faults += breaches + (_misfits(run, used) if run.checks_fit else [])
+    answer.warnings = list(dict.fromkeys(faults))
     answer.notes = list(
-        dict.fromkeys([*finish.notes, *(note for result in used for note in result.notes), *_cleaning(workspace, used)])
+        dict.fromkeys(
+            [
+                *finish.notes,
+                *(note for result in used for note in result.notes),
+                *(b for b in breaches if b not in faults),
+                *_cleaning(workspace, used),
+            ]
+        )
     )
     answer.reading = " ".join(_reading(workspace, workspace.results[name]) for name in dict.fromkeys(answer.results))
     return answer
+
+
+def _traced(run: Run, text: str, pool: list[Result]) -> tuple[list[Figure], list[str]]:
+    evidence = gather(run.workspace, pool)
+    asked = numerals_in(
+        " ; ".join([run.question, *(exchange.question for exchange in run.history[-EARLIER_QUESTIONS:])])
+    )
+    traced = trace_figures(text, evidence, _facts(run, pool), asked)
+    claims = check_claims(text, traced, evidence)
+    return [item.figure() for item in traced], claims
 
 
 def _final_results(run: Run, cited: list[str]) -> list[str]:

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from tabletrace.tools import Period, is_additive
-from tabletrace.workspace import Column, Workspace, name_words
+from tabletrace.query import Period
+from tabletrace.workspace import Column, Workspace, is_additive, name_words
 
 from ...reader.hints import Hints, hints_for
 from ...reader.linker import Stream, table_of

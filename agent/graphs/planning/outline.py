@@ -8,7 +8,7 @@ from tabletrace.workspace import QueryError, Workspace, clipped, listed
 from ...plan import Phase, Plan
 from ...reader.grammar.understanding import understand
 from ...reader.hints import hints_for
-from ...reader.parsed import Unanswerable
+from ...reading import Unanswerable
 from .focus import Focus
 from .routines import safe_cleanings
 

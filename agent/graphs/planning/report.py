@@ -3,25 +3,17 @@
 import datetime as dt
 from itertools import pairwise
 
+from ...answers.prose import sectioned
 from ...events import Action, Answer, Event, Finding, Observation
 from ...plan import Plan
 from ...reader.hints import Hints
 
-FINDINGS, ADVICE, CLEANED, STEPS = HEADINGS = (
+FINDINGS, ADVICE, CLEANED, STEPS = (
     "Key findings",
     "Recommendations (suggestions, not findings)",
     "What was cleaned",
     "Steps",
 )
-
-
-def _append(report: Answer, before: str, part: Answer) -> None:
-    report.text += before
-    report.figures += [figure.model_copy(update={"start": figure.start + len(report.text)}) for figure in part.figures]
-    report.text += part.text
-    report.warnings = list(dict.fromkeys(report.warnings + part.warnings))
-    report.notes = list(dict.fromkeys(report.notes + part.notes))
-    report.results = list(dict.fromkeys([*part.results, *report.results]))
 
 
 def findings_in(events: list[Event]) -> dict[int, Finding]:
@@ -41,32 +33,36 @@ def leading_steps(plan: Plan, hints: Hints) -> list[int]:
 
 def assemble(plan: Plan, events: list[Event], lead: Answer | list[int], advice: list[Answer] | None = None) -> Answer:
     """`lead` is a checked opening, or the steps whose findings open the report."""
-    findings, report = findings_in(events), Answer(status="answered", text="")
-    for part in [lead] if isinstance(lead, Answer) else [findings[step].answer for step in lead]:
-        _append(report, " " * bool(report.text), part)
-    if not report.text:
-        report.status, report.text = "failed", "No step of the plan produced a result."
+    findings = findings_in(events)
+    opening = [lead] if isinstance(lead, Answer) else [findings[step].answer for step in lead]
     rest = [
         s
         for s in plan.steps
         if s.status == "done" and (isinstance(lead, Answer) or s.id not in lead) and s.routine != "clean"
     ]
-    for at, step in enumerate(rest):
-        _append(report, f"\n\n{FINDINGS}" * (not at) + "\n• ", findings[step.id].answer)
-    advice = advice or [
-        Answer(status="answered", text=text) for finding in findings.values() for text in finding.advice
-    ]
-    for at, part in enumerate(advice):
-        _append(report, f"\n\n{ADVICE}" * (not at) + "\n• ", part)
-    report.text += f"\n\n{CLEANED}\n{_cleaned(events)}\n\n{STEPS}"
+    steps = []
     for number, step in enumerate(plan.steps, 1):
-        answer = findings[step.id].answer
-        results = ", ".join(sorted(answer.results, key=lambda name: int(name[1:])))
-        outcome = f"done ({results})" if step.status == "done" else f"failed. {answer.text}"
-        report.text += f"\n{number}. {step.title}: {outcome}"
-        report.notes += [f"Step {number} failed, so the report may be incomplete."] * (step.status == "failed")
-    report.text += f"\n\nFinished {dt.datetime.now().astimezone():%Y-%m-%d %H:%M %Z}."
+        steps.append(
+            f"{number}. {step.title}: {'done' if step.status == 'done' else f'failed. {findings[step.id].answer.text}'}"
+        )
+    finished = f"\n\nFinished {dt.datetime.now().astimezone():%Y-%m-%d %H:%M %Z}."
+    report = sectioned(
+        [
+            ("", opening or [_plain("No step of the plan produced a result.")]),
+            (FINDINGS, [findings[step.id].answer for step in rest]),
+            (ADVICE, advice or [_plain(text) for finding in findings.values() for text in finding.advice]),
+            (CLEANED, [_plain(_cleaned(events))]),
+            (STEPS, [_plain("\n".join(steps) + finished)]),
+        ]
+    )
+    report.status = "answered" if opening else "failed"
+    failed = [number for number, step in enumerate(plan.steps, 1) if step.status == "failed"]
+    report.notes += [f"Step {number} failed, so the report may be incomplete." for number in failed]
     return report
+
+
+def _plain(text: str) -> Answer:
+    return Answer(status="answered", text=text)
 
 
 def _cleaned(events: list[Event]) -> str:

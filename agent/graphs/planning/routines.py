@@ -4,7 +4,7 @@ import datetime as dt
 from dataclasses import replace
 from typing import Any
 
-from tabletrace.tools import Period, partial_period_notes
+from tabletrace.query import Period, partial_period_notes, writing
 from tabletrace.workspace import (
     Cleaning,
     Column,
@@ -23,8 +23,9 @@ from tabletrace.workspace import (
     select,
 )
 
-from ...answers.narration import lowered, narrate, where
+from ...answers.narration import PLAIN, lowered, narrate, setting_of
 from ...answers.narration_of_tests import narrate_test
+from ...reader.adapter import reading_of
 from ...reader.linker.meanings import flag_values
 from ...reader.parsed import Amount, Query
 from ...reasoners.program import Program
@@ -73,11 +74,11 @@ class RoutineReasoner(StepwiseReasoner):
 
     def _query(self, **fields: Any) -> Steps[Result]:
         query = Query(**{"table": self._focus.table, "tests": self._focus.tests, **fields})
-        result = (yield from Program(self._workspace, query).steps()).result
+        result = (yield from Program(self._workspace).read(reading_of(self._workspace, query))).result
         if not result or not result.rows:
-            raise QueryError(f"There are no rows{where(result) if result else ''}.")
+            raise QueryError(f"There are no rows{setting_of(result) if result else ''}.")
         if query.amounts and all(row[-1] is None for row in result.preview):
-            raise QueryError(f"There are no values{where(result)}.")
+            raise QueryError(f"There are no values{setting_of(result)}.")
         return result
 
     def _quality(self) -> Steps[tuple[str, list[Result]]]:
@@ -120,7 +121,7 @@ class RoutineReasoner(StepwiseReasoner):
         for amount in focus.amounts:
             if focus.label is amount.column:
                 result = yield from self._query(rank_by=amount.column, order="highest", limit=3)
-                return narrate(self._workspace, result), [result]
+                return narrate(self._workspace, result).text, [result]
             chart = None if results else {"kind": "bar"}
             result = yield from self._query(
                 amounts=[amount], groups=[focus.label], order="highest", limit=LEADERS, chart=chart
@@ -133,16 +134,16 @@ class RoutineReasoner(StepwiseReasoner):
         column = self._focus.amounts[0].column
         if column is None:
             result = yield from self._query(amounts=[Amount("count_distinct", self._focus.label)])
-            return narrate(self._workspace, result), [result]
+            return narrate(self._workspace, result).text, [result]
         if flag_values(self._workspace, column):
             result = yield from self._query(amounts=self._focus.amounts[:1])
-            return narrate(self._workspace, result), [result]
+            return narrate(self._workspace, result).text, [result]
         result = yield from self._query(analysis="summary", shown=[column])
         cells = {
             c.function: (cell, format_cell(cell, c)) for cell, c in zip(result.preview[0], result.columns, strict=True)
         }
         low, high, median = (cells[name][1] for name in ("min", "max", "median"))
-        text = f"{column.label}{where(result)} runs from {low} to {high}, with a median of {median}."
+        text = f"{column.label}{setting_of(result)} runs from {low} to {high}, with a median of {median}."
         if not cells["outliers"][0]:
             return f"{text} It has no outliers.", [result]
         self.advice.append(f"Look at the outliers in {column.label} before relying on its average.")
@@ -151,14 +152,14 @@ class RoutineReasoner(StepwiseReasoner):
     def _correlations(self) -> Steps[tuple[str, list[Result]]]:
         measures = [column for column in self._table.measures if self._table.profiles[column.name].distinct > 1]
         result = yield from self._query(analysis="correlation", shown=measures[:MAX_CORRELATED])
-        return narrate_test(result, result.preview[:2]), [result]
+        return narrate_test(result, result.preview[:2], setting_of(result)), [result]
 
     def _trend(self) -> Steps[tuple[str, list[Result]]]:
         focus = self._focus
         result = yield from self._query(
             amounts=focus.amounts[:1], groups=[focus.date], grain=focus.grain, chart={"kind": "line"}
         )
-        return narrate(self._workspace, result, lead="course"), [result]
+        return narrate(self._workspace, result, replace(PLAIN, lead="course")).text, [result]
 
     def _drivers(self) -> Steps[tuple[str, list[Result]]]:
         found = []
@@ -172,10 +173,8 @@ class RoutineReasoner(StepwiseReasoner):
         focus, (tests, grain) = self._focus, _with_period_before(self._focus)
         totals = yield from self._query(tests=tests, amounts=focus.amounts[:1], groups=[focus.date, split], grain=grain)
         (period, label, value), ends = totals.columns, self._latest_periods(totals)
-        condition = {"column": period.name, "operator": "=", "values": list(map(str, ends))}
-        both = yield from self._call(
-            "filter", "Only the last two whole periods.", source=totals.name, conditions=[condition]
-        )
+        condition = writing.condition(period.name, "=", ends)
+        both = yield from self._call("filter", "Only the last two whole periods.", source=totals.name, where=condition)
         # A group with no rows in a period sold nothing then, but has no average.
         cell = (
             "SUM($v) FILTER (WHERE $p = ($edge))"
@@ -209,7 +208,7 @@ class RoutineReasoner(StepwiseReasoner):
         self.advice.append(f"Ask what happened with {name} between {start} and {end}: the data shows where, not why.")
         what = lowered(value.label)
         move = f"went from {figures[0]} to {figures[1]}, a change of {figures[2].replace('%', ' percentage points')}"
-        return f"From {start} to {end}{where(totals)}, {name} moved furthest: its {what} {move}.", result
+        return f"From {start} to {end}{setting_of(totals)}, {name} moved furthest: its {what} {move}.", result
 
     def _latest_periods(self, totals: Result) -> list[Any]:
         period, date = totals.columns[0], self._focus.date
@@ -253,4 +252,4 @@ def _leader(result: Result) -> str:
     )
     what = lowered(value.label)
     verb = "leads" if len(top) == 1 else "share the lead"
-    return f"{listed(names)} {verb} by {what}{where(result)}, with {format_cell(rows[0][1], value)}."
+    return f"{listed(names)} {verb} by {what}{setting_of(result)}, with {format_cell(rows[0][1], value)}."

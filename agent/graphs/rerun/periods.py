@@ -2,8 +2,10 @@
 
 from typing import Any
 
-from tabletrace.tools import Period, as_day
-from tabletrace.workspace import Table
+from sqlglot import exp
+
+from tabletrace.query import Period, as_day, parse, text_of
+from tabletrace.workspace import QueryError, Table
 
 MovedPeriods = dict[tuple[str, str], Period]
 """By a date column's name and the code of the period that held all its old dates, the one that holds all the new."""
@@ -28,12 +30,18 @@ def _only_period(table: Table, name: str, grain: str) -> Period | None:
 
 
 def in_new_periods(arguments: dict[str, Any], moved: MovedPeriods) -> tuple[dict[str, Any], list[str]]:
-    """A filter's arguments with its periods moved, and a note for each."""
-    conditions, notes = [], []
-    for condition in arguments.get("conditions") or []:
-        values = condition.get("values") if condition.get("operator") == "=" else None
-        code = str(values[0]) if isinstance(values, list) and len(values) == 1 else ""
-        if period := moved.get((condition.get("column"), code)):
-            notes.append(f"This is for {period}, the period of the new file, in place of {Period.parse(code)}.")
-        conditions.append(condition | {"values": [period.code]} if period else condition)
-    return (arguments | {"conditions": conditions} if notes else arguments), notes
+    """A step's arguments with the periods of its condition moved, and a note for each."""
+    if not moved or not isinstance(where := arguments.get("where"), str) or not where:
+        return arguments, []
+    try:
+        tree, notes = parse(where)[0], []
+    except QueryError:
+        return arguments, []
+    for code in tree.find_all(exp.Literal):
+        test = code.parent
+        names_one = isinstance(test, exp.EQ) or (isinstance(test, exp.Anonymous) and len(test.expressions) == 2)
+        column = test.find(exp.Column) if test and names_one else None
+        if column and (period := moved.get((column.name, code.name))):
+            notes.append(f"This is for {period}, the period of the new file, in place of {Period.parse(code.name)}.")
+            code.set("this", period.code)
+    return (arguments | {"where": text_of(tree)} if notes else arguments), notes

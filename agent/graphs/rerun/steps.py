@@ -10,10 +10,12 @@ from tabletrace.workspace import QueryError, Workspace
 
 from ...answers.checks import verdict
 from ...answers.narration import narrate_observation
+from ...answers.prose import Prose
 from ...events import Action, Answer, Event, Handoff, Observation, Report, Thought, steps_in
 from ...run import Call, Finish, Run, Step
 from ..react import observed
 from ..sources import note_copy, redirected, sources_in
+from .frozen import frozen_values
 from .periods import MovedPeriods, in_new_periods
 
 
@@ -76,11 +78,15 @@ class StepRerun:
         # Old prose is never shown over new numbers: the text is put together from the new results.
         current = [self.renamed.get(name, "" if self._elsewhere else name) for name in wanted]
         names = [name for name in current if name in made] or list(made)[:1]
-        text = " ".join(narrate_observation(self._workspace, made[name]) for name in names)
+        prose = Prose.joined([narrate_observation(self._workspace, made[name]) for name in names])
         edited = "A step was edited by hand, so this may no longer answer the question as worded."
         note = edited if self._edits else "Run again on the data as it is now."
-        run = replace(run, checks_fit=False) if self._moves else run
-        return verdict(run, Finish(text, results=names, notes=[*self._moves, note], composed=True))
+        frozen = frozen_values(run.question, steps_in(events)) if not self._edits else []
+        notes = [*self._moves, note]
+        warnings = [warning for warning in frozen if not (self._moves and "period" in warning)]
+        return verdict(
+            run, Finish(prose.text, results=names, notes=notes, warnings=warnings, figures=prose.figures, composed=True)
+        )
 
     def _step(self, run: Run, action: Action, old: Observation, edit: Call | None, thought: str) -> None:
         call, result, observation = edit or Call(action.tool, action.arguments), old.result, old

@@ -2,14 +2,13 @@
 
 from dataclasses import replace
 
-from tabletrace.tools import is_additive
-from tabletrace.workspace import Column, singular
+from tabletrace.workspace import Column, is_additive, singular
 
+from ...reading import Unanswerable
 from ..linker import Token, is_number, is_plural, is_time, table_of
 from ..linker.meanings import columns_about, is_money, main_amount, names_rows
 from ..linker.vocabulary import AMOUNT_WORDS, MONEY_WORDS
 from ..linker.words import is_past, stem
-from ..parsed import Unanswerable
 from .clause_base import ClauseBase, is_label
 from .phrases import Extreme, Measured
 

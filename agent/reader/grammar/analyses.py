@@ -1,7 +1,7 @@
 """Questions that call for statistics: which test, and on which columns."""
 
+from ...reading import Unanswerable
 from ..linker import table_of
-from ..parsed import Unanswerable
 from .defaults import Defaults, unique
 
 SUMMARIES = ("summary", "outliers", "skew")

@@ -4,8 +4,8 @@ from typing import Any
 
 from tabletrace.workspace import Column, Workspace
 
+from ...reading import Unanswerable
 from ..linker import is_time
-from ..parsed import Unanswerable
 from .phrases import ChartWords, Measured, Phrases
 
 DISCRETE_VALUES = 12

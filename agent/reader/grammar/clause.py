@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from dataclasses import replace
 
-from tabletrace.tools import Period
+from tabletrace.query import Period
 from tabletrace.workspace import Column, singular
 
 from ..linker import GLUE, Token, is_plural, settle_readings, table_of

@@ -2,8 +2,8 @@
 
 from tabletrace.workspace import Column, Workspace, listed, name_words
 
+from ...reading import Unanswerable
 from ..linker import ConditionReader, Stream, Token, is_plural, rewordings
-from ..parsed import Unanswerable
 from .phrases import Phrases
 
 

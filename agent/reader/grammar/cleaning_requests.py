@@ -5,9 +5,9 @@ from typing import Any
 
 from tabletrace.workspace import Workspace, singular
 
+from ...reading import Unanswerable
 from ...run import Call, Run
 from ..linker import link, table_of
-from ..parsed import Unanswerable
 
 _DROP, _BLANKS = r"(?:remove|drop|delete)(?: all| the| any)*", r"(?:blanks?|missing|empty|nulls?)(?: values| cells)?"
 _WHERE = r"(?: (?:in|from|of|on|by|for) (?P<where>.+?))?"

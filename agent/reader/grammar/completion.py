@@ -3,12 +3,13 @@
 import datetime as dt
 from dataclasses import replace
 
-from tabletrace.tools import Period, is_additive
-from tabletrace.workspace import Column
+from tabletrace.query import Period
+from tabletrace.workspace import Column, is_additive
 
+from ...reading import Unanswerable
 from ..linker import is_time, table_of
 from ..linker.meanings import flag_values, names_rows, row_label, tables_near
-from ..parsed import Amount, Query, Test, Unanswerable
+from ..parsed import Amount, Query, Test
 from .analyses import SUMMARIES, Analyses
 from .chart_choice import choose_chart
 from .defaults import unique

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from tabletrace.tools import is_additive
-from tabletrace.workspace import Column, Workspace, join_path, listed
+from tabletrace.workspace import Column, Workspace, is_additive, join_path, listed
 
+from ...reading import Unanswerable
 from ..linker import is_time, table_of
 from ..linker.meanings import (
     columns_about,
@@ -16,7 +16,7 @@ from ..linker.meanings import (
     seconds_in_unit,
     words_of,
 )
-from ..parsed import Amount, Query, Unanswerable
+from ..parsed import Amount, Query
 from .judgement import better_end
 from .phrases import Extreme, Measured, Phrases
 

@@ -1,13 +1,12 @@
 """How a clause splits its rows: by columns, by tables and by periods."""
 
-from tabletrace.tools import is_additive
-from tabletrace.workspace import Column
+from tabletrace.workspace import Column, is_additive
 
+from ...reading import Unanswerable
 from ..linker import GLUE, Token, is_number, is_plural, is_time, table_of
 from ..linker.meanings import people_columns, row_label, seconds_in_unit
 from ..linker.vocabulary import TIME_UNITS
 from ..linker.words import is_past
-from ..parsed import Unanswerable
 from .clause_base import ClauseBase, is_label
 from .phrases import Measured
 

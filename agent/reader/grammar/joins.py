@@ -2,8 +2,9 @@
 
 from tabletrace.workspace import Relationship, join_path, listed
 
+from ...reading import Unanswerable
 from ..linker import table_of
-from ..parsed import Test, Unanswerable
+from ..parsed import Test
 from .defaults import Defaults
 
 

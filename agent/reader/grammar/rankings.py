@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from tabletrace.tools import is_additive
-from tabletrace.workspace import Column
+from tabletrace.workspace import Column, is_additive
 
+from ...reading import Unanswerable
 from ..linker import table_of
 from ..linker.meanings import columns_about, main_amount, names_rows, row_label, seconds_in_unit
-from ..parsed import Query, Unanswerable
+from ..parsed import Query
 from .defaults import Defaults, unique
 from .judgement import better_end
 from .phrases import Extreme, Measured

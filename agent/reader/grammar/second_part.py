@@ -4,8 +4,9 @@ from dataclasses import replace
 
 from tabletrace.workspace import Workspace
 
+from ...reading import Unanswerable
 from ..linker import Token
-from ..parsed import Query, Unanswerable
+from ..parsed import Query
 from .completion import Completion
 from .phrases import Phrases
 

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 
-from tabletrace.tools import is_additive
-from tabletrace.workspace import Column, QueryError, Table, Workspace, singular
+from tabletrace.workspace import Column, QueryError, Table, Workspace, is_additive, singular
 
+from ...reading import Unanswerable
 from ..linker import Linked, link, rewordings
 from ..linker.meanings import flag_values, main_amount, names_rows, tables_near
-from ..parsed import Unanswerable
 from .understanding import understand
 
 MAX_CATEGORIES = 25

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 
 from tabletrace.workspace import Workspace, listed, nearest
 
+from ...reading import Unanswerable
 from ..linker import Stream, Token, link
-from ..parsed import Query, Unanswerable
+from ..parsed import Query
 from .clause import ClauseReader
 from .completion import Completion
 from .phrases import Phrases

@@ -3,8 +3,7 @@
 from dataclasses import replace
 from decimal import Decimal
 
-from tabletrace.tools import is_additive
-from tabletrace.workspace import Column, format_cell, select, term
+from tabletrace.workspace import Column, format_cell, is_additive, select, term
 
 from .condition_base import ConditionBase, is_number, is_time
 from .meanings import columns_about, counts_things, main_amount, seconds_in_unit

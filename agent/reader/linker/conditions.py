@@ -7,7 +7,8 @@ from decimal import Decimal
 
 from tabletrace.workspace import Column, listed
 
-from ..parsed import Test, Unanswerable
+from ...reading import Unanswerable
+from ..parsed import Test, stand_in
 from .comparisons import ComparisonReader
 from .condition_base import MAX_OPTIONS, Conditions, is_number, is_time, rewordings
 from .date_conditions import DateReader
@@ -68,11 +69,8 @@ class ConditionReader(ComparisonReader, DateReader, StateReader):
 
     def _definition(self, token: Token) -> None:
         if definition := token.definition:
-            for name, condition in definition.conditions:
-                table = self._workspace.table(name)
-                test = Test(table.column(condition.column), condition.operator, tuple(condition.values), position=-1)
-                self.found.tests.append(test if token.tag == "column" else replace(test, position=token.start))
-            self.found.notes.append(f"Used your definition of “{definition.name}”: {definition.meaning}.")
+            if token.tag == "definition":
+                self.found.tests.append(Test(stand_in(definition), "=", ("true",), position=token.start))
             token.used = token.tag == "definition"
 
     def _text_match(self, token: Token) -> None:

@@ -3,10 +3,11 @@
 import datetime as dt
 from dataclasses import replace
 
-from tabletrace.tools import WEEKDAYS, Period
+from tabletrace.query import WEEKDAYS, Period
 from tabletrace.workspace import Column
 
-from ..parsed import Test, Unanswerable
+from ...reading import Unanswerable
+from ..parsed import Test
 from .condition_base import ConditionBase, is_time, rewordings
 from .meanings import acted_in, main_date
 from .tokens import Token, table_of

@@ -9,6 +9,7 @@ from rapidfuzz.distance import OSA
 
 from tabletrace.workspace import Column, Workspace, build, name_words, select, singular
 
+from ..parsed import stand_in
 from .index import MAX_VALUE_WORDS, indexes_for, slips_allowed
 from .lexicon import CHART_WORDS, LEXICON, LIGHT_STEMS, PHRASE_WORDS, SPELLINGS
 from .meanings import flag_values
@@ -308,9 +309,7 @@ class _Linker:
         for definition in self._workspace.definitions:
             key = [stem(word) for word in key_of(definition.name)]
             if key and [stem(word) for word in self._texts[start : start + len(key)]] == key:
-                column = (
-                    self._workspace.table(definition.table).column(definition.column) if definition.column else None
-                )
+                column = None if definition.kind == "condition" else stand_in(definition)
                 columns = [ColumnMatch(1.3, column)] if column else []
                 tag = "column" if column else "definition"
                 readings.append((len(key), Token(tag, score=1.3, columns=columns, definition=definition)))

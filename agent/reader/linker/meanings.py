@@ -2,8 +2,7 @@
 
 import re
 
-from tabletrace.tools import is_additive
-from tabletrace.workspace import Column, Table, Workspace, name_words
+from tabletrace.workspace import Column, Table, Workspace, is_additive, name_words
 
 from .index import indexes_for
 from .table_choice import reach_cost

@@ -5,7 +5,7 @@ import datetime as dt
 import re
 from dataclasses import dataclass
 
-from tabletrace.tools import Period, add_months, as_day
+from tabletrace.query import Period, add_months, as_day
 from tabletrace.workspace import QueryError
 
 from .words import read_number

@@ -2,8 +2,7 @@
 
 import re
 
-from tabletrace.tools import is_additive
-from tabletrace.workspace import Column, Workspace, name_words, singular
+from tabletrace.workspace import Column, Workspace, is_additive, name_words, singular
 
 from .condition_base import is_time
 from .lexicon import CHART_WORDS, LIGHT_STEMS

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 from tabletrace.workspace import Column, join_path, singular
 
-from ..parsed import Test, Unanswerable
+from ...reading import Unanswerable
+from ..parsed import Test
 from .condition_base import ConditionBase, is_number, is_time
 from .meanings import acted_in, flag_values
 from .stream import GLUE

@@ -3,9 +3,10 @@
 from dataclasses import replace
 from typing import Any
 
+from tabletrace.query import Query
+
 from ...reader.hints import Hints
-from ...reader.linker import is_time
-from ...reader.parsed import Query
+from ...reading import Reading
 
 
 def chart_kind(hints: Hints) -> str | None:
@@ -16,14 +17,13 @@ def chart_kind(hints: Hints) -> str | None:
     return next(filter(None, kinds), "")
 
 
-def with_chart(query: Query, hints: Hints) -> Query:
-    kind = chart_kind(hints)
+def with_chart(reading: Reading, hints: Hints) -> Reading:
+    kind, query = chart_kind(hints), reading.query
     if kind is None:
-        return query
-    named = [column for _, column in hints.columns]
-    columns = list({column.origin: column for column in named or query.columns()}.values())
-    numbers = [column for column in columns if column.role == "measure"]
-    labels = [column for column in columns if column.role in ("category", "time")]
+        return reading
+    columns = list({column.origin: column for _, column in hints.columns}.values())
+    numbers = [".".join(column.origin or ()) for column in columns if column.role == "measure"]
+    labels = [".".join(column.origin or ()) for column in columns if column.role in ("category", "time")]
     if not kind and not hints.has("function") and not hints.has("trend") and not hints.has("grain"):
         kind = "scatter" if len(numbers) == 2 else "histogram" if numbers and not labels else ""
     chart: dict[str, Any] = {}
@@ -34,10 +34,7 @@ def with_chart(query: Query, hints: Hints) -> Query:
         chart = {"x": numbers[0], "color": next(iter(labels), "")}
     elif kind == "box" and numbers:
         chart = {"y": numbers[0], "x": next(iter(labels), "")}
-    if chart:
-        return Query(query.table, query.tests, chart={"kind": kind, **chart})
-    if not query.amounts and (labels := [column for column in query.shown if column.role != "measure"]):
-        value = next((column for column in query.shown if column.role == "measure"), "")
-        chart = {"kind": kind or ("line" if is_time(labels[0]) else "bar"), "x": labels[0], "y": value}
-        return Query(query.table, query.tests, chart=chart) if not query.limit else replace(query, chart={"kind": kind})
-    return replace(query, chart={"kind": kind})
+    elif labels and not (query.by or query.limit):
+        chart, kind = {"x": labels[0], "y": next(iter(numbers), "")}, kind or "bar"
+    rows = Query(table=query.table, show=("*",), where=query.where) if chart else query
+    return replace(reading, query=rows, tool="chart", arguments={"kind": kind, **chart})

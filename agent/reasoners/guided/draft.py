@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 from sqlglot import exp
 
-from tabletrace.tools import is_additive
-from tabletrace.workspace import Column, Relationship, Workspace, build, join_path, ordered, term
+from tabletrace.workspace import Column, Relationship, Workspace, build, is_additive, join_path, ordered, term
 
 from ...reader.hints import condition_sql
 from ...reader.linker import table_of

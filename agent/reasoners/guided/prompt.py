@@ -3,8 +3,7 @@
 from langchain.messages import AIMessage, AnyMessage, HumanMessage, SystemMessage
 from sqlglot import exp
 
-from tabletrace.tools import is_additive
-from tabletrace.workspace import Column, Table, Workspace
+from tabletrace.workspace import Column, Table, Workspace, is_additive
 
 from ...models.briefing import LISTED_VALUES, relevant_tables, schema_for
 from ...reader.hints import Hints, condition_sql

@@ -9,6 +9,7 @@ from functools import partial
 from langchain.messages import AIMessage, AnyMessage, HumanMessage
 from sqlglot import exp
 
+from tabletrace.query import query_from_sql
 from tabletrace.tools import obvious_chart
 from tabletrace.workspace import QueryError, listed, render
 
@@ -16,19 +17,20 @@ from ...answers.checks import fit_faults, shape_faults
 from ...answers.narration import narrate
 from ...events import Revision, Status
 from ...models.model import Model, was_cut_off
+from ...reader.adapter import reading_of
 from ...reader.grammar.cleaning_requests import cleaning_call
 from ...reader.grammar.suggestions import suggest
 from ...reader.grammar.understanding import may_follow, refuse_empty, understand
 from ...reader.hints import Hints, hints_for
-from ...reader.parsed import Query, Unanswerable
+from ...reader.parsed import Query
+from ...reading import Reading, Unanswerable
 from ...run import SINGLE_AGENT, Call, Finish, Run
-from ..program import answer_queries
+from ..program import answer_readings
 from ..stepwise import Steps, StepwiseReasoner
 from .charts import chart_kind, with_chart
 from .draft import draft_sql
 from .prompt import drafted, prefix, with_hints, without_values
 from .repair import repaired, sql_in
-from .translation import as_query
 
 
 class GuidedReasoner(StepwiseReasoner):
@@ -44,7 +46,7 @@ class GuidedReasoner(StepwiseReasoner):
             text, hints = self._in_context()
             readings = self._readings(hints)
             if readings and readings[0].describe:
-                return (yield from answer_queries(workspace, readings))
+                return (yield from answer_readings(workspace, [reading_of(workspace, found) for found in readings]))
             if hints.unknown and not (readings or hints.columns or hints.has("count") or hints.has("table")):
                 raise _absent(hints.unknown)
             finishes = []
@@ -105,17 +107,23 @@ class GuidedReasoner(StepwiseReasoner):
                 raise Unanswerable(refusal[2].strip() or "The data cannot answer that.", ask=refusal[1] == "ASK")
             tree = None if was_cut_off(reply) else repaired(workspace, sql_in(reply.text))
             if tree and reading and self._is_same(tree, draft):
-                finish = yield from answer_queries(
-                    workspace, [reading], f"The model agreed with the drafted query: {draft}"
+                finish = yield from answer_readings(
+                    workspace, [reading_of(workspace, reading)], f"The model agreed with the drafted query: {draft}"
                 )
                 return replace(finish, warnings=finish.warnings + _guesses(hints.unknown))
             faults = self._faults(tree, hints, alone, trusted=bool(draft) and not hints.unknown)
             if tree and (last_try or not faults):
                 try:
                     finish = yield from self._execute(tree, hints)
-                    flawed = [warning for name in finish.results for warning in workspace.results[name].warnings]
+                    flawed = [
+                        warning
+                        for name in finish.results
+                        for warning in (*workspace.results[name].warnings, *workspace.results[name].breaches)
+                    ]
                     if last_try or not flawed:
-                        return replace(finish, warnings=faults + _guesses(hints.unknown), notes=hints.conditions.notes)
+                        return replace(
+                            finish, warnings=faults + flawed + _guesses(hints.unknown), notes=hints.conditions.notes
+                        )
                     faults = flawed
                 except QueryError as error:
                     faults = [str(error)]
@@ -138,9 +146,9 @@ class GuidedReasoner(StepwiseReasoner):
         if expected is None:
             return False
         bare = tree.transform(lambda node: node.this if isinstance(node, exp.Alias) else node)
-        typed = as_query(workspace, tree)
+        typed = query_from_sql(workspace, tree)
         return bare.sql(normalize=True) == expected.sql(normalize=True) or (
-            typed is not None and typed == as_query(workspace, expected)
+            typed is not None and typed == query_from_sql(workspace, expected)
         )
 
     @staticmethod
@@ -153,11 +161,13 @@ class GuidedReasoner(StepwiseReasoner):
     def _execute(self, tree: exp.Expr, hints: Hints) -> Steps[Finish]:
         workspace = self.run.workspace
         workspace.database.check(render(tree), workspace.names)
-        if query := as_query(workspace, tree):
-            query.lead = "difference" if hints.has("difference") else "growth" if hints.has("growth") else ""
+        if query := query_from_sql(workspace, tree):
+            reading = Reading(
+                query, lead="difference" if hints.has("difference") else "growth" if hints.has("growth") else ""
+            )
             return (
-                yield from answer_queries(
-                    workspace, [with_chart(query, hints)], f"The model's query: {tree.sql('duckdb')}"
+                yield from answer_readings(
+                    workspace, [with_chart(reading, hints)], f"The model's query: {tree.sql('duckdb')}"
                 )
             )
         arguments = {"query": render(tree)}
@@ -165,7 +175,7 @@ class GuidedReasoner(StepwiseReasoner):
         if (kind := chart_kind(hints)) and (picture := obvious_chart("sql", arguments, result)):
             with suppress(QueryError):
                 yield Call("chart", picture | {"kind": kind}, f"I will draw a {kind} chart.")
-        return Finish(narrate(workspace, result), results=[result.name])
+        return Finish(narrate(workspace, result).text, results=[result.name])
 
 
 def _quoted(words: list[str]) -> str:

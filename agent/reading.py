@@ -1,0 +1,32 @@
+"""What a question was taken to mean: a query, and what to do with its rows."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from tabletrace.query import Query
+
+Lead = Literal["", "difference", "growth", "list", "names", "course", "whole"]
+
+
+@dataclass(frozen=True)
+class Reading:
+    query: Query
+    tool: str = ""
+    """chart, statistics or lookup, where the query's result is only the input to that."""
+    arguments: dict[str, Any] = field(default_factory=dict)
+    noun: str = ""
+    """What the question called the things that are counted."""
+    lead: Lead = ""
+    """What the first sentence gives."""
+    place: int = 0
+    """The one place in a ranking that was asked for, such as 2."""
+    notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+
+class Unanswerable(Exception):
+    """The question is declined, or needs one more word from the user."""
+
+    def __init__(self, text: str, options: list[str] | None = None, ask: bool = False) -> None:
+        super().__init__(text)
+        self.text, self.options, self.ask = text, options or [], ask

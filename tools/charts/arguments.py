@@ -1,0 +1,76 @@
+"""What a chart is asked for with, and the outcome that every kind of chart ends in."""
+
+from typing import Any, Literal
+
+from pydantic import Field
+from sqlglot import exp
+
+from tabletrace.workspace import Column, QueryError, Relation, Result, Workspace, build, counted, select
+
+from ..base import Arguments, Outcome, Source
+from .spec import MAX_POINTS, Chart, ChartKind
+
+MAX_BARS = 60
+MAX_SERIES = 24
+Grain = Literal["none", "day", "week", "month", "quarter", "year", "weekday", "hour"]
+DAYS_FOR_GRAIN: dict[Grain, int] = {"day": 92, "week": 200, "month": 3700, "quarter": 7400}
+
+
+class ChartArguments(Arguments):
+    source: Source = ""
+    kind: ChartKind
+    x: str = Field("", description="Categories, dates or numbers along the bottom; the slices of a pie.")
+    y: str = Field("", description="The number to draw; leave out to count rows. For a heatmap, the second category.")
+    function: Literal["auto", "sum", "mean", "median", "min", "max", "count", "count_distinct"] = Field(
+        "auto", description="How y is combined when several rows share an x."
+    )
+    color: str = Field("", description="Column that splits the series. For a heatmap, the number to draw.")
+    facet: str = Field("", description="Draw one panel for each value of this column.")
+    grain: Grain = Field("none", description="Period for a date on x; none picks one.")
+    sort: Literal["auto", "descending", "ascending", "label"] = "auto"
+    bins: int = Field(0, ge=0, le=200, description="Histogram bins; 0 picks round ones.")
+    bin_width: float = Field(0, ge=0)
+    stacked: bool = False
+    log_y: bool = False
+    title: str = ""
+
+
+def grain_for(days: int, dates: int) -> Grain:
+    """The period that gives a readable number of points."""
+    if dates <= 31 or (days < 2 and dates <= MAX_POINTS):
+        return "none"
+    return next((grain for grain, most in DAYS_FOR_GRAIN.items() if days <= most), "year")
+
+
+def check_series(workspace: Workspace, source: Relation, splits: list[Column]) -> None:
+    for column in splits:
+        count = workspace.fetch(select(source.name, build("COUNT(DISTINCT $x)", x=column)))[0][0]
+        if count > MAX_SERIES:
+            raise QueryError(f"{column.label} has {count:,} values; a colour or facet takes up to {MAX_SERIES}.")
+
+
+def drawn(
+    workspace: Workspace,
+    arguments: ChartArguments,
+    result: Result,
+    notes: list[str],
+    points: exp.Select | None = None,
+    **fields: Any,
+) -> Outcome:
+    """`points` picks the rows to draw. The result, and so the answer, stays whole."""
+    used = [at for at, column in enumerate(result.columns) if arguments.kind == "box" or column.name in fields.values()]
+    rows = workspace.fetch(points) if points else workspace.rows(result, MAX_POINTS)
+    chart = Chart(
+        kind=arguments.kind,
+        title=arguments.title or result.title,
+        result=result.name,
+        columns=[result.columns[at] for at in used],
+        rows=[[row[at] for at in used] for row in rows],
+        log_y=arguments.log_y,
+        stacked=arguments.stacked,
+        note=" ".join(notes + [note for note in result.notes if "is incomplete" in note][-1:]),
+        **fields,
+    )
+    return Outcome(
+        f"Drew a {chart.kind} chart of {counted(len(chart.rows), 'point')}. {chart.note}".strip(), result, chart
+    )
