@@ -14,7 +14,7 @@ from .labels import order_of
 from .model import Query
 from .names import resolve, stored
 from .outputs import output_columns
-from .rules import BY_RULE, check_functions, with_catalog_rules, with_usual_functions
+from .rules import BY_RULE, check_functions, summed_levels, with_catalog_rules, with_usual_functions
 from .scope import Scope
 from .shape import Part, Shape, Sort
 from .values import with_real_values
@@ -69,6 +69,10 @@ def compile_shape(scope: Scope, shape: Shape, query: Query) -> Compiled:
         missing = [Part(amount) for amount in amounts if amount not in [part.formula for part in shape.show]]
         order = [Sort(amounts[0], s.descending) if ours(bare(s.formula)) == "share" else s for s in shape.order]
         statement = _Statement(scope, shape := replace(shape, show=(*shape.show, *missing), order=tuple(order)))
+    for dates, breach in summed_levels(scope, shape):
+        groups = _side_select(scope, Shape(show=(Part(dates),), by=shape.by, where=shape.where))
+        if scope.workspace.fetch(exp.select("MAX(value) > 1").from_(groups.subquery())) == [[True]]:
+            scope.breaches.append(breach)
     columns = output_columns(scope, shape)
     select = statement.sorted([column.name for column in columns])
     return Compiled(query, scope, shape, columns, select, statement.sort_keys, statement.blank_counts)

@@ -9,7 +9,7 @@ from tabletrace.workspace import Table, build, named, select
 from .formulas import columns_in, combines_rows
 from .scope import Hop, Scope
 
-ROW_NUMBER = "_row"
+ROW_NUMBER, PRESENT = "_row", "_present"
 ASIDE = "aside"
 """In the `meta` of an aggregate that only informs a note, and so must not widen a join."""
 IGNORE_REPEATS = (exp.Min, exp.Max, exp.AnyValue, exp.LogicalOr, exp.LogicalAnd, exp.ArgMax, exp.ArgMin)
@@ -74,6 +74,15 @@ class Joined:
         ]
         return exp.column(unique[0].name, rows) if unique else self.position(rows)
 
+    def presence(self, rows: str) -> exp.Expr:
+        """Whether a joined row has a part from these rows. Its SQL is known only once all the joins are."""
+        return exp.column(PRESENT, rows)
+
+    def _present(self, rows: str, joined: list[str]) -> exp.Expr:
+        if rows == self._base and not any(map(self._is_outer, joined)):
+            return exp.true()
+        return build("NOT $x IS NULL", x=self.identity(rows))
+
     def position(self, rows: str) -> exp.Expr:
         """A row's place in its file."""
         self._numbered.add(rows)
@@ -128,7 +137,10 @@ class Joined:
     def _count_once(self, figure: exp.Expr, keys: list[exp.Expr], joined: list[str]) -> None:
         scope, columns, owners = self._scope, columns_in(figure), self._owners(figure)
         sides = {column.table for column in columns}
-        row_keys = {scope.column(c).row_key if c.table == self._base and not c.is_star else "" for c in columns}
+        row_keys = {
+            scope.column(c).row_key if c.table == self._base and not c.is_star and c.name != PRESENT else ""
+            for c in columns
+        }
         identity: list[exp.Expr] | None = None
         if len(sides) == 1 and (side := self._sides.get(min(sides))) and side.own_grain:
             identity = side.keys
@@ -137,7 +149,7 @@ class Joined:
         elif scope.repeats(owners, joined):
             identity = [self.identity(rows) for rows in sorted(owners)]
         if identity is not None and not sides & self._sides.keys() and ASIDE not in figure.meta:
-            origins = [scope.column(c).origin for c in columns if not c.is_star and scope.column(c).row_key]
+            origins = [scope.column(c).origin for c in columns] if "" not in row_keys else []
             names = [origin[0] for origin in origins if origin] or [
                 scope.relation(rows).name for rows in sorted(owners)
             ]
@@ -182,6 +194,12 @@ class Joined:
         }:
             flags |= more
         where = [test.copy() for test in where]
+        for column in [c for tree in (holder, *where, *flags.values()) for c in columns_in(tree) if c.name == PRESENT]:
+            present, both = self._present(column.table, joined), column.parent
+            if present == exp.true() and isinstance(both, exp.And) and both.parent:
+                both.replace(both.expression if both.this is column else both.this)
+            else:
+                column.replace(present)
         rows = exp.Select().from_(self._source(self._base))
         for name in joined:
             test = key_test(self._scope.hops[name], name)

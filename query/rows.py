@@ -7,7 +7,7 @@ from sqlglot import exp
 
 from tabletrace.workspace import NO_END, QueryError, build, term
 
-from .formulas import bare, call, columns_in, combines_rows, compared, ours, text_of, whole_number, word
+from .formulas import bare, call, columns_in, combines_rows, compared, ours, own_level, text_of, whole_number, word
 from .joins import Joined
 from .kinds import MOMENTS, is_time_between, kind_of
 from .labels import band_edges, band_labels, order_of
@@ -199,14 +199,24 @@ class RowSql:
         else:
             return None
         references = [column for column in columns_in(positive) if not column.is_star]
-        if not any(map(self.may_be_blank, references)):
+        if not any(map(self.may_be_blank, references)) and not (self.scope.hops and positive.find(exp.Connector)):
             return None
         for reference in references if not positive.find(exp.Anonymous) or ours(bare(positive)) == "during" else []:
             if (profile := self.scope.profile(reference)) and profile.blanks:
                 self.scope.note(f"Rows with a blank {self.scope.column(reference).label} are included.")
         if isinstance(positive, exp.EQ):
-            return exp.NullSafeNEQ(this=lower(positive.this), expression=lower(positive.expression))
-        return build("NOT COALESCE($test, FALSE)", test=bare(lower(positive, True)))
+            test: exp.Expr = exp.NullSafeNEQ(this=lower(positive.this), expression=lower(positive.expression))
+        else:
+            test = build("NOT COALESCE($test, FALSE)", test=bare(lower(positive, True)))
+        # A customer with no orders has no order that is not cancelled.
+        own = {node.text("table") for node in own_level(positive) if isinstance(node, exp.Column)}
+        needed = [
+            self.joined.presence(rows) for rows in sorted(own) if self.scope.hops and not self._is_looked_up(rows)
+        ]
+        return exp.paren(exp.and_(*needed, test)) if needed else test
+
+    def _is_looked_up(self, rows: str) -> bool:
+        return rows in self.scope.hops and self.scope.hops[rows].looks_up
 
     def may_be_blank(self, tree: exp.Expr) -> bool:
         node = bare(tree.expressions[0] if ours(tree) in ("period", "band", "raw") else tree)

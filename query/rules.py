@@ -274,9 +274,23 @@ def breach_in(scope: Scope, figure: exp.Expr) -> str:
     reasons = {
         "id": f"{label} is an id or a code, so its total means nothing.",
         "rate": f"{label} is a rate, a price or a score, so its total means nothing.",
-        "level": f"{label} is a level at a date, so its total over several dates means nothing.",
     }
     return reasons.get(traits.nature(column), "")
+
+
+def summed_levels(scope: Scope, shape: Shape) -> list[tuple[exp.Expr, str]]:
+    """For each level that is added up: its date, and what to say if a group has several of them."""
+    found = []
+    for total in [node for tree in shape.figures() for node in own_level(tree) if isinstance(node, exp.Sum)]:
+        traits = scope.traits(bare(total.this))
+        level = traits[0].level(traits[1]) if traits else None
+        if traits and level and (date := scope.beside(bare(total.this), level.date)):
+            dates: exp.Expr = exp.Count(this=exp.Star() if level.several_a_day else exp.Distinct(expressions=[date]))
+            dates = only_where(dates, total.parent.expression.this) if isinstance(total.parent, exp.Filter) else dates
+            found.append(
+                (dates, f"{traits[1].label} is a level at a date, so its total over several dates means nothing.")
+            )
+    return found
 
 
 def _is_split_by(figure: exp.Expr, name: str) -> bool:

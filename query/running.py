@@ -156,7 +156,13 @@ class _Run:
             each = f" for each {listed([words.of(key) for key in shape.within])}" if shape.within else ""
             return f"{end} {f'{shape.limit} ' if shape.limit else ''}by {words.of(shape.order[0].formula)}{each}"
         tests = [words.condition(test) for test in self._asked]
-        return f"Rows where {listed(tests)}" if tests else f"Rows of {self._scope.base.name}"
+        return (
+            f"Rows where {listed(tests)}"
+            if tests and self._compiled.query.only_filters
+            else f"Rows of {self._scope.base.name}"
+            if len(labels) > 4
+            else listed(labels)
+        )
 
     def _cut(self, data: pa.Table) -> int:
         """How many of the sorted rows to keep. A few that tie at the cut are all kept."""

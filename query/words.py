@@ -112,6 +112,8 @@ class Words:
         if type(node) not in FUNCTIONS:
             return ""
         word, subject = FUNCTIONS[type(node)][1], self.of(node.this)
+        if type(bare(node.this)) in SIGNS and not node.this.meta and not is_time_between(scope, bare(node.this)):
+            subject = f"({subject})"
         if isinstance(node, exp.Min | exp.Max) and kind_of(scope, node.this) in MOMENTS:
             word = "earliest" if isinstance(node, exp.Min) else "latest"
         return subject if word == "total" and subject.lower().startswith(("total", "net ")) else f"{word} {subject}"
@@ -286,7 +288,7 @@ class Words:
         several_dates = len(dated) > 1 or sum(c.temporal for c in self._scope.base.columns) > 1
         short = {at: phrase for at, test in enumerate(tests) if (phrase := self._in_short(test, several_dates))}
         clauses = [self.condition(test) for at, test in enumerate(tests) if at not in short]
-        if len(tests) > 1:
+        if len(clauses) > 1:
             clauses = [f"({clause})" if " or " in clause and clause.count(" is ") > 1 else clause for clause in clauses]
         phrases = sorted(
             short.values(), key=lambda phrase: (not phrase.startswith("for"), any(map(str.isdigit, phrase)))
