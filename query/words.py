@@ -209,6 +209,11 @@ class Words:
             rows, *tests = node.expressions
             which = f" where {self.condition(tests[0])}" if tests else ""
             return f"there is {'no' if negated else 'a'} matching row in {spoken(rows.text('table'))}{which}"
+        if isinstance(node, exp.EQ) and ours(node.this) == "per" and node.expression == exp.Literal.number(0):
+            count, *groups = node.this.expressions
+            if isinstance(count, exp.CountIf) and groups:
+                group = listed([self.of(key) for key in groups])
+                return f"the {group} has {'a' if negated else 'no'} row where {self.condition(count.this)}"
         if column := self._scope.plain_column(node):
             return f"{column.label} is {'no' if negated else 'yes'}"
         found = self._comparison(node, negated) or self._text_test(node, negated)

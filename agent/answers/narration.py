@@ -61,7 +61,8 @@ def narrate(workspace: Workspace, result: Result, reading: Reading = PLAIN) -> P
     if not rows and result.passing:
         return Prose(f"There is no {spoken(result.columns[0].label)}{setting} whose {result.passing}.", [])
     if not rows or all(cell is None for row in rows for cell in row):
-        return Prose(f"There are no {'values' if rows else reading.noun or 'rows'}{setting}.", [])
+        blank = rows or (result.ranked_by and result.rows_used)
+        return Prose(f"There are no {'values' if blank else reading.noun or 'rows'}{setting}.", [])
     if result.computed:
         return Prose(narrate_test(result, rows, setting))
     pen, names = Pen(), [column.name for column in result.columns]
@@ -171,7 +172,7 @@ class _Narration:
         if self._is_part_of_whole():
             among = f" Among rows{self._setting}, the" if self._setting else "The"
             return f"{among.strip()} {self._name(first)} is {self._figures(row)}."
-        counts = len(self._values) == 1 and first.function in ("count", "count_distinct") and row[first] != 1
+        counts = len(self._values) == 1 and first.function in ("count", "count_distinct")
         if (
             counts
             and first.label.startswith("Number of")
@@ -180,7 +181,10 @@ class _Narration:
         ):
             things = noun or first.label.removeprefix("Number of ")
             different = "different " if first.function == "count_distinct" else ""
-            return f"There are {self._cell(row, first)} {different}{things}{self._setting}."
+            if row[first] != 1:
+                return f"There are {self._cell(row, first)} {different}{things}{self._setting}."
+            if things == "rows":
+                return f"There is {self._cell(row, first)} row{self._setting}."
         facts = [f"{self._name(column)} is {self._cell(row, column)}" for column in self._values]
         if len(facts) > 1 or " where " in self._setting:
             return f"{_capital(listed(facts))}{self._setting}."
@@ -253,18 +257,20 @@ class _Narration:
         )
         size = format_cell(abs(b - a), value).replace("%", " percentage points")
         gap = self._pen.figure(size, *cells, working=f"{shown[0]} − {shown[1]}")
-        if timed and len(self._labels) == len(self._values) == 1:
+        # A clause before the verb would read as "where it is Y or N is 210".
+        before, after = ("", f",{self._setting}") if " where " in self._setting else (self._setting, "")
+        if timed and len(self._labels) == 1 and all(c.function in ("change", "growth") for c in self._values[1:]):
             moved = "rose" if b > a else "fell" if b < a else "changed"
             if a > 0 and "%" not in shown[0]:
                 percent = format_number(abs(100 * float(b - a) / float(a)), "%")
                 moved += (
                     " " + self._pen.figure(percent, *cells, working=f"({shown[0]} − {shown[1]}) ÷ {shown[1]}") + ","
                 )
-            return f"{_capital(name)}{self._setting} {moved} by {gap}, {self._from_to(first, second, value)}."
+            return f"{_capital(name)}{before} {moved} by {gap}, {self._from_to(first, second, value)}{after}."
         both = f"{self._figures(second)} for {self._label(second)} and {self._figures(first)} for {self._label(first)}"
         if self._reading.lead in ("difference", "growth"):
-            return f"The difference is {gap}: {name}{self._setting} is {both}."
-        return f"{_capital(name)}{self._setting} is {both}. The difference is {gap}."
+            return f"The difference is {gap}: {name}{before} is {both}{after}."
+        return f"{_capital(name)}{before} is {both}{after}. The difference is {gap}."
 
     def _from_to(self, first: _Line, last: _Line, value: Column) -> str:
         daily = self._labels[0].temporal and self._labels[0].period in ("", "day")

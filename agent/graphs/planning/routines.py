@@ -75,9 +75,9 @@ class RoutineReasoner(StepwiseReasoner):
     def _query(self, **fields: Any) -> Steps[Result]:
         query = Query(**{"table": self._focus.table, "tests": self._focus.tests, **fields})
         result = (yield from Program(self._workspace).read(reading_of(self._workspace, query))).result
-        if not result or not result.rows:
+        if not result or not (result.rows or result.rows_used):
             raise QueryError(f"There are no rows{setting_of(result) if result else ''}.")
-        if query.amounts and all(row[-1] is None for row in result.preview):
+        if not result.rows or (query.amounts and all(row[-1] is None for row in result.preview)):
             raise QueryError(f"There are no values{setting_of(result)}.")
         return result
 
