@@ -5,6 +5,7 @@ import time
 from dataclasses import replace
 from typing import Any
 
+from tabletrace.query import query_of
 from tabletrace.tools import CLEAN_COPY, TOOLS, Tool, obvious_chart
 from tabletrace.workspace import QueryError, Workspace
 
@@ -12,6 +13,7 @@ from ...answers.checks import verdict
 from ...answers.narration import narrate_observation
 from ...answers.prose import Prose
 from ...events import Action, Answer, Event, Handoff, Observation, Report, Thought, steps_in
+from ...reasoners.program import Program
 from ...run import Call, Finish, Run, Step
 from ..react import observed
 from ..sources import note_copy, redirected, sources_in
@@ -84,6 +86,9 @@ class StepRerun:
         frozen = frozen_values(run.question, steps_in(events)) if not self._edits else []
         notes = [*self._moves, note]
         warnings = [warning for warning in frozen if not (self._moves and "period" in warning)]
+        if not self._edits and not all(self._workspace.is_current(self._workspace.results[name]) for name in names):
+            notes.remove(note)
+            warnings.append("This builds on an earlier answer's result, which is out of date. Ask the question anew.")
         return verdict(
             run, Finish(prose.text, results=names, notes=notes, warnings=warnings, figures=prose.figures, composed=True)
         )
@@ -93,6 +98,8 @@ class StepRerun:
         lost = [name for name in sources_in(call.arguments) if re.fullmatch(r"r\d+", name) and name not in self.renamed]
         if self._elsewhere and lost:
             raise QueryError(f"it builds on {lost[0]}, which could not be made again.")
+        for name in lost:
+            self._make_again(run, name, action.agent)
         arguments, moves = in_new_periods(redirected(call.arguments, self.renamed), self.periods)
         call, self._moves = Call(call.tool, arguments), self._moves + moves
         if edit or self._is_stale(old) or call.arguments != action.arguments:
@@ -118,6 +125,20 @@ class StepRerun:
         # A model's thought may quote the old numbers.
         thought = "Edited by hand." if edit else thought if observation is old else ""
         self._record(run, replace(call, thought=thought), observation)
+
+    def _make_again(self, run: Run, name: str, agent: str) -> None:
+        """An earlier turn's result that is out of date, from its query, as steps of this turn."""
+        result = self._workspace.results.get(name)
+        if not result or self._workspace.is_current(result) or not (query := query_of(result)):
+            return
+        calls = Program(self._workspace).steps(query)
+        try:
+            call = next(calls)
+            while isinstance(call, Call):
+                self._record(run, call, self._observe(call, agent))
+                call = calls.send(run.steps[-1].observation)
+        except StopIteration as end:
+            self.renamed[name] = end.value.result.name
 
     def _observe(self, call: Call, agent: str) -> Observation:
         if call.tool not in self._tools:
