@@ -192,7 +192,7 @@ def test_a_negation_across_tables_means_no_such_row():
 def test_rates_tests_and_rankings_on_a_table_of_trials():
     rows = "".join(f"P{n} Doe,{'AB'[n % 2]},{int(n % 4 == 0)},{n}\n" for n in range(12))
     with chat_over("builtin", trials=f"Name,Variant,Converted,Raise\n{rows}") as chat:
-        assert chat.ask("conversion rate").answer.startswith("25%")
+        assert chat.ask("conversion rate").answer == "The share of rows where Converted is 1 is 25% (3 of 12)."
         asked = chat.ask("is variant B better?")
         assert asked.status == "needs_clarification"
         assert "t-test of Converted by Variant" in chat.ask(asked.options[0]).answer
@@ -204,9 +204,9 @@ def test_months_become_rows_and_labels_spelt_alike_are_noted():
     with chat_over("builtin", pay="Team,Jan,Feb,Margin\nOps,1,2,9\nOPS,3,4,9\n") as chat:
         chat.ask("turn the months into rows")
         assert chat.table("pay")["Month"].tolist() == ["Jan", "Feb", "Jan", "Feb"]
-        assert (
-            "'OPS' and 'Ops' are counted apart. Merge them on the Data page." in chat.ask("total value by team").notes
-        )
+        turn = chat.ask("total value by team")
+        assert turn.table.values.tolist() == [["Ops", 10]]
+        assert "Spellings of Team such as 'OPS' and 'Ops' are counted as one." in turn.notes
 
 
 VISITS = """Date,Patient Ref,Site,Svc Level,Wait (min),Fee ($),No Show,Paid?
@@ -224,7 +224,7 @@ VISITS = """Date,Patient Ref,Site,Svc Level,Wait (min),Fee ($),No Show,Paid?
         ("total fee in Cardiff or Plymouth, leave out standard", "Total Fee ($) is $210 "),
         ("total fee in Leeds or with a wait under 15", "Total Fee ($) is $100 "),
         ("total unpaid fee", "Total Fee ($) is $100 "),
-        ("average wait time for service level express", "Average Wait (min) is 40 "),
+        ("average wait time for service level express", "Average Wait (min) for Express is 40."),
         ("how many rows had a wait of more than an hour", "There are 2 rows"),
         ("total fee paid vs not", "Total Fee ($) is $210 for Y and $100 for N"),
         ("which site has the worst no-show rate", "Cardiff has the highest share"),
@@ -234,9 +234,15 @@ VISITS = """Date,Patient Ref,Site,Svc Level,Wait (min),Fee ($),No Show,Paid?
         ),
         ("which sites had no rows in March", "Site is Leeds "),
         ("which patients did not visit Plymouth", "Patient Ref is C "),
-        ("how many patients never visited Leeds", "There are 2 distinct patients"),
+        (
+            "how many patients never visited Leeds",
+            "There are 2 different patients where the Patient Ref has no row where Site is Leeds.",
+        ),
         ("which sites had both express and standard", "Site is Plymouth "),
-        ("which sites have fees that add up to more than 100", "Total Fee ($) by Site where Total Fee ($) is above"),
+        (
+            "which sites have fees that add up to more than 100",
+            "Total Fee ($) by Site, for those whose total Fee ($) is above $100: Plymouth $180.",
+        ),
     ],
 )
 def test_questions_on_a_flat_file(question, opening):
@@ -429,7 +435,7 @@ def test_a_count_column_a_header_that_starts_with_total_and_those():
 def test_a_word_that_is_part_of_a_value_may_still_name_a_figure():
     rows = "Terms,Monthly Fee ($),net_amt,VAT,Disputed\nNet 30,5,100,0,Y\nNet 60,9,20,2,N\nNet 60,1,30,1,N\n"
     with chat_over("builtin", subscriptions=rows) as chat:
-        states(chat.ask("show net by terms"), "net_amt is 100")
+        states(chat.ask("show net by terms"), "net amt is 100")
         assert chat.ask("total monthly fee without the VAT").status == "declined"
         states(chat.ask("total monthly fee for disputed and undisputed rows"), "$10 for N")
 
@@ -497,7 +503,7 @@ C4,2024-02-07,Elm Cover,Cart,Settled,800,20,2,23,50,6
         ("number of claims", "There are 4 claims"),
         ("total claimed", "1,500"),
         ("how much have we paid in total", "Total Amt Paid is 400"),
-        ("how many carts weigh over 45 kg", "is 1 where"),
+        ("how many carts weigh over 45 kg", "There is 1 row for Cart where"),
         ("how long does a cart take on average", "is 17"),
         ("how many days longer does a cart take to settle than a boat, on average", "The difference is 12"),
         ("what percent of settled claims are boats", "66.67%"),

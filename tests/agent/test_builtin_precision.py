@@ -26,7 +26,7 @@ def chat():
         ("largest amount we paid", "$150"),
         ("on finished jobs, what % of the total billed did we pay", "50%"),
         ("how many jobs were ordered by clients living in York", "There are 3 jobs"),
-        ("how many cancellations", "is 1 "),
+        ("how many cancellations", "There is 1 row for Cancelled."),
         ("standard deviaton of wait", "14.14"),
         ("which status is slowest by average wait", "Cancelled"),
         ("total billed in 2023 but not in April 2023", "$100"),
@@ -57,4 +57,4 @@ def test_each_part_of_a_question_counts_the_rows_of_its_own_table():
     boats = "boat_id,Kind\n1,Punt\n2,Punt\n3,Skiff\n"
     hires = "hire_id,boat_id,Revenue\n10,1,5\n11,1,7\n12,1,8\n13,3,9\n"
     with chat_over("builtin", boats=boats, hires=hires) as chat:
-        states(chat.ask("how many punts do we own and how much revenue have they made"), "There are 2 ", "is 20 ")
+        states(chat.ask("how many punts do we own and how much revenue have they made"), "There are 2 ", "is 20.")

@@ -5,11 +5,14 @@ import threading
 import pytest
 from langchain.messages import AIMessage
 
-from ..conftest import actions, observations, sales_chat
+from tabletrace.query import computed_column
+from tabletrace.workspace import Cleaning, editing
+
+from ..conftest import actions, chat_over, observations, sales_chat
 from ..scripted import ToolModel, use
 
-NORTH = use("filter", "Only the North.", source="sales", conditions=[{"column": "region", "values": ["North"]}])
-SUM = [{"function": "sum", "column": "revenue"}]
+NORTH = use("filter", "Only the North.", source="sales", where="region = 'North'")
+SUM = ["sum(revenue)"]
 
 
 @pytest.fixture
@@ -24,7 +27,7 @@ def ask(replies, question="revenue in the North", mode="single"):
 
 
 def test_one_result_feeds_the_next(north):
-    turn, model = ask([NORTH, use("aggregate", "Add it up.", source="r1", measures=SUM), f"The North made {north}."])
+    turn, model = ask([NORTH, use("aggregate", "Add it up.", source="r1", show=SUM), f"The North made {north}."])
     kinds = [event.type for event in turn.events if event.type != "model_call"]
     assert kinds == ["question", *["thought", "action", "observation"] * 2, "answer"]
     assert (turn.status, turn.warnings, turn.usage.calls, f"{turn.table.iat[0, 0]:,.2f}") == ("answered", [], 3, north)
@@ -36,12 +39,12 @@ def test_mistakes_become_observations(north):
     broken = AIMessage("", invalid_tool_calls=[{"name": "filter", "args": "{oops", "id": "1", "error": None}])
     cut = use("sql", query="SELECT 1")
     cut.response_metadata["finish_reason"] = "length"
-    wrong = [use("aggregate", group_by=["regoin"]), broken, use("top", n="many"), cut]
+    wrong = [use("aggregate", by=["regoin"]), broken, use("top", n="many"), cut]
     turn, model = ask([*wrong, NORTH, NORTH, f"The North made {north}."])
     heard = [prompt[-1].text for prompt in model.prompts[1:]]
     for text, expected in zip(
         heard,
-        ["nearest columns are: region", "not valid JSON", "Bad arguments", "cut off", "Kept", "made already"],
+        ["nearest are region", "not valid JSON", "Bad arguments", "cut off", "Kept", "made already"],
         strict=True,
     ):
         assert expected in text
@@ -79,7 +82,7 @@ def test_a_failing_draft_goes_back_once(north):
 
 
 def test_an_obvious_chart_comes_unasked_and_a_follow_up_sees_the_earlier_turn():
-    model = ToolModel(replies=[use("aggregate", measures=SUM, group_by=["region"]), "Here they are.", "Yes."])
+    model = ToolModel(replies=[use("aggregate", show=SUM, by=["region"]), "Here they are.", "Yes."])
     with sales_chat(model) as chat:
         assert [(chart.kind, chart.source_columns) for chart in chat.ask("revenue by region").charts] == [
             ("bar", ["region", "revenue"])
@@ -98,7 +101,7 @@ def test_cleaning_is_offered_only_when_asked_for():
 def test_the_supervisor_routes_to_two_specialists_in_turn(north, sales):
     median = f"{sales.revenue.median():,.3f}"
     replies = [
-        use("aggregate", measures=SUM),
+        use("aggregate", show=SUM),
         use("delegate", specialist="segment_analyst", task="Revenue in the North", reason="It needs a filter."),
         use("statistics", columns=["revenue"]),
         NORTH,
@@ -128,3 +131,16 @@ def test_stop_interrupts_a_running_query(monkeypatch):
                 threading.Timer(0.2, chat.stop).start()
         assert chat.turns[0].status == "stopped"
         assert chat.ask("what columns are there?").status == "answered"
+
+
+def test_a_refresh_warns_where_an_earlier_result_cannot_be_made_again():
+    inner = use("sql", query="SELECT n FROM (SELECT sum(n) AS n FROM t)")
+    model = ToolModel(replies=[inner, "It is 11.", use("sql", query="SELECT 2 * n FROM r1"), "It is 22."])
+    with chat_over(model, t="k,n\na,5\na,5\nb,1\n") as chat:
+        chat.ask("total n")
+        doubled = chat.ask("double that")
+        editing.clean(chat._workspace, "t", Cleaning(operation="remove_duplicates"), computed_column)
+        assert (
+            "This builds on an earlier answer's result, which is out of date. Ask the question anew."
+            in chat.rerun(doubled).warnings
+        )

@@ -1,7 +1,7 @@
 import pytest
 
 from tabletrace.agent.reasoners.guided.repair import repaired, sql_in
-from tabletrace.agent.reasoners.guided.translation import as_query
+from tabletrace.query import query_from_sql
 
 from ..conftest import actions, chat_over, sales_chat
 from ..scripted import TextModel
@@ -39,7 +39,7 @@ def test_a_query_that_misses_the_question_gets_a_second_try(first, fault):
 
 
 def test_a_query_of_the_models_own_runs_as_sql(sales):
-    sql = "SELECT AVG(revenue / units_sold) AS each_unit FROM sales"
+    sql = "SELECT AVG(each_unit) FROM (SELECT revenue / units_sold AS each_unit FROM sales)"
     turn, _ = ask("average of revenue divided by units sold", sql, sql)
     assert [action.tool for action in actions(turn)] == ["sql"]
     assert turn.table.iat[0, 0] == pytest.approx((sales.revenue / sales.units_sold).mean())
@@ -109,10 +109,12 @@ def test_repair(samples, written, mended):
             True,
         ),
         ("SELECT SUM(shipping_fee) FROM orders o JOIN order_items i ON o.order_id = i.order_id", True),
-        ("SELECT SUM(revenue) FROM sales WHERE region = 'East' OR units_sold > 3", False),
-        ("SELECT region FROM sales GROUP BY region HAVING COUNT(*) > 3", False),
-        ("SELECT COUNT(*) FROM orders o LEFT JOIN customers c ON o.customer_id = c.customer_id", False),
+        ("SELECT SUM(revenue) FROM sales WHERE region = 'East' OR units_sold > 3", True),
+        ("SELECT region FROM sales GROUP BY region HAVING COUNT(*) > 3", True),
+        ("SELECT COUNT(*) FROM orders o LEFT JOIN customers c ON o.customer_id = c.customer_id", True),
+        ("SELECT DISTINCT ON (region) region, revenue FROM sales", False),
+        ("SELECT revenue FROM sales LIMIT 10 PERCENT", False),
     ],
 )
 def test_only_sql_with_an_exact_typed_form_is_translated(samples, sql, fits):
-    assert (as_query(samples, repaired(samples, sql)) is not None) == fits
+    assert (query_from_sql(samples, repaired(samples, sql)) is not None) == fits

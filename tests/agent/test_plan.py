@@ -32,7 +32,7 @@ def plan_of(*objectives):
 
 
 def total(column, **more):
-    return use("aggregate", measures=[{"function": "sum", "column": column}], **more)
+    return use("aggregate", show=[f"sum({column})"], **more)
 
 
 @pytest.mark.parametrize("name", ["sales", "export"])
@@ -79,7 +79,7 @@ def test_a_goal_keeps_its_conditions_and_owns_up_to_words_it_cannot_place(sales)
     with sales_chat() as chat:
         turn = chat.ask("analyse revenue and churn in the north", "plan")
     best = sales[sales.region == "North"].groupby("product_category").revenue.sum().max()
-    assert f"where region is North, with {best:,.2f}" in turn.answer
+    assert f"Furniture leads by total revenue in the North, with {best:,.2f}" in turn.answer
     assert turn.warnings == ["Nothing in the data matches “churn”, so this general report may miss the goal."]
 
 
@@ -124,7 +124,7 @@ def test_a_models_plan_is_revised_once_and_a_phrase_completes_nothing():
                 "update_plan",
                 steps=[{"title": "Rank", "objective": "Rank products"}, {"title": "Muse", "objective": "Muse on it"}],
             ),
-            total("sales_amount", group_by=["product_name"]),
+            total("sales_amount", by=["product_name"]),
             "Product C made 18,000 of the 36,700.",
             "All done.",
             "Product C made 99,000.",
@@ -137,7 +137,7 @@ def test_a_models_plan_is_revised_once_and_a_phrase_completes_nothing():
         turn = chat.ask("who sells best?", "plan")
     assert [step.status for step in turn.plan.steps] == ["done", "failed", "done", "failed"]
     assert turn.answer.startswith("Product C leads, with 18,000 of 36,700.")
-    assert "(suggestions, not findings)\n• Keep it in stock." in turn.answer
+    assert "(suggestions, not findings)\nKeep it in stock." in turn.answer
     assert "The total is 36,700." in model.prompts[6][0].text
     assert (model.replies, turn.warnings, round(turn.review.overall, 1)) == ([], [], 2.7)
 

@@ -32,7 +32,7 @@ def leaked(server, *words):
 
 
 def test_a_hidden_column_is_absent_from_prompts_queries_errors_and_earlier_results(chat, server, monkeypatch):
-    server.replies += [("top", {"by": "pay", "n": 1}), "Zebulon Quill has 7,301."]
+    server.replies += [("top", {"order": "pay desc", "n": 1}), "Zebulon Quill has 7,301."]
     chat.ask("who has the highest pay?")
     assert leaked(server, "zebulon")
     server.requests.clear()

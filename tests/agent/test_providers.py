@@ -44,7 +44,7 @@ def test_native_tool_calls(server, model):
         200,
     )
     sent = {tool["function"]["name"]: tool["function"]["parameters"] for tool in server.requests[1]["tools"]}
-    assert "operator" in str(sent["filter"]["properties"]["conditions"])
+    assert sent["filter"]["properties"]["where"]["type"] == "string"
     assert server.requests[2]["messages"][-1]["role"] == "tool"
 
 

@@ -51,14 +51,14 @@ def test_correlations(samples, sales):
 
 @pytest.mark.parametrize("method", ["pearson", "spearman"])
 def test_a_constant_column_correlates_with_nothing(samples, sales, method):
-    condition = {"column": "units_sold", "values": [str(sales.units_sold.mode()[0])]}
-    alike = call(samples, "filter", source="sales", conditions=[condition]).result
+    condition = f"units_sold = {sales.units_sold.mode()[0]}"
+    alike = call(samples, "filter", source="sales", where=condition).result
     with pytest.raises(QueryError, match="a column is constant"):
         analyse(samples, "correlation", "revenue", "units_sold", source=alike.name, method=method)
 
 
 def test_t_test(samples, sales):
-    two = call(samples, "filter", source="sales", conditions=[{"column": "region", "values": ["East", "West"]}]).result
+    two = call(samples, "filter", source="sales", where="region in ('East', 'West')").result
     east, west = (sales[sales.region == name].revenue for name in ("East", "West"))
     row, theirs = (
         analyse(samples, "t_test", "revenue", source=two.name, group_by="region").iloc[0],

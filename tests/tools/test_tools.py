@@ -11,11 +11,7 @@ from tabletrace.workspace import QueryError, to_csv, to_frame
 
 from ..conftest import add_table, call
 
-REVENUE = [{"function": "sum", "column": "revenue"}]
-
-
-def where(column, operator, *values):
-    return {"column": column, "operator": operator, "values": list(values)}
+REVENUE = "sum(revenue)"
 
 
 def frame(workspace, tool, **arguments):
@@ -30,18 +26,18 @@ def test_schemas_have_nothing_that_ollama_would_strip(tool):
 @pytest.mark.parametrize(
     ("condition", "query"),
     [
-        (where("region", "=", "north", "East"), "region in ('North', 'East')"),
-        (where("region", "!=", "West"), "region != 'West'"),
-        (where("revenue", ">", "$1,000"), "revenue > 1000"),
-        (where("units_sold", "between", 3, 5), "3 <= units_sold <= 5"),
-        (where("product_category", "contains", "OR"), "product_category == 'Sports'"),
-        (where("date", "=", "2024-Q3"), "'2024-07-01' <= date < '2024-10-01'"),
-        (where("date", ">", "2025-02"), "date >= '2025-03-01'"),
-        (where("date", "between", "2024-H2", "2025-01-15"), "'2024-07-01' <= date <= '2025-01-15'"),
+        ("region in ('north', 'East')", "region in ('North', 'East')"),
+        ("region != 'West'", "region != 'West'"),
+        ("revenue > '$1,000'", "revenue > 1000"),
+        ("units_sold between 3 and 5", "3 <= units_sold <= 5"),
+        ("product_category ilike '%OR%'", "product_category == 'Sports'"),
+        ("during(date, '2024-Q3')", "'2024-07-01' <= date < '2024-10-01'"),
+        ("date > '2025-02'", "date >= '2025-03-01'"),
+        ("date between '2024-H2' and '2025-01-15'", "'2024-07-01' <= date <= '2025-01-15'"),
     ],
 )
 def test_filter(samples, sales, condition, query):
-    outcome, expected = call(samples, "filter", source="sales", conditions=[condition]), sales.query(query)
+    outcome, expected = call(samples, "filter", source="sales", where=condition), sales.query(query)
     assert list(to_frame(samples, outcome.result).revenue) == list(expected.revenue)
     assert f"Kept {len(expected):,} of 2,000" in outcome.summary
     assert f"units_sold {expected.units_sold.sum():,}" in outcome.summary
@@ -50,29 +46,30 @@ def test_filter(samples, sales, condition, query):
 @pytest.mark.parametrize(
     ("condition", "said"),
     [
-        (where("region", "=", "Nort"), "nearest are 'North'"),
-        (where("date", "=", "2019"), "runs from 2024-01-01"),
-        (where("regoin", "=", "North"), "nearest columns are: region"),
-        (where("revenue", ">", "lots"), "not one"),
-        (where("region", "=", "x'); DROP VIEW sales; --"), "has no value"),
+        ("region = 'Nort'", "nearest are 'North'"),
+        ("date = '2019'", "runs from 2024-01-01"),
+        ("regoin = 'North'", "nearest are region"),
+        ("revenue > 'lots'", "not one"),
+        ("region = 'x''); DROP VIEW sales; --'", "has no value"),
+        ("region = 'x'); DROP VIEW sales; --", "cannot be read as a formula"),
     ],
 )
 def test_a_filter_on_something_absent_is_an_error_not_a_zero(samples, condition, said):
     with pytest.raises(QueryError, match=said):
-        call(samples, "filter", source="sales", conditions=[condition])
+        call(samples, "filter", source="sales", where=condition)
 
 
 def test_not_equal_keeps_blanks_and_says_so(workspace):
     add_table(workspace, "t.csv", "k,n\na,1\n,2\nb,4\n")
-    result = call(workspace, "filter", conditions=[where("k", "!=", "a")]).result
+    result = call(workspace, "filter", where="k != 'a'").result
     assert (result.preview, result.notes) == ([[None, 2], ["b", 4]], ["Rows with a blank k are included."])
-    assert call(workspace, "filter", conditions=[where("k", "blank")]).result.preview == [[None, 2]]
+    assert call(workspace, "filter", where="k is null").result.preview == [[None, 2]]
 
 
 def test_aggregate_functions(samples, sales):
-    functions = ["sum", "mean", "median", "min", "max", "count", "count_distinct", "std", "percentile"]
-    measures = [{"function": function, "column": "revenue", "percentile": 90} for function in functions]
-    found = frame(samples, "aggregate", source="sales", measures=measures, group_by=["region", "product_category"])
+    functions = ["sum", "mean", "median", "min", "max", "count", "count_distinct", "std"]
+    show = [*(f"{function}(revenue)" for function in functions), "quantile_cont(revenue, 0.9)"]
+    found = frame(samples, "aggregate", source="sales", show=show, by=["region", "product_category"])
     theirs = [*functions[:6], "nunique", "std", lambda values: values.quantile(0.9)]
     assert found.iloc[:, 2:].to_numpy() == approx(
         sales.groupby(["region", "product_category"]).revenue.agg(theirs).to_numpy(), rel=1e-12
@@ -83,19 +80,18 @@ def test_aggregate_functions(samples, sales):
     ("grain", "code"), [("day", "D"), ("week", "W"), ("month", "M"), ("quarter", "Q"), ("year", "Y")]
 )
 def test_grains_with_share_and_change(samples, sales, grain, code):
-    found = frame(
-        samples, "aggregate", source="sales", measures=REVENUE, group_by=["date"], grain=grain, share=True, change=True
-    )
+    show = [REVENUE, f"share({REVENUE})", f"growth({REVENUE})"]
+    found = frame(samples, "aggregate", source="sales", show=show, by=f"period(date, '{grain}')")
     totals = sales.groupby(sales.date.dt.to_period(code)).revenue.sum()
     before = totals.reindex(totals.index - 1).to_numpy()
     assert list(found.iloc[:, 0]) == list(totals.index.start_time)
-    assert list(found["Share of total"]) == approx(list(100 * totals / totals.sum()))
-    assert list(found["Change in percent"]) == approx(list(100 * (totals / before - 1)), nan_ok=True)
+    assert list(found.iloc[:, 2]) == approx(list(100 * totals / totals.sum()))
+    assert list(found.iloc[:, 3]) == approx(list(100 * (totals / before - 1)), nan_ok=True)
 
 
 def test_share_where(samples, sales):
-    found = frame(samples, "aggregate", source="sales", measures=REVENUE, share_where=[where("region", "=", "North")])
-    assert found.iat[0, 2] == approx(100 * sales.query("region == 'North'").revenue.sum() / sales.revenue.sum())
+    found = frame(samples, "aggregate", source="sales", show=f"share({REVENUE}, region = 'North')")
+    assert found.iat[0, 0] == approx(100 * sales.query("region == 'North'").revenue.sum() / sales.revenue.sum())
 
 
 def test_notes_come_only_when_they_matter(workspace, samples):
@@ -106,31 +102,34 @@ def test_notes_come_only_when_they_matter(workspace, samples):
         "day,k,n\n"
         + "".join(f"{day:%F},{'b' if at else 'a'},{at if at != 3 else ''}\n" for at, day in enumerate(days)),
     )
-    mean = [{"function": "mean", "column": "n"}]
-    assert call(workspace, "aggregate", measures=mean, group_by=["day"], grain="month").result.notes == [
+    assert call(workspace, "aggregate", show="avg(n)", by="period(day, 'month')").result.notes == [
         "Skipped 1 row with a blank n.",
         "The period March 2025 is incomplete: day ends on 2025-03-10.",
     ]
-    assert "fewer than 5 rows" in call(workspace, "aggregate", measures=mean, group_by=["k"]).result.notes[1]
-    assert (
-        call(samples, "aggregate", source="sales", measures=REVENUE, group_by=["date"], grain="month").result.notes
-        == []
-    )
+    assert "fewer than 5 rows" in call(workspace, "aggregate", show="avg(n)", by="k").result.notes[1]
+    assert call(samples, "aggregate", source="sales", show=REVENUE, by="period(date, 'month')").result.notes == []
 
 
 def test_top(samples, sales):
-    assert list(frame(samples, "top", source="sales", by="revenue", n=3).revenue) == list(sales.revenue.nlargest(3))
-    worst = frame(samples, "top", source="sales", by="revenue", group_by=["region"], n=2, order="lowest")
+    assert list(frame(samples, "top", source="sales", order="revenue desc", n=3).revenue) == list(
+        sales.revenue.nlargest(3)
+    )
+    worst = frame(samples, "top", source="sales", show=REVENUE, by="region", n=2, order=REVENUE)
     assert list(worst.region) == list(sales.groupby("region").revenue.sum().nsmallest(2).index)
-    best = frame(samples, "top", source="sales", by="revenue", group_by=["product_category"], within="region", n=1)
+    best = frame(samples, "top", source="sales", show=REVENUE, by="product_category", within="region", n=1)
     assert list(best.iloc[:, -1]) == approx(
         list(sales.groupby(["region", "product_category"]).revenue.sum().groupby("region").max())
     )
 
 
+def test_top_by_an_amount_alone_is_not_taken_for_a_count_of_its_values(samples):
+    with pytest.raises(QueryError, match="order “revenue desc”"):
+        call(samples, "top", source="sales", by="revenue")
+
+
 def test_a_tie_at_the_cut_is_kept_and_noted(workspace):
     add_table(workspace, "t.csv", "k,n\na,9\nb,5\nc,5\nd,1\n")
-    result = call(workspace, "top", by="n", n=2).result
+    result = call(workspace, "top", order="n desc", n=2).result
     assert ([row[0] for row in result.preview], result.notes) == (
         ["a", "b", "c"],
         ["2 tie at 5 for place 2; all are shown."],
@@ -139,8 +138,8 @@ def test_a_tie_at_the_cut_is_kept_and_noted(workspace):
 
 def test_totals_after_a_repeating_join_count_each_row_once(samples, shop):
     joined = call(samples, "join", left="orders", right="order_items").result
-    measures = [{"function": "sum", "column": "shipping_fee"}, {"function": "sum", "column": "quantity"}]
-    found = frame(samples, "aggregate", source=joined.name, measures=measures, group_by=["status"], sort="label")
+    show = ["sum(shipping_fee)", "sum(quantity)"]
+    found = frame(samples, "aggregate", source=joined.name, show=show, by="status", order="status")
     assert list(found.iloc[:, 1]) == approx(list(shop["orders"].groupby("status").shipping_fee.sum()))
     assert list(found.iloc[:, 2]) == list(shop["orders"].merge(shop["order_items"]).groupby("status").quantity.sum())
     mean = call(samples, "statistics", source=joined.name, columns=["shipping_fee"], statistics=["mean"]).result
@@ -159,13 +158,7 @@ def test_the_join_audit_gives_duplicate_keys_and_unmatched_amounts(workspace):
     joined = call(workspace, "join", left="sales", right="customers").result
     assert "1 repeated value" in joined.notes[0]
     assert "1 row, with amount of $7, had no match" in joined.notes[1]
-    totals = call(
-        workspace,
-        "aggregate",
-        source=joined.name,
-        measures=[{"function": "sum", "column": "amount"}],
-        group_by=["segment"],
-    )
+    totals = call(workspace, "aggregate", source=joined.name, show="sum(amount)", by="segment")
     assert totals.result.preview == [["A", 20], [None, 7], ["B", 5]]
 
 
@@ -202,10 +195,10 @@ def test_lookup(samples, sales):
 
 
 def test_a_cell_leads_to_its_source_rows(samples, sales):
-    kept = call(samples, "filter", source="sales", conditions=[where("region", "=", "East")]).result
-    totals = call(samples, "aggregate", source=kept.name, measures=REVENUE, group_by=["date"], grain="year").result
+    kept = call(samples, "filter", source="sales", where="region = 'East'").result
+    totals = call(samples, "aggregate", source=kept.name, show=REVENUE, by="period(date, 'year')").result
     assert source_rows(samples, totals, 1).count == len(sales.query("region == 'East' and date >= '2025'"))
-    best = call(samples, "top", source=totals.name, by="total_revenue", n=1).result
+    best = call(samples, "top", source=totals.name, order="total_revenue desc", n=1).result
     assert (
         source_rows(samples, best, 0).count == source_rows(samples, totals, totals.preview.index(best.preview[0])).count
     )

@@ -3,7 +3,7 @@ from decimal import Decimal as D
 import pytest
 
 from tabletrace.query import computed_column
-from tabletrace.workspace import STORED_ROWS, Cleaning, QueryError, editing, quality
+from tabletrace.workspace import STORED_ROWS, Cleaning, QueryError, ReadOptions, editing, quality
 
 from ..conftest import add_table, call
 
@@ -107,7 +107,7 @@ def test_a_formula_is_under_the_guard(workspace, table):
 
 def test_an_earlier_result_keeps_its_rows_and_is_known_to_be_old(workspace):
     add_table(workspace, "t.csv", "k,n\n" + "a,1\n" * (STORED_ROWS + 5))
-    result = call(workspace, "filter", conditions=[{"column": "k", "values": ["a"]}]).result
+    result = call(workspace, "filter", where="k = 'a'").result
     editing.clean(workspace, "t", Cleaning(operation="remove_duplicates"), computed_column)
     assert workspace.fetch(f"SELECT count(*) FROM {result.name}") == [[STORED_ROWS + 5]]
     assert not workspace.is_current(result)
@@ -135,3 +135,15 @@ def test_relationships_come_from_names_and_values_and_can_be_edited(workspace, s
     assert (workspace.relationships, link.cardinality) == ([link], "many-to-one")
     editing.remove(workspace, "people")
     assert workspace.relationships == []
+
+
+def test_a_removed_relationship_stays_removed(workspace):
+    add_table(workspace, "customers.csv", "customer_id,name\n1,Ann\n2,Bo\n3,Cy\n")
+    add_table(workspace, "orders.csv", "order_id,customer_id,amount\n1,1,5\n2,1,6\n3,2,7\n")
+    editing.unlink(workspace, workspace.relationships[0])
+    editing.clean(workspace, "orders", Cleaning(operation="remove_duplicates"), computed_column)
+    editing.read_again(workspace, "customers", ReadOptions())
+    assert workspace.relationships == []
+    editing.link(workspace, "orders", "customer_id", "customers", "customer_id")
+    editing.clean(workspace, "customers", Cleaning(operation="remove_duplicates"), computed_column)
+    assert list(map(str, workspace.relationships)) == ["orders.customer_id = customers.customer_id"]

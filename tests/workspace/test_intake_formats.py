@@ -147,3 +147,11 @@ def test_paths_are_not_patterns_and_progress_reaches_the_end(tmp_path):
             chat.load(tmp_path / "absent.csv")
     assert fractions == sorted(fractions)
     assert fractions[-1] == 1
+
+
+def test_prose_with_commas_and_line_breaks_stays_in_its_cell(workspace):
+    prose = "First line, with a comma\nSecond line, also\nThird line, too\nThe end"
+    rows = [f'{at},Name,"{prose}"' for at in range(1, 9)] + ['9,Name,"A\nB","One\nTwo, three\nFour, five"']
+    table = add_table(workspace, "people.csv", "\n".join(["rank,name,bio,about", *rows]) + "\n")
+    assert workspace.fetch("SELECT rank FROM people") == [[rank] for rank in range(1, 10)]
+    assert not any("quotation" in notice for notice in table.receipt.notices)
