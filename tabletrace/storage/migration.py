@@ -82,15 +82,20 @@ def _migrate_turn(queries: "_Queries", events: list[Event]) -> None:
         if observation.result and observation.result.name != old.get("source"):
             turn.saw(old, observation.result, whole_table=not isinstance(source, Result))
             queries.add(action, observation)
-    if events and isinstance(events[-1], Answer) and any(isinstance(event, Finding) for event in events):
-        events[-1].sections = _sections(events[-1].text)
+    findings = [event.answer for event in events if isinstance(event, Finding)]
+    if findings and isinstance(events[-1], Answer):
+        events[-1].sections = _sections(events[-1].text, findings)
 
 
-def _sections(text: str) -> list[Section]:
+def _sections(text: str, findings: list[Answer]) -> list[Section]:
     places = sorted((at, heading) for heading in HEADINGS if (at := text.find(f"\n\n{heading}\n")) >= 0)
     starts = [(0, ""), *((at + len(heading) + 3, heading) for at, heading in places)]
     ends = [*(at for at, _ in places), len(text)]
-    return [Section(heading=heading, start=start, end=end) for (start, heading), end in zip(starts, ends, strict=True)]
+    sections = []
+    for (start, heading), end in zip(starts, ends, strict=True):
+        results = [name for found in findings if found.text in text[start:end] for name in found.results]
+        sections.append(Section(heading=heading, start=start, end=end, results=list(dict.fromkeys(results))))
+    return sections
 
 
 class _Queries:
@@ -115,7 +120,7 @@ class _Queries:
             elif not result.computed and (query := self._from_step(action) or self._from_sql(result)):
                 self._found[result.name] = query
                 self._rows |= {result.name: query} if query.only_filters and isinstance(query.table, str) else {}
-                result.query = query.model_dump(exclude_defaults=True)
+                result.query = query.model_dump(mode="json", exclude_defaults=True)
 
     def _rows_of(self, name: str) -> Query | None:
         relation = self.workspace.relation(name)
@@ -155,5 +160,5 @@ class _Queries:
     def save(self) -> None:
         with self.workspace.change() as change:
             for name in self._found.keys() & change.results.keys():
-                query = self._found[name].model_dump(exclude_defaults=True)
+                query = self._found[name].model_dump(mode="json", exclude_defaults=True)
                 change.put_result(change.results[name].model_copy(update={"query": query}))

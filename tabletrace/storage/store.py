@@ -7,7 +7,7 @@ import re
 import shutil
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from uuid import uuid4
 
@@ -96,15 +96,16 @@ class Store:
         return self.folder / EVENT_FILES[self.about.format]
 
     def bring_up_to_date(self, limits: Limits) -> None:
-        if self.about.format == FORMAT:
-            return
-        old, lines = self._events, migrated(self.folder, self.lines(), limits)
-        with _at_home("saved"), (self.folder / EVENT_FILES[FORMAT]).open("wb") as file:
-            file.write(b"".join(b"\n" + line for line in lines))
-            file.flush()
-            os.fsync(file.fileno())
-        self.update(format=FORMAT)
-        old.unlink(missing_ok=True)
+        if self.about.format != FORMAT:
+            lines = migrated(self.folder, self.lines(), limits)
+            with _at_home("saved"), (self.folder / EVENT_FILES[FORMAT]).open("wb") as file:
+                file.write(b"".join(b"\n" + line for line in lines))
+                file.flush()
+                os.fsync(file.fileno())
+            self.update(format=FORMAT)
+        # On every opening, since a crash may have come just before this.
+        with suppress(OSError):
+            (self.folder / EVENT_FILES[1]).unlink()
 
     def update(self, **changes: object) -> None:
         with self._lock, _at_home("saved"):

@@ -37,6 +37,13 @@ def folder_of(chat, tmp_path):
     return tmp_path / "home" / "conversations" / chat.id
 
 
+def unpacked(archive, home):
+    """Gives what the release that stored it saw in it."""
+    with tarfile.open(FIXTURES / archive) as packed:
+        packed.extractall(home, filter="data")
+    return json.loads((home / "expected.json").read_text())
+
+
 def worker(chat, code):
     process = subprocess.Popen(
         [sys.executable, "-c", WORKER + code, chat.id, SALES.files[0]], stdout=subprocess.PIPE, text=True
@@ -159,7 +166,7 @@ def test_a_damaged_file_is_named_and_harms_no_other_conversation(tmp_path, name)
 def test_a_damaged_question_never_puts_its_answer_under_another(tmp_path):
     with sales_chat(save=True) as chat:
         first, _, last = (chat.ask(question) for question in ("total revenue", "median revenue", "number of rows"))
-    events = folder_of(chat, tmp_path) / "events.jsonl"
+    events = folder_of(chat, tmp_path) / "turns.jsonl"
     events.write_bytes(events.read_bytes().replace(b'"text":"median revenue"', b"\xff"))
     with Conversation.open(chat.id) as again:
         assert [turn.answer for turn in again.turns] == [first.answer, last.answer]
@@ -188,9 +195,7 @@ def test_the_data_file_has_a_fixed_storage_version(tmp_path):
 @pytest.mark.parametrize("archive", sorted(FIXTURES.glob("*.tar.xz")), ids=lambda path: path.name)
 def test_what_a_release_stored_opens_whole(tmp_path, archive):
     """These archives are never rewritten. A new format adds one."""
-    with tarfile.open(archive) as packed:
-        packed.extractall(tmp_path / "home", filter="data")
-    expected = json.loads((tmp_path / "home" / "expected.json").read_text())
+    expected = unpacked(archive.name, tmp_path / "home")
     with Conversation.open(expected["id"], "builtin") as chat:
         assert (chat.title, chat.problems, [turn.question for turn in chat.pinned]) == (
             expected["title"],
@@ -206,3 +211,13 @@ def test_what_a_release_stored_opens_whole(tmp_path, archive):
         assert all(chart.figure().data for turn in chat.turns for chart in turn.charts)
         assert chat.ask(expected["question"]).table.values.tolist() == expected["rows"]
         assert chat._workspace.privacy.hidden == [tuple(pair) for pair in expected["hidden"]]
+
+
+def test_the_queries_that_format_2_stored_still_run(tmp_path):
+    expected = unpacked("format_2.tar.xz", tmp_path / "home")
+    with Conversation.open(expected["id"], "builtin") as chat:
+        stored = [turn.query and turn.query.model_dump(mode="json", exclude_defaults=True) for turn in chat.turns]
+        assert stored == expected["queries"]
+        again = chat.query(chat.turns[-1].query).table
+        assert again.iloc[:, 1].tolist() == pytest.approx([210 / 500, 330 / 860, 390 / 930])
+        assert again.iloc[:, 2].tolist() == [500, 1360, 2290]
