@@ -52,9 +52,14 @@ def test_cleaning_and_queries_run_again_and_changes_are_told():
 
 
 def test_a_models_prose_is_not_carried_over_and_it_is_not_called():
-    by_branch = use("aggregate", measures=[{"function": "sum", "column": "amount"}], group_by=["branch"])
+    by_branch = use("aggregate", show="sum(amount)", by="branch")
     model = ToolModel(
-        replies=[by_branch, "Wonderful: Nord made 200.", use("top", source="r1", by="total_amount", n=1), "Nord."]
+        replies=[
+            by_branch,
+            "Wonderful: Nord made 200.",
+            use("top", source="r1", order="total_amount desc", n=1),
+            "Nord.",
+        ]
     )
     with chat_over(model, march=MARCH) as chat:
         chat.ask("how are the branches?")
@@ -91,6 +96,6 @@ def test_a_period_that_was_the_whole_old_file_becomes_that_of_the_new_one():
         replay = chat.replay(chat.match([april()]))
     with replay.conversation as fresh:
         month, day = fresh.turns
-        assert (month.answer, month.warnings) == ("Total Amount is 255 where Day is in April 2025.", [])
+        assert (month.answer, month.warnings) == ("Total Amount in April 2025 is 255.", [])
         assert month.notes[0] == "This is for April 2025, the period of the new file, in place of March 2025."
         assert day.status == "failed"
