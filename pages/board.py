@@ -12,7 +12,7 @@ current = enter_page("board")
 st.title("Board", anchor=False)
 show_status(current)
 session = needs_data(current)
-if pinned := session.pinned:
+if pinned := session.chat.pinned:
     show_export(session, pinned, "Export the board", "board")
 else:
     st.info("Nothing is pinned yet. Press Pin under an answer in the chat.", icon=":material/keep:")

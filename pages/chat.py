@@ -23,7 +23,7 @@ FOLDED_TURNS = 8
 def follow(session: Session, turn: Turn) -> None:
     if not session.is_live(turn):
         st.rerun()
-    st.button("Stop", icon=":material/stop_circle:", on_click=session.stop)
+    st.button("Stop", icon=":material/stop_circle:", on_click=session.chat.stop)
     show_turn(session, turn, live=True, latest=True)
 
 
@@ -37,7 +37,7 @@ def submit(session: Session) -> None:
 
 def show_history(session: Session) -> None:
     """Older turns are drawn only when opened, so that a long conversation stays quick."""
-    turns, live = list(session.turns), session.answering
+    turns, live = list(session.chat.turns), session.answering
     # A plan that is resumed may be an old turn, and is watched like a new one.
     turns.sort(key=session.is_live)
     earlier, recent = turns[:-OPEN_TURNS], turns[-OPEN_TURNS:]
@@ -67,13 +67,13 @@ def show_history(session: Session) -> None:
 
 def show_chat(session: Session) -> None:
     busy = session.busy
-    show_short_receipts(list(session.workspace.tables.values()), unfolded=not session.turns)
+    show_short_receipts(list(session.workspace.tables.values()), unfolded=not session.chat.turns)
     show_history(session)
     show_status(session)
-    if not busy and len(session.turns) < 2 and session.mode != "plan":
+    if not busy and len(session.chat.turns) < 2 and session.mode != "plan":
         st.caption("Try asking")
         with st.container(horizontal=True):
-            for question in session.suggestions():
+            for question in session.chat.suggestions():
                 st.button(literal(question), on_click=session.start, args=(question,))
     with st.bottom:
         hint = HINTS.get(session.mode, "Ask about your data, or attach another file")
@@ -82,7 +82,7 @@ def show_chat(session: Session) -> None:
 
 
 current = enter_page("chat")
-if current and (current.workspace.tables or current.turns):
+if current and (current.workspace.tables or current.chat.turns):
     show_chat(current)
 else:
     loading = bool(current and current.task)

@@ -26,10 +26,10 @@ def models_on_offer(session: Session) -> dict[str, ModelChoice | None]:
 
 
 def show_sides(session: Session) -> None:
-    if not (turns := list(session.compared)):
+    if not (turns := list(session.comparison.turns)):
         return
     show_question(turns[0])
-    if session.changed_since_comparing:
+    if session.comparison.out_of_date:
         st.markdown(":orange-badge[:material/history: Out of date] The data has changed since this comparison.")
     for column, turn in zip(st.columns(2, gap="medium"), turns, strict=False):
         live = not isinstance(turn.events[-1], Answer)
@@ -49,8 +49,8 @@ def show_sides(session: Session) -> None:
 def follow(session: Session) -> None:
     if session.task is None:
         st.rerun()
-    if any(not isinstance(turn.events[-1], Answer) for turn in session.compared):
-        st.button("Stop", icon=":material/stop_circle:", on_click=session.stop_comparing)
+    if any(not isinstance(turn.events[-1], Answer) for turn in session.comparison.turns):
+        st.button("Stop", icon=":material/stop_circle:", on_click=session.comparison.stop)
     elif task := session.task:
         st.caption(f"{task.doing}…")
     show_sides(session)
@@ -62,8 +62,8 @@ st.caption("Each side works on its own copy of the data, so nothing here changes
 active = needs_data(current)
 offered = models_on_offer(active)
 # The form opens as it was sent, so that it agrees with the results below it.
-compared = [turn.asked for turn in active.compared]
-latest = compared or [turn.asked for turn in active.turns[-1:]]
+compared = [turn.asked for turn in active.comparison.turns]
+latest = compared or [turn.asked for turn in active.chat.turns[-1:]]
 with st.form("compare", border=False):
     question = st.text_input("Question", latest[0].text if latest else "", key=f"compared-{active.id}")
     sides = []

@@ -1,10 +1,11 @@
-"""The loaded tables: preview, receipt, profile, cleaning, relationships, definitions and privacy."""
+"""The loaded tables: preview, receipt, profile, columns, cleaning, relationships, definitions and privacy."""
 
 from collections.abc import Callable
 
 import streamlit as st
 
 from tabletrace.ui.cleaning_view import show_cleaning
+from tabletrace.ui.columns_view import show_columns
 from tabletrace.ui.frame import enter_page, needs_data, show_status
 from tabletrace.ui.grids import show_relation
 from tabletrace.ui.knowledge_view import show_definitions, show_relationships
@@ -34,6 +35,7 @@ views: dict[str, Callable[[], None]] = {
     "Preview": lambda: show_relation(workspace, table, "preview", visible=14),
     "Receipt": lambda: show_receipt(session, table),
     "Profile": lambda: show_profile(session, table),
+    "Columns": lambda: show_columns(session, table),
     "Quality and cleaning": lambda: show_cleaning(session, table),
     "Relationships": lambda: show_relationships(session),
     "Definitions": lambda: show_definitions(session),

@@ -38,7 +38,7 @@ def show_saved(saved: Saved) -> None:
         with renaming, st.form(f"rename-{saved.id}", border=False):
             title = st.text_input("Title", saved.title)
             if st.form_submit_button("Save"):
-                registry().open(person(), saved.id).rename(title)
+                registry().open(person(), saved.id).chat.rename(title)
                 st.rerun()
         with st.popover("Delete", key=f"deleting-{saved.id}"):
             paragraph(saved.title, "tt-question")

@@ -1,38 +1,22 @@
 """The Python API. The page and the command line are thin clients of it."""
 
-import threading
 import weakref
-from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, TypeVar, get_args
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
-from tabletrace.agent import (
-    SPECIALISTS,
-    Answer,
-    Call,
-    Event,
-    Mode,
-    Plan,
-    PlanState,
-    Question,
-    Request,
-    Rerun,
-    answer_question,
-    define,
-    steps_in,
-    suggest,
-)
+from tabletrace.agent import SPECIALISTS, Call, Event, Mode, Plan, Rerun, define, steps_in, suggest
 from tabletrace.query import Query
-from tabletrace.tools import TOOLS, Tool, own_tool
+from tabletrace.tools import TOOLS, own_tool
 from tabletrace.workspace import (
     STORED_ROWS,
     Progress,
     ReadOptions,
     Receipt,
     TabletraceError,
-    Workspace,
     counted,
     editing,
     listed,
@@ -41,12 +25,12 @@ from tabletrace.workspace import (
     to_frame,
 )
 
-from .asking import history_for, resumed, whole_question
-from .background import Emit, Job, Running, heeding_stop, unless_stopped
+from .background import Job, heeding_stop, unless_stopped
+from .dialogue import Dialogue, finished
 from .exports import Contents, export
-from .models import AnyModel, connected, label_of
+from .models import AnyModel
 from .replay.matching import File, Match, match_files, source_of
-from .replay.repeating import Replay, replay
+from .replay.repeating import ReplayedTurn, ReplayRecord, replay
 from .settings import BUILTIN, Settings, load_settings
 from .storage.history import Saved, saved_in, title_of
 from .storage.store import Store, delete_saved
@@ -59,23 +43,59 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 
+@dataclass(frozen=True)
+class Replay:
+    conversation: "Conversation"
+    """The new one, still open."""
+    changes: list[str]
+    """What differs in the tables."""
+    misfits: list[str]
+    """Cleaning steps and definitions that no longer fit."""
+    turns: list[ReplayedTurn]
+
+    def record(self) -> ReplayRecord:
+        return ReplayRecord(
+            conversation=self.conversation.id, changes=self.changes, misfits=self.misfits, turns=self.turns
+        )
+
+
 class Conversation:
     """Tables, and the questions asked of them.
 
     `model` is "builtin", "ollama:NAME", "openai:NAME", a LangChain chat model, or None for the best one configured.
     """
 
-    def __init__(self, model: "str | BaseChatModel | None" = None, save: bool = False) -> None:
-        self._configure(load_settings(), model)
-        self._attach(Store.create(self._settings.tabletrace_home if save else None))
+    def __init__(
+        self,
+        model: "str | BaseChatModel | None" = None,
+        save: bool = False,
+        *,
+        _settings: Settings | None = None,
+        _store: Store | None = None,
+    ) -> None:
+        """`open` and the server bring a store of their own, which the conversation then owns."""
+        settings = _settings or load_settings()
+        self._model: AnyModel = settings.choice(model) if model is None or isinstance(model, str) else model
+        self._store = store = _store or Store.create(settings.tabletrace_home if save else None)
+        sweep()
+        try:
+            store.bring_up_to_date(settings.limits)
+            self._workspace = open_workspace(store.folder, settings.limits)
+        except TabletraceError:
+            store.discard()
+            raise
+        self.dialogue = Dialogue(self._workspace, store, settings)
+        self._release = weakref.finalize(self, self.dialogue.close)
+        self._jobs: set[Job] = set()
+        self.id = store.about.id
+        lost = f"{counted(store.unreadable_lines, 'line')} of the saved trace cannot be read. The rest is intact."
+        self.problems: list[str] = [lost] if store.unreadable_lines else []
 
     @classmethod
     def open(cls, id: str, model: "str | BaseChatModel | None" = None) -> Self:
         """Reopen a saved conversation."""
-        chat = cls.__new__(cls)
-        chat._configure(load_settings(), model)
-        chat._attach(Store.open(chat._settings.tabletrace_home, id))
-        return chat
+        settings = load_settings()
+        return cls(model, _settings=settings, _store=Store.open(settings.tabletrace_home, id))
 
     @staticmethod
     def saved(search: str = "") -> list[Saved]:
@@ -85,29 +105,6 @@ class Conversation:
     def delete(id: str) -> None:
         """Remove a saved conversation, with all its data, from disk."""
         delete_saved(load_settings().tabletrace_home, id)
-
-    def _configure(self, settings: Settings, model: "str | BaseChatModel | None") -> None:
-        self._settings = settings
-        self._model: AnyModel
-        self._model = settings.choice(model) if model is None or isinstance(model, str) else model
-        self._own_tools: dict[str, Tool[Any]] = {}
-
-    def _attach(self, store: Store) -> None:
-        sweep()
-        try:
-            store.bring_up_to_date(self._settings.limits)
-            self._store, self._workspace = store, open_workspace(store.folder, self._settings.limits)
-        except TabletraceError:
-            store.discard()
-            raise
-        self._release = weakref.finalize(self, _release, self._workspace, store)
-        self._running: Running | None = None
-        self._jobs: set[Job] = set()
-        self._starting = threading.Lock()
-        self.id = store.about.id
-        self.turns = [Turn(self._workspace, events) for events in store.turns()]
-        lost = f"{counted(store.unreadable_lines, 'line')} of the saved trace cannot be read. The rest is intact."
-        self.problems: list[str] = [lost] * bool(store.unreadable_lines)
 
     def __enter__(self) -> Self:
         return self
@@ -126,6 +123,10 @@ class Conversation:
                     with suppress(TabletraceError):
                         _ = turn.table
         self._release()
+
+    @property
+    def turns(self) -> list[Turn]:
+        return self.dialogue.turns
 
     @property
     def tables(self) -> list[str]:
@@ -171,11 +172,11 @@ class Conversation:
         return suggest(self._workspace)
 
     def ask(self, question: str, mode: Mode = "single") -> Turn:
-        return _finished(*self._start(question, mode))
+        return finished(*self.dialogue.start(question, mode, self._model))
 
     def stream(self, question: str, mode: Mode = "single") -> Iterator[Event]:
         """Each event as it happens; the last is the answer. Closing the iterator stops the turn."""
-        yield from self._start(question, mode)[1].follow()
+        yield from self.dialogue.start(question, mode, self._model)[1].follow()
 
     def query(
         self,
@@ -202,31 +203,21 @@ class Conversation:
         }
         given = {name: part for name, part in parts.items() if part is not None}
         query = show.but(**given) if isinstance(show, Query) else Query.checked(show=show, **given)
-        asked = self._asked("", "supervisor" if mode == "supervisor" else "single", None)
-        with self._starting:
-            self._check_idle()
-            running = self._running = Running([asked], self._work(asked, None, query=query), lambda _: None)
-        turn = _finished(Turn(self._workspace, running.events), running)
-        if turn.status != "answered":
-            raise TabletraceError(turn.answer)
-        asked.text = f"{turn.results[0].title} {turn.results[0].setting}".strip()
-        self._store.append(*turn.events)
-        return self._placed(turn.events)
+        return self.dialogue.answer_query(query, mode)
 
     def draft_plan(self, goal: str) -> Turn:
         """A turn whose `plan` waits to be changed and given to `run_plan`."""
-        return _finished(*self._start(goal, "plan", draft_only=True))
+        return finished(*self.dialogue.start(goal, "plan", self._model, draft_only=True))
 
     def run_plan(self, turn: Turn, plan: Plan | None = None) -> Turn:
         """Run a drafted plan or resume a stopped one, optionally as changed. The new turn takes the old one's place."""
-        return _finished(*self._start_plan(turn, plan))
+        return finished(*self.dialogue.start_plan(turn, plan, self._model))
 
     def stop(self) -> None:
         """End what is under way, from any thread. A load, match, replay or re-run raises, and changes nothing."""
         for job in list(self._jobs):
             job.cancellation.cancel()
-        if self._running and not self._running.done:
-            self._running.stop()
+        self.dialogue.stop()
 
     def define(self, name: str, meaning: str) -> str:
         """Give a name to a formula, or to words such as "amount without cancelled orders". Gives how it was read."""
@@ -239,11 +230,11 @@ class Conversation:
         tool = own_tool(function, specialist)
         if tool.name in (*TOOLS, "clean_copy", "python", "result", "decline", "ask_user", "delegate"):
             raise TabletraceError(f"There is a tool called {tool.name} already.")
-        self._own_tools[tool.name] = tool
+        self.dialogue.own_tools[tool.name] = tool
 
     def withhold(self, columns: Iterable[tuple[str, str]] = (), values: bool = False) -> None:
         """From now on, keep these (table, column) pairs from any model, and with `values`, every cell's value."""
-        self._check_idle()
+        self.dialogue.check_idle()
         editing.withhold(self._workspace, list(columns), send_values=not values)
 
     @property
@@ -264,30 +255,21 @@ class Conversation:
 
     def replay(self, matches: Sequence[Match], save: bool = False) -> Replay:
         """Repeat the cleaning and queries on the matched files, with no model, in a new conversation."""
-        fresh = self._sibling(save)
+        return self.replay_into(Conversation(BUILTIN, save), matches)
+
+    def replay_into(self, fresh: "Conversation", matches: Sequence[Match]) -> Replay:
+        """`fresh` is empty, and is deleted if the replay fails."""
         try:
-            fresh._own_tools = dict(self._own_tools)
-            outcome = self._as_job(
-                lambda: unless_stopped(
-                    replay(self._workspace, self.turns, matches, fresh, fresh._workspace, self._own_tools)
-                )
-            )
+            fresh._model, fresh.dialogue.own_tools = self._model, dict(self.dialogue.own_tools)
+            outcome = self._as_job(lambda: unless_stopped(replay(self.dialogue, matches, fresh.dialogue)))
             fresh._store.append(*(event for turn in fresh.turns for event in turn.events))
             fresh._store.update(title=f"{self.title} ({matches[0].name})", pins=self._store.about.pins)
             fresh._note_files()
         except BaseException:
-            fresh._abandon()
+            fresh._store.keep = False
+            fresh.close()
             raise
-        return outcome
-
-    def _abandon(self) -> None:
-        self._store.keep = False
-        self.close()
-
-    def _sibling(self, save: bool) -> "Conversation":
-        fresh = Conversation(BUILTIN, save)
-        fresh._model = self._model
-        return fresh
+        return Replay(fresh, outcome.changes, outcome.misfits, outcome.turns)
 
     def rerun(self, turn: Turn, step: int | None = None, *, sql: str = "", **arguments: Any) -> Turn:
         """Run a turn's steps again with no model, and put the new turn in its place.
@@ -295,79 +277,12 @@ class Conversation:
         With `step`, counted from 1, that step first gets these `arguments` changed, or is replaced by `sql`.
         """
         steps, edits = steps_in(turn.events), {}
-        self._check_idle(turn)
+        self.dialogue.check_idle(turn)
         if step is not None:
             if not 1 <= step <= len(steps):
                 raise TabletraceError(f"That turn has no step {step}: it has {len(steps)}.")
             action = steps[step - 1][0]
             changed = {name: value for name, value in (action.arguments | arguments).items() if value is not None}
             edits[step - 1] = Call("sql", {"query": sql}) if sql else Call(action.tool, changed)
-        events = self._as_job(lambda: unless_stopped(Rerun(self._workspace, self._own_tools).turn(turn.events, edits)))
-        self._store.append(*events)
-        return self._placed(events)
-
-    def _placed(self, events: list[Event]) -> Turn:
-        turn = Turn(self._workspace, events)
-        place = next((at for at, other in enumerate(self.turns) if other.id == turn.id), len(self.turns))
-        self.turns[place : place + 1] = [turn]
-        return turn
-
-    def _check_idle(self, turn: Turn | None = None) -> None:
-        if not self._release.alive:
-            raise TabletraceError("This conversation is closed.")
-        if self._running and not self._running.done:
-            raise TabletraceError("Another question is still being answered. Wait for it, or stop it.")
-        if turn and turn not in self.turns:
-            raise TabletraceError("That turn is not, or no longer, one of this conversation's.")
-
-    def _start(self, question: str, mode: Mode, draft_only: bool = False) -> tuple[Turn, Running]:
-        if mode not in get_args(Mode):
-            raise TabletraceError(f"{mode!r} is not a mode. Use {listed(get_args(Mode), 'or')}.")
-        if not question.strip():
-            raise TabletraceError("The question is empty.")
-        asked = self._asked(whole_question(question.strip(), self.turns), mode, self._model)
-        return self._begin([asked], self._work(asked, self._model, draft_only=draft_only))
-
-    def _start_plan(self, turn: Turn, plan: Plan | None) -> tuple[Turn, Running]:
-        self._check_idle(turn)
-        plan = plan or turn.plan
-        if not turn.plan or not plan or not plan.steps or turn.status == "answered":
-            raise TabletraceError("That turn has no plan with steps left to run.")
-        asked = self._asked(turn.question, "plan", self._model).model_copy(update={"id": turn.id})
-        plan, done = resumed(self._workspace, turn, plan, asked)
-        return self._begin([asked, *done, PlanState(plan=plan)], self._work(asked, self._model, plan=plan, done=done))
-
-    def _asked(self, text: str, mode: Mode, model: AnyModel) -> Question:
-        privacy = self._workspace.privacy
-        edition = privacy.edition if model is not None and privacy.withholds else None
-        return Question(text=text, mode=mode, model=label_of(model), edition=edition)
-
-    def _work(self, asked: Question, model: AnyModel, **planning: Any) -> Callable[[Emit], Awaitable[Answer]]:
-        history, steps = history_for(asked, self.turns), self._settings.max_agent_steps
-        request = Request(asked.text, asked.mode, steps, history, dict(self._own_tools), **planning)
-
-        async def work(emit: Emit) -> Answer:
-            if not self._workspace.tables:
-                return Answer(status="declined", text="There is no data yet. Load a file first.")
-            ready = await connected(model, asked.mode, self._settings.model_protocol)
-            return await answer_question(self._workspace, request, ready, emit)
-
-        return work
-
-    def _begin(self, events: list[Event], work: Callable[[Emit], Awaitable[Answer]]) -> tuple[Turn, Running]:
-        with self._starting:
-            self._check_idle()
-            self._store.append(*events)
-            self._running = Running(events, work, self._store.append)
-            return self._placed(events), self._running
-
-
-def _finished(turn: Turn, running: Running) -> Turn:
-    for _ in running.follow():
-        pass
-    return turn
-
-
-def _release(workspace: Workspace, store: Store) -> None:
-    workspace.close()
-    store.discard()
+        again = Rerun(self._workspace, self.dialogue.own_tools)
+        return self.dialogue.keep(self._as_job(lambda: unless_stopped(again.turn(turn.events, edits))))

@@ -7,8 +7,8 @@ from rich.console import Console
 
 from tabletrace.workspace import TabletraceError
 
+from ..conversation import Replay
 from ..replay.matching import Match
-from ..replay.repeating import Replay
 from .text import print_line
 
 

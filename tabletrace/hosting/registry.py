@@ -7,7 +7,8 @@ from pathlib import Path
 
 from tabletrace.workspace import MB, StorageError, TabletraceError
 
-from ..settings import Settings
+from ..conversation import Conversation
+from ..settings import BUILTIN, Settings
 from ..storage.store import Store, delete_saved
 from .people import OWNER, Person, Preferences
 from .session import Session
@@ -47,7 +48,8 @@ class Registry:
             return session
 
     def _add(self, person: Person, store: Store) -> Session:
-        session = self._open[person, store.about.id] = Session(self, person, store)
+        chat = Conversation(BUILTIN, _settings=self.settings, _store=store)
+        session = self._open[person, chat.id] = Session(self, person, chat)
         return session
 
     def _make_room(self, person: Person) -> None:

@@ -4,37 +4,32 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, TYPE_CHECKING
+from typing import IO, Literal, Protocol
 
-from tabletrace.agent import Mode, ModelChoice, Plan, PlanState
+from tabletrace.agent import Mode, ModelChoice, Plan
 from tabletrace.query import computed_column
 from tabletrace.workspace import (
     Cleaning,
+    Nature,
     Progress,
     StorageError,
     Table,
     TabletraceError,
     Workspace,
-    copy_workspace,
     editing,
 )
 
 from ..conversation import Conversation
 from ..replay.matching import Match
 from ..replay.repeating import ReplayRecord
-from ..settings import BUILTIN
-from ..storage.store import Store
 from ..turn import Turn
+from .comparison import Comparison
 from .people import Person
 
-if TYPE_CHECKING:
-    from .registry import Registry
-
 File = Path | IO[bytes]
-REPLAY_FILE = "replay.json"
 
 
 @dataclass
@@ -45,62 +40,51 @@ class Task:
     fraction: float = 0
 
 
-class Side(Conversation):
-    """One side of a comparison: a copy of a conversation, deleted when it is closed."""
+class Host(Protocol):
+    """What a session needs of the server that holds it."""
 
-    def __init__(self, original: "Session", model: ModelChoice | None) -> None:
-        self._configure(original._settings, BUILTIN)
-        self._model = model
-        store = Store.create(None)
-        try:
-            copy_workspace(original.workspace, store.folder)
-        except BaseException:
-            store.discard()
-            raise
-        self._attach(store)
-        self.turns = [Turn(self._workspace, turn.events) for turn in original.turns]
-        self.copied = _state_of(self._workspace)
+    lock: threading.RLock
+
+    def create(self, person: Person) -> "Session": ...
+
+    def close(self, session: "Session") -> None: ...
+
+    def check_runs(self, session: "Session") -> None: ...
+
+    def check_disk(self, person: Person, more: int = 0) -> None: ...
 
 
-def _state_of(workspace: Workspace) -> object:
-    return [table.version for table in workspace.tables.values()], workspace.knowledge
-
-
-class Session(Conversation):
-    def __init__(self, registry: "Registry", person: Person, store: Store) -> None:
-        self._configure(registry.settings, BUILTIN)
-        self._attach(store)
-        self._registry, self.person, self.last_used = registry, person, time.monotonic()
-        self.mode: Mode = self.turns[-1].asked.mode if self.turns else "single"
+class Session:
+    def __init__(self, host: Host, person: Person, chat: Conversation) -> None:
+        self._host, self.person, self.chat = host, person, chat
+        self.id, self.workspace, self.last_used = chat.id, chat.dialogue.workspace, time.monotonic()
+        self.problems = list(chat.problems)
+        self.mode: Mode = chat.turns[-1].asked.mode if chat.turns else "single"
         self.model: ModelChoice | None = None
         self.model_is_set = False
         self.task: Task | None = None
-        self.compared: list[Turn] = []
-        self._sides: dict[str, Side] = {}
-        """By the id of the compared turn."""
+        self.comparison = Comparison(chat.dialogue)
         self.matches: list[Match] = []
-        self.replayed: ReplayRecord | None = None
+        self.replayed = ReplayRecord.saved_in(self.workspace.folder)
         """The latest replay of this conversation, or else the one that made it."""
-        with suppress(OSError, ValueError):
-            self.replayed = ReplayRecord.model_validate_json((store.folder / REPLAY_FILE).read_bytes())
 
-    @property
-    def workspace(self) -> Workspace:
-        return self._workspace
+    def close(self) -> None:
+        self.comparison.clear()
+        self.chat.close()
 
     def workspace_of(self, turn: Turn) -> Workspace:
-        return self._sides.get(turn.id, self)._workspace
+        return self.comparison.workspace_of(turn)
 
     @property
     def answering(self) -> bool:
-        return bool(self._running and not self._running.done)
+        return self.chat.dialogue.answering
 
     @property
     def busy(self) -> bool:
         return self.answering or self.task is not None
 
     def is_live(self, turn: Turn) -> bool:
-        return bool(self.answering and self._running and self._running.events is turn.events)
+        return self.chat.dialogue.is_live(turn)
 
     @contextmanager
     def reporting(self) -> Iterator[None]:
@@ -112,31 +96,23 @@ class Session(Conversation):
 
     @contextmanager
     def _within_limits(self) -> Iterator[None]:
-        self._registry.check_disk(self.person)
-        with self._registry.lock:
-            self._registry.check_runs(self)
+        self._host.check_disk(self.person)
+        with self._host.lock:
+            self._host.check_runs(self)
             yield
 
     def start(self, question: str, mode: Mode | None = None) -> None:
-        self._model = self.model
         with self.reporting(), self._within_limits():
-            self._start(question, mode or self.mode, draft_only=True)
+            self.chat.dialogue.start(question, mode or self.mode, self.model, draft_only=True)
             self.problems = []
 
     def edit_plan(self, turn: Turn, edit: Callable[[Plan], Plan]) -> None:
-        """Change a drafted plan, and save the turn with it."""
-        with self.reporting(), self._starting:
-            if turn in self.turns and turn.plan:
-                events = list(turn.events)
-                last = max(at for at, event in enumerate(events) if isinstance(event, PlanState))
-                events[last] = PlanState(plan=edit(turn.plan))
-                self._store.append(*events)
-                turn.events = events
+        with self.reporting():
+            self.chat.dialogue.edit_plan(turn, edit)
 
     def start_plan(self, turn: Turn) -> None:
-        self._model = self.model
         with self.reporting(), self._within_limits():
-            self._start_plan(turn, None)
+            self.chat.dialogue.start_plan(turn, None, self.model)
             self.problems = []
 
     def in_background(self, doing: str, work: Callable[[Progress], object]) -> None:
@@ -169,30 +145,33 @@ class Session(Conversation):
         """A click was meant for the table as it was drawn, so it does nothing once that has changed."""
 
         def work(_: Progress) -> None:
-            if (table := self._workspace.tables.get(shown.name)) and table.version == shown.version:
+            if (table := self.workspace.tables.get(shown.name)) and table.version == shown.version:
                 change()
 
         self.in_background(doing, work)
 
     def remove_table(self, shown: Table) -> None:
-        self._change_table("Removing", shown, lambda: editing.remove(self._workspace, shown.name))
+        self._change_table("Removing", shown, lambda: editing.remove(self.workspace, shown.name))
 
     def clean_table(self, shown: Table, cleaning: Cleaning) -> None:
         self._change_table(
-            "Cleaning", shown, lambda: editing.clean(self._workspace, shown.name, cleaning, computed_column)
+            "Cleaning", shown, lambda: editing.clean(self.workspace, shown.name, cleaning, computed_column)
         )
 
+    def correct_column(self, shown: Table, column: str, nature: Nature | Literal[""], as_is: bool) -> None:
+        self._change_table("Saving", shown, lambda: editing.correct(self.workspace, shown.name, column, nature, as_is))
+
     def undo_step(self, shown: Table, index: int) -> None:
-        self._change_table("Undoing", shown, lambda: editing.undo(self._workspace, shown.name, index, computed_column))
+        self._change_table("Undoing", shown, lambda: editing.undo(self.workspace, shown.name, index, computed_column))
 
     def _load_within_quota(self, file: File, progress: Progress) -> None:
-        self._registry.check_disk(self.person, 0 if isinstance(file, Path) else file.seek(0, 2))
-        receipts = self.load(file, progress=progress)
+        self._host.check_disk(self.person, 0 if isinstance(file, Path) else file.seek(0, 2))
+        receipts = self.chat.load(file, progress=progress)
         try:
-            self._registry.check_disk(self.person)
+            self._host.check_disk(self.person)
         except StorageError:
             for receipt in receipts:
-                editing.remove(self._workspace, receipt.table)
+                editing.remove(self.workspace, receipt.table)
             raise
 
     def load_files(self, files: Sequence[File], then_ask: str = "") -> None:
@@ -208,69 +187,34 @@ class Session(Conversation):
         self.in_background("Loading", work)
 
     def compare(self, question: str, sides: list[tuple[Mode, ModelChoice | None]]) -> None:
-        """One after the other, so that neither slows the other, and each on its own copy of the data."""
-
         def work(_: Progress) -> None:
-            self._end_comparison()
-            size = sum(file.stat().st_size for file in self._workspace.folder.glob("data.duckdb*"))
-            self._registry.check_disk(self.person, size * len(sides))
-            for mode, model in sides:
-                side = Side(self, model)
-                turn, running = side._start(question, mode)
-                self._sides[turn.id] = side
-                self.compared.append(turn)
-                if list(running.follow()) and turn.status == "stopped":
-                    break
+            self.comparison.clear()
+            size = sum(file.stat().st_size for file in self.workspace.folder.glob("data.duckdb*"))
+            self._host.check_disk(self.person, size * len(sides))
+            self.comparison.run(question, sides)
 
         self.in_background("Comparing", work)
 
-    @property
-    def changed_since_comparing(self) -> bool:
-        return any(side.copied != _state_of(self._workspace) for side in list(self._sides.values()))
-
-    def stop_comparing(self) -> None:
-        for side in list(self._sides.values()):
-            side.stop()
-
-    def _end_comparison(self) -> None:
-        sides, self.compared, self._sides = self._sides, [], {}
-        for side in sides.values():
-            # Closing would otherwise read the last results, which nobody will ask for.
-            side.turns = []
-            side.close()
-
     def propose(self, files: Sequence[File]) -> None:
         def work(_: Progress) -> None:
-            self._registry.check_disk(self.person, sum(f.seek(0, 2) for f in files if not isinstance(f, Path)))
-            self.matches = self.match(files)
+            self._host.check_disk(self.person, sum(f.seek(0, 2) for f in files if not isinstance(f, Path)))
+            self.matches = self.chat.match(files)
 
         self.matches = []
         self.in_background("Reading", work)
 
     def start_replay(self) -> None:
         def work(_: Progress) -> None:
-            replay, self.matches = self.replay(self.matches), []
-            assert isinstance(replay.conversation, Session)
-            for session in (self, replay.conversation):
-                session._keep_replay(replay.record())
+            fresh = self._host.create(self.person)
+            try:
+                record = self.chat.replay_into(fresh.chat, self.matches).record()
+            except BaseException:
+                self._host.close(fresh)
+                raise
+            self.matches = []
+            for session in (self, fresh):
+                session.replayed = record
+                with session.reporting():
+                    record.save_in(session.workspace.folder)
 
         self.in_background("Replaying", work)
-
-    def _keep_replay(self, record: ReplayRecord) -> None:
-        self.replayed = record
-        try:
-            (fresh := self._store.folder / "replay.new").write_text(record.model_dump_json(), encoding="utf-8")
-            fresh.replace(self._store.folder / REPLAY_FILE)
-        except OSError as error:
-            self.problems.append(f"The list of changes cannot be saved: {(error.strerror or str(error)).lower()}.")
-
-    def close(self) -> None:
-        self._end_comparison()
-        super().close()
-
-    def _sibling(self, save: bool) -> "Session":
-        return self._registry.create(self.person)
-
-    def _abandon(self) -> None:
-        super()._abandon()
-        self._registry.close(self)

@@ -41,7 +41,7 @@ def _move(label: str, column: Column, before: float | None, after: float | None)
     text = (
         f"{column.label}{f' for {label}' * bool(label)}: {format_cell(before, column)} → {format_cell(after, column)}"
     )
-    if not before or after is None or column.unit == "%":
+    if not before or after is None or column.unit == "%" or column.fraction:
         return text
     percent = 100 * (float(after) - float(before)) / abs(float(before))
     return f"{text} ({'+' * (percent > 0)}{format_number(percent, '%')})"

@@ -3,18 +3,19 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import Self
 
 from pydantic import BaseModel
 
 from tabletrace.agent import Answer, Event, Rerun, moved_periods
 from tabletrace.query import check_definition, computed_column
-from tabletrace.tools import Tool
 from tabletrace.workspace import (
     Definition,
     Privacy,
     QueryError,
     ReadOptions,
+    StorageError,
     Table,
     TabletraceError,
     Workspace,
@@ -22,12 +23,12 @@ from tabletrace.workspace import (
 )
 
 from ..background import heeding_stop
+from ..dialogue import Dialogue
 from ..turn import Turn
 from .differences import result_changes, table_changes
 from .matching import Match
 
-if TYPE_CHECKING:
-    from ..conversation import Conversation
+REPLAY_FILE = "replay.json"
 
 
 @dataclass(frozen=True)
@@ -48,31 +49,24 @@ class ReplayRecord(BaseModel):
     misfits: list[str]
     turns: list[ReplayedTurn]
 
+    @classmethod
+    def saved_in(cls, folder: Path) -> Self | None:
+        try:
+            return cls.model_validate_json((folder / REPLAY_FILE).read_bytes())
+        except (OSError, ValueError):
+            return None
 
-@dataclass(frozen=True)
-class Replay:
-    conversation: "Conversation"
-    """The new one, still open."""
-    changes: list[str]
-    """What differs in the tables."""
-    misfits: list[str]
-    """Cleaning steps and definitions that no longer fit."""
-    turns: list[ReplayedTurn]
-
-    def record(self) -> ReplayRecord:
-        return ReplayRecord(
-            conversation=self.conversation.id, changes=self.changes, misfits=self.misfits, turns=self.turns
-        )
+    def save_in(self, folder: Path) -> None:
+        try:
+            (fresh := folder / "replay.new").write_text(self.model_dump_json(), encoding="utf-8")
+            fresh.replace(folder / REPLAY_FILE)
+        except OSError as error:
+            reason = (error.strerror or str(error)).lower()
+            raise StorageError(f"The list of changes cannot be saved: {reason}.") from error
 
 
-def replay(
-    old: Workspace,
-    turns: list[Turn],
-    matches: Sequence[Match],
-    into: "Conversation",
-    new: Workspace,
-    own_tools: dict[str, Tool[Any]],
-) -> Replay:
+def replay(original: Dialogue, matches: Sequence[Match], into: Dialogue) -> ReplayRecord:
+    old, new = original.workspace, into.workspace
     by_table = {old.table(match.table).name: match for match in matches}
     if not by_table:
         raise TabletraceError("A replay needs at least one new file.")
@@ -83,10 +77,10 @@ def replay(
         if table.name in by_table:
             changes += table_changes(table, new.tables[table.name])
     misfits += _carry_knowledge(old, new)
-    rerun, replayed = Rerun(new, own_tools, elsewhere=True), []
+    rerun, replayed = Rerun(new, into.own_tools, elsewhere=True), []
     for replaced in by_table:
         rerun.periods |= moved_periods(old.tables[replaced], new.tables[replaced])
-    for turn in [turn for turn in turns if turn.status == "answered" and turn.ending.results]:
+    for turn in [turn for turn in original.turns if turn.status == "answered" and turn.ending.results]:
         events: list[Event]
         try:
             events = rerun.turn(turn.events)
@@ -98,7 +92,7 @@ def replay(
         pairs = [(result, new.results[name]) for result in turn.results if (name := rerun.renamed.get(result.name))]
         moved = [line for before, after in pairs for line in result_changes(old, before, new, after)]
         replayed.append(ReplayedTurn(turn.question, fresh.status == "answered", fresh.answer, fresh.warnings, moved))
-    return Replay(into, changes, misfits, replayed)
+    return ReplayRecord(conversation=into.store.about.id, changes=changes, misfits=misfits, turns=replayed)
 
 
 def _load(old: Workspace, table: Table, match: Match | None, new: Workspace) -> None:

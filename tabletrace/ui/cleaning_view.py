@@ -63,6 +63,10 @@ def _fields(table: Table, operation: Operation) -> dict[str, Any]:
         formula = st.text_input(
             "Formula", placeholder="price * quantity", help=literal(f"Columns: {', '.join(labels)}")
         )
+        st.caption(
+            "Any formula with a value for each row, over columns and definitions: `days(ordered, shipped)`,"
+            " `band(age, 30, 50)`, `amount / per(sum(amount), region)`."
+        )
         return {"value": formula, "name": st.text_input("Name of the new column")}
     if operation in ("remove_duplicates", "drop_blanks", "unpivot"):
         hint = "Choose at least two" if operation == "unpivot" else "All columns"

@@ -16,7 +16,7 @@ from .text import literal
 
 def _rerun(session: Session, turn: Turn, step: int, old: dict[str, Any], new: dict[str, Any], sql: str = "") -> None:
     try:
-        session.rerun(turn, step, sql=sql, **(dict.fromkeys(old) | new))
+        session.chat.rerun(turn, step, sql=sql, **(dict.fromkeys(old) | new))
     except TabletraceError as error:
         st.error(literal(str(error)), icon=":material/error:")
     else:

@@ -107,8 +107,8 @@ def _sidebar(session: Session | None) -> None:
                 "Privacy",
                 "Some columns are hidden" if session.workspace.privacy.send_values else "No cell values are sent",
             )
-        if session and session.turns and not session.busy:
-            show_export(session, list(session.turns), "Export conversation", "all", quiet=False)
+        if session and session.chat.turns and not session.busy:
+            show_export(session, list(session.chat.turns), "Export conversation", "all", quiet=False)
         if session:
             st.button("New conversation", icon=":material/add:", on_click=leave_session, width="stretch")
         if st.user.get("is_logged_in"):

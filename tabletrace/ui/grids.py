@@ -21,6 +21,8 @@ def _config(column: Column, label: str) -> Any:
         return st.column_config.NumberColumn(label, format="%d")
     if not column.numeric:
         return None
+    if column.fraction:
+        return st.column_config.NumberColumn(label, format="percent")
     if not column.unit and not column.places:
         return st.column_config.NumberColumn(label, format="localized")
     digits = "%,d" if column.kind == "integer" else f"%,.{max(2, column.places or 0)}f"
@@ -38,7 +40,7 @@ def show_rows(rows: list[Row], columns: list[Column], visible: int = 8, marked: 
         sizes = [abs(row[at]) for row in rows if row[at]] if column.numeric else []
         if sizes and column.kind == "integer" and max(sizes) > EXACT_IN_A_BROWSER:
             frame[label], config[label] = [None if row[at] is None else str(row[at]) for row in rows], None
-        elif sizes and not column.unit and max(sizes) < 1 and min(sizes) < SMALLEST_SHOWN:
+        elif sizes and not (column.unit or column.fraction) and max(sizes) < 1 and min(sizes) < SMALLEST_SHOWN:
             config[label] = st.column_config.NumberColumn(label, format="%.4g")
     data: Any = frame
     if marked:

@@ -3,10 +3,13 @@
 import streamlit as st
 
 from tabletrace.agent import forget
-from tabletrace.workspace import editing
+from tabletrace.workspace import TabletraceError, Workspace, editing
 
 from ..hosting import Session
-from .text import paragraph
+from .text import literal, paragraph
+
+MOST_KEY_COLUMNS = 4
+End = tuple[str, str]
 
 
 def show_relationships(session: Session) -> None:
@@ -22,32 +25,66 @@ def show_relationships(session: Session) -> None:
             if link.guessed:
                 st.badge("A guess from the values", color="orange")
                 if st.button("Confirm", f"confirm-{link}"):
-                    editing.link(workspace, link.table, link.column, link.parent, link.key)
+                    editing.link(workspace, link.table, link.column, link.parent, link.key, link.also)
                     st.rerun()
             st.button("Remove", f"unlink-{link}", on_click=editing.unlink, args=(workspace, link))
+    _add_relationship(workspace)
+
+
+def _add_relationship(workspace: Workspace) -> None:
     ends = {
         f"{table.name}: {column.label}": (table.name, column.name)
         for table in workspace.tables.values()
         for column in table.columns
     }
-    with st.form("link"), st.container(horizontal=True, vertical_alignment="bottom"):
-        child, parent = st.selectbox("This column", ends, index=None), st.selectbox("refers to", ends, index=None)
-        if st.form_submit_button("Add") and child and parent:
-            editing.link(workspace, *ends[child], *ends[parent])
-            st.rerun()
+    size = st.segmented_control("Columns in the key", range(1, MOST_KEY_COLUMNS + 1), default=1, required=True)
+    with st.form("link"):
+        picks = []
+        for at in range(size or 1):
+            with st.container(horizontal=True):
+                child = st.selectbox("and this column" if at else "This column", ends, None, key=f"child-{at}")
+                picks.append((child, st.selectbox("refers to", ends, None, key=f"parent-{at}")))
+        if st.form_submit_button("Add"):
+            try:
+                if not all(map(all, picks)):
+                    raise TabletraceError("Choose a column in every box.")
+                _link(workspace, [(ends[child], ends[parent]) for child, parent in picks if child and parent])
+            except TabletraceError as error:
+                st.error(literal(str(error)), icon=":material/error:")
+            else:
+                st.rerun()
+
+
+def _link(workspace: Workspace, pairs: list[tuple[End, End]]) -> None:
+    for side in zip(*pairs, strict=True):
+        if len({table for table, _ in side}) > 1 or len(set(side)) < len(side):
+            raise TabletraceError("Each side of a key needs different columns of one table.")
+    (child, parent), *rest = pairs
+    editing.link(workspace, *child, *parent, [(ours, theirs) for (_, ours), (_, theirs) in rest])
 
 
 def show_definitions(session: Session) -> None:
-    st.caption("Give a measure or a filter a name. Every reasoner then uses it, and answers say so.")
+    st.caption(
+        "Give a name to a formula, or to words such as “amount without cancelled orders”. Questions and other"
+        " definitions can then use it, and answers say so."
+    )
     for definition in session.workspace.definitions:
         with st.container(border=True, horizontal=True, vertical_alignment="center"):
-            paragraph(f"“{definition.name}” means {definition.meaning}")
-            if st.button("Remove", f"forget-{definition.name}-{definition.meaning}"):
+            with st.container(gap="xsmall"):
+                paragraph(f"“{definition.name}” means {definition.meaning}")
+                st.code(definition.formula, "sql", wrap_lines=True)
+            if st.button("Remove", f"forget-{definition.name}-{definition.formula}"):
                 forget(session.workspace, definition.name)
                 st.rerun()
-    with st.form("define"), st.container(horizontal=True, vertical_alignment="bottom"):
-        name = st.text_input("Name", placeholder="net revenue", width=220)
-        meaning = st.text_input("Meaning", placeholder="amount without cancelled orders")
-        if st.form_submit_button("Save"):
-            session.define(name, meaning)
-            st.rerun()
+    with st.form("define"):
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            name = st.text_input("Name", placeholder="margin", width=220)
+            meaning = st.text_input("Meaning", placeholder="A formula such as sum(profit) / sum(sales), or words")
+            saved = st.form_submit_button("Save")
+        if saved:
+            try:
+                session.chat.define(name, meaning)
+            except TabletraceError as error:
+                st.error(literal(str(error)), icon=":material/error:")
+            else:
+                st.rerun()

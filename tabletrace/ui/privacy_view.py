@@ -9,7 +9,8 @@ from ..hosting import Session
 from .trace import show_sent
 
 SENT = (
-    "A model is sent table and column names, descriptions, definitions, the values of columns that have up to eight,"
+    "A model is sent table and column names, descriptions, definitions, what the catalog knows of each column, the"
+    " values of columns that have up to eight, the name of a member that is the sum of the others,"
     " values and dates that match or resemble your words, earlier questions, and the errors and warnings of its own"
     " queries, which can quote cells. One that calls tools or writes Python also gets row counts, earlier answers, up"
     " to 15 rows of each result, and what its code prints. In Plan mode, any model reads the findings."
@@ -37,12 +38,12 @@ def show_privacy(session: Session) -> None:
         )
         st.caption("Your questions and descriptions are always sent as you wrote them.")
         if st.form_submit_button("Save", type="primary", disabled=session.busy):
-            session.withhold(hidden, no_values)
+            session.chat.withhold(hidden, no_values)
             st.success("Saved. This holds from the next question on.", icon=":material/lock:")
     st.subheader("What was sent", anchor=False)
     calls = [
         (turn, event)
-        for turn in [*session.turns, *session.compared]
+        for turn in [*session.chat.turns, *session.comparison.turns]
         for event in turn.events
         if isinstance(event, ModelCall)
     ]

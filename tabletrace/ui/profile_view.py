@@ -36,10 +36,15 @@ def _rows(_session: Session, identity: str, name: str, version: int, start: int)
     return [_row(_session, table, column) for column in table.columns[start : start + COLUMNS_A_PAGE]]
 
 
-def show_profile(session: Session, table: Table) -> None:
+def page_of_columns(table: Table) -> tuple[int, list[Column]]:
+    """The columns to show of a wide table, and the place of the first."""
     starts = range(0, len(table.columns), COLUMNS_A_PAGE)
     start = st.selectbox("Columns", starts, format_func=lambda at: f"From column {at + 1}") if len(starts) > 1 else 0
-    columns = table.columns[start : start + COLUMNS_A_PAGE]
+    return start, table.columns[start : start + COLUMNS_A_PAGE]
+
+
+def show_profile(session: Session, table: Table) -> None:
+    start, columns = page_of_columns(table)
     frame = pd.DataFrame(_rows(session, session.id, table.name, table.version, start))
     frame["Description"] = [column.description for column in columns]
     with st.form(f"descriptions-{table.name}-{table.version}-{start}", border=False):

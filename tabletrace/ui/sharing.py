@@ -19,7 +19,7 @@ WITH_TABLES = ("ipynb", "sql")
 
 def _exported(session: Session, turns: list[Turn], name: str, format: str) -> bytes:
     with tempfile.TemporaryDirectory(prefix="scratch-", dir=session.workspace.folder) as folder:
-        files = session.export(Path(folder) / f"{name}.{format}", turns=turns)
+        files = session.chat.export(Path(folder) / f"{name}.{format}", turns=turns)
         if format not in WITH_TABLES:
             return files[0].read_bytes()
         with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
@@ -29,7 +29,7 @@ def _exported(session: Session, turns: list[Turn], name: str, format: str) -> by
 
 
 def show_export(session: Session, turns: list[Turn], label: str, key: str, quiet: bool = True) -> None:
-    name = safe_name(turns[0].question if len(turns) == 1 else session.title, fallback="export")
+    name = safe_name(turns[0].question if len(turns) == 1 else session.chat.title, fallback="export")
     look = {"type": "tertiary"} if quiet else {"width": "stretch"}
     with st.popover(label, icon=":material/ios_share:", key=f"export-{key}", on_change="rerun", **look) as menu:  # type: ignore[arg-type]
         for format, title in FORMATS.items() if menu.open else ():
@@ -46,11 +46,11 @@ def show_export(session: Session, turns: list[Turn], label: str, key: str, quiet
 
 
 def show_pin(session: Session, turn: Turn, key: str) -> None:
-    pinned = turn in session.pinned
+    pinned = turn in session.chat.pinned
 
     def toggle() -> None:
         with session.reporting():
-            session.pin(turn, not pinned)
+            session.chat.pin(turn, not pinned)
 
     icon = ":material/keep_off:" if pinned else ":material/keep:"
     st.button("Unpin" if pinned else "Pin", f"pin-{key}-{pinned}", on_click=toggle, icon=icon, type="tertiary")

@@ -84,20 +84,20 @@ def show_ending(session: Session, turn: Turn, latest: bool) -> None:
             paragraph("\n".join(facts), "tt-quiet")
         with st.container(horizontal=True, vertical_alignment="center"):
             paragraph(usage_line(turn), "tt-quiet")
-            if turn in session.turns and answer.results:
+            if turn in session.chat.turns and answer.results:
                 with st.container(horizontal=True, width="content", wrap=False):
                     show_pin(session, turn, key)
                     show_export(session, [turn], "Export", key)
-        if turn in session.turns and (latest or answer.status in ("failed", "stopped")):
+        if turn in session.chat.turns and (latest or answer.status in ("failed", "stopped")):
             _next_questions(session, turn, answer)
 
 
 def _out_of_date(session: Session, turn: Turn) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(f":orange-badge[:material/history: Out of date] {OUT_OF_DATE}")
-        if turn in session.turns and st.button("Refresh", key=f"refresh-{turn_key(turn)}", disabled=session.busy):
+        if turn in session.chat.turns and st.button("Refresh", key=f"refresh-{turn_key(turn)}", disabled=session.busy):
             with session.reporting():
-                session.rerun(turn)
+                session.chat.rerun(turn)
             st.rerun()
 
 

@@ -53,7 +53,7 @@ def test_idle_work_is_closed_and_only_a_guests_is_deleted(registry):
     kept.last_used = temporary.last_used = time.monotonic() - 31 * 60
     registry.close_idle()
     assert (registry.of(ANN), temporary.workspace.folder.exists()) == ([], False)
-    assert registry.open(ANN, kept.id).tables == ["t"]
+    assert registry.open(ANN, kept.id).chat.tables == ["t"]
 
 
 def test_open_workspaces_are_bounded(registry):
@@ -68,7 +68,7 @@ def test_open_workspaces_are_bounded(registry):
 
 def test_disk_is_bounded(registry):
     session = loaded(registry.create(ANN), "Item,Amount\n" + "bolt,1\n" * 200_000)
-    assert (session.tables, "your limit of 1 MB" in session.problems[0]) == ([], True)
+    assert (session.chat.tables, "your limit of 1 MB" in session.problems[0]) == ([], True)
 
 
 def test_runs_are_bounded_for_each_person(registry, server):
@@ -77,7 +77,7 @@ def test_runs_are_bounded_for_each_person(registry, server):
     server.replies.append(HANG)
     for session in (first, second, other):
         session.start("total amount")
-    assert ([len(session.turns) for session in (first, second, other)], len(second.problems)) == ([1, 0, 1], 1)
+    assert ([len(session.chat.turns) for session in (first, second, other)], len(second.problems)) == ([1, 0, 1], 1)
 
 
 @pytest.mark.parametrize(

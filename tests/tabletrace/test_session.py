@@ -45,7 +45,7 @@ def registry():
 @pytest.fixture
 def session(registry):
     created = registry.create(OWNER)
-    created.load(named("shop.csv", SHOP))
+    created.chat.load(named("shop.csv", SHOP))
     return created
 
 
@@ -56,7 +56,7 @@ def reopened(registry, session):
 
 def compared(session, question, sides=BOTH):
     session.compare(question, sides)
-    return [turn.answer for turn in idle(session).compared]
+    return [turn.answer for turn in idle(session).comparison.turns]
 
 
 def test_a_click_on_a_table_that_has_changed_since_does_nothing(session):
@@ -74,19 +74,19 @@ def test_a_click_on_a_table_that_has_changed_since_does_nothing(session):
 
 
 def test_edits_to_a_plan_are_saved(registry, session):
-    turn = session.draft_plan("analyse the amounts")
+    turn = session.chat.draft_plan("analyse the amounts")
     first = turn.plan.steps[0]
     session.edit_plan(turn, lambda plan: plan.add("median amount"))
     session.edit_plan(turn, lambda plan: plan.drop(first.id))
     session = reopened(registry, session)
-    (turn,) = session.turns
+    (turn,) = session.chat.turns
     assert (turn.plan.steps[-1].objective, first in turn.plan.steps) == ("median amount", False)
     session.start_plan(turn)
-    assert "median amount: done" in idle(session).turns[0].answer
+    assert "median amount: done" in idle(session).chat.turns[0].answer
 
 
 def test_a_replays_changes_are_saved_with_both_conversations(registry, session):
-    session.ask("total amount")
+    session.chat.ask("total amount")
     session.propose([named("later.csv", SHOP.replace("5", "12"))])
     idle(session).start_replay()
     idle(session).propose([named("other.csv", "a,b\nx,1\n")])
@@ -97,26 +97,26 @@ def test_a_replays_changes_are_saved_with_both_conversations(registry, session):
 
 def test_each_side_of_a_comparison_changes_only_its_own_copy(registry, session):
     assert ["Rows: 3 to 2" in text for text in compared(session, "remove duplicates")] == [True, True]
-    copies = [session.workspace_of(turn).folder for turn in session.compared]
+    copies = [session.workspace_of(turn).folder for turn in session.comparison.turns]
     compared(session, "define core as amount without nut")
-    assert (session.workspace.tables["shop"].rows, session.workspace.definitions, session.turns) == (3, [], [])
-    copies += [session.workspace_of(turn).folder for turn in session.compared]
-    assert ([copy.exists() for copy in copies], session.changed_since_comparing) == ([False, False, True, True], False)
-    session.ask("remove duplicates")
-    assert session.changed_since_comparing
+    assert (session.workspace.tables["shop"].rows, session.workspace.definitions, session.chat.turns) == (3, [], [])
+    copies += [session.workspace_of(turn).folder for turn in session.comparison.turns]
+    assert ([copy.exists() for copy in copies], session.comparison.out_of_date) == ([False, False, True, True], False)
+    session.chat.ask("remove duplicates")
+    assert session.comparison.out_of_date
     registry.close(session)
     assert not any(copy.exists() for copy in copies)
 
 
 def test_a_comparison_knows_the_definitions_and_the_earlier_turns(session):
-    session.define("core", "amount without nut")
+    session.chat.define("core", "amount without nut")
     assert ["is 2" in text for text in compared(session, "total core")] == [True, True]
-    session.ask("total amount for bolt")
+    session.chat.ask("total amount for bolt")
     assert compared(session, "and nut?") == ["Total Amount is 5 where Item is nut."] * 2
 
 
 def test_a_comparison_keeps_hidden_columns_from_the_model(session, server):
-    session.withhold([("shop", "Buyer")])
+    session.chat.withhold([("shop", "Buyer")])
     model = ModelChoice("openai", "big", f"{server.url}/v1", protocol="native")
     server.replies += [("sql", {"query": "FROM shop"}), "Bolts and nuts."]
     assert compared(session, "what is there?", [("single", model)]) == ["Bolts and nuts."]
