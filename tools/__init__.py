@@ -5,7 +5,8 @@ from typing import Any
 from .analyses.statistics import STATISTICS, STATISTICS_TOOL
 from .base import Outcome, Texts, Tool
 from .charts.obvious import obvious_chart
-from .charts.spec import PALETTE, Chart, ChartKind, plain_label
+from .charts.spec import Chart, ChartKind
+from .charts.style import PALETTE, plain_label
 from .charts.tool import CHART
 from .own import own_tool
 from .sandbox.base import CodeLimits

@@ -87,11 +87,11 @@ def print_event(console: Console, event: Event) -> None:
             for heading, lines in (("Read as", [event.reading]), ("Note", event.notes), ("Warning", event.warnings)):
                 for text in filter(None, lines):
                     print_line(console, heading, text, "bold red" if heading == "Warning" else "dim")
-            print_line(
-                console,
-                "Answer" if event.status == "answered" else event.status.replace("_", " ").capitalize(),
-                event.text,
-                "bold",
-            )
+            label = "Answer" if event.status == "answered" else event.status.replace("_", " ").capitalize()
+            for section, text in event.parts():
+                if section.heading:
+                    console.print(plain(f"\n{section.heading}", "bold"), plain(text), sep="\n", soft_wrap=True)
+                else:
+                    print_line(console, label, text, "bold")
             for option in event.options:
                 print_line(console, "  Try", option, "dim")

@@ -33,9 +33,12 @@ def _table(grid: Grid) -> str:
 
 def answer_section(turn: Turn) -> str:
     warnings = [f"**{escaped(text)}**" for text in cautions(turn)]
-    return "\n\n".join(
-        [f"## {escaped(turn.question)}", paragraphs(turn.answer), *warnings, *map(escaped, remarks(turn))]
-    )
+    blocks = [f"## {escaped(turn.question)}"]
+    for section, text in turn.ending.parts():
+        if section.heading:
+            blocks.append(f"### {escaped(section.heading)}")
+        blocks.append(paragraphs(text))
+    return "\n\n".join([*blocks, *warnings, *map(escaped, remarks(turn))])
 
 
 def assumptions_section(contents: Contents) -> str:

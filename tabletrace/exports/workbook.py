@@ -14,6 +14,7 @@ from xlsxwriter.exceptions import FileCreateError
 
 from tabletrace.workspace import Column, Result, TemporaryFolder, labels_of
 
+from ..turn import Turn
 from .contents import Contents, cautions, remarks
 from .drafts import Drafts
 
@@ -26,6 +27,8 @@ def _number_format(column: Column) -> str:
         return "yyyy-mm-dd hh:mm:ss" if column.kind == "timestamp" else "yyyy-mm-dd"
     if column.role in ("id", "time") or not column.numeric:
         return "0" if column.kind == "integer" else "General"
+    if column.fraction:
+        return "0.00%"
     digits = (
         "#,##0"
         if column.kind == "integer"
@@ -72,8 +75,24 @@ def _text_sheet(book: Any, name: str, widths: dict[str, int], rows: list[tuple[s
             _write_text(sheet, at, place, text, wrapped)
 
 
-def _sheet_name(result: Result) -> str:
-    return re.sub(r"[\[\]:*?/\\'\x00-\x1f]", " ", f"{result.name} {result.title}")[:31].strip()
+def _sheet_names(results: list[Result]) -> dict[str, str]:
+    """Numbered, since Excel wants no two alike and allows 31 characters."""
+    return {
+        result.name: re.sub(r"[\[\]:*?/\\'\x00-\x1f]", " ", f"{at} {result.title}")[:31].strip()
+        for at, result in enumerate(results, 1)
+    }
+
+
+def _answers(book: Any, turns: list[Turn], names: dict[str, str]) -> None:
+    """A row for each answer, and one more for each section of a report."""
+    rows: list[tuple[str, ...]] = []
+    for turn in turns:
+        for section, text in turn.ending.parts():
+            results = section.results if section.heading else turn.ending.results
+            sheets = "\n".join(names[name] for name in results if name in names)
+            warnings = "" if section.heading else "\n".join(cautions(turn))
+            rows.append((section.heading or turn.question, text, warnings, sheets))
+    _text_sheet(book, "Answers", {"Question": 40, "Answer": 80, "Cautions": 40, "Sheets": 32}, rows)
 
 
 @contextmanager
@@ -90,26 +109,23 @@ def _book(path: Path) -> Iterator[Any]:
 
 def write(contents: Contents, path: Path, drafts: Drafts) -> list[Path]:
     results = {result.name: result for turn in contents.turns for result in turn.results}
+    names = _sheet_names(list(results.values()))
     with _book(drafts.of(path)) as book:
-        answers: list[tuple[str, ...]] = [
-            (turn.question, turn.answer, "\n".join(cautions(turn)), "\n".join(map(_sheet_name, turn.results)))
-            for turn in contents.turns
-        ]
-        _text_sheet(book, "Answers", {"Question": 40, "Answer": 80, "Cautions": 40, "Sheets": 32}, answers)
+        _answers(book, contents.turns, names)
         assumptions: list[tuple[str, ...]] = [
             (turn.question, text) for turn in contents.turns for text in remarks(turn)
         ]
         assumptions += contents.assumptions()
         for result in results.values():
             headers = labels_of(result.columns)
-            sheet = _sheet(book, _sheet_name(result), headers, [min(40, max(16, len(text) + 2)) for text in headers])
+            sheet = _sheet(book, names[result.name], headers, [min(40, max(16, len(text) + 2)) for text in headers])
             styles = [book.add_format({"num_format": _number_format(column)}) for column in result.columns]
             for at, row in enumerate(contents.workspace.rows(result, MAX_ROWS), 1):
                 for place, cell in enumerate(row):
                     _write_cell(sheet, at, place, cell, styles[place])
             cut = f"The sheet holds only the first {MAX_ROWS:,} of {result.rows:,} rows."
-            assumptions += [(result.name, cut)] * (result.rows > MAX_ROWS) + [
-                (result.name, result.sql or "Made by Python.")
+            assumptions += [(names[result.name], cut)] * (result.rows > MAX_ROWS) + [
+                (names[result.name], f"{result.name} = {result.sql}" if result.sql else "Made by Python.")
             ]
         _text_sheet(book, "Assumptions", {"About": 40, "Assumption": 110}, assumptions)
     return []

@@ -202,3 +202,23 @@ def test_control_codes_reach_no_text_export_and_the_script_still_agrees():
 def test_sql_means_the_same_with_its_control_codes_spelled_out(sql):
     assert CODES.findall(printable_sql(sql)) == []
     assert duckdb.sql(printable_sql(sql)).fetchall() == duckdb.sql(sql).fetchall()
+
+
+def test_a_reports_headings_are_headings_and_result_names_stay_in_the_trace(tmp_path):
+    with chat_over("builtin", shop="Item,Amount\nbolt,1\nnut,5\npin,3\nbolt,4\n") as chat:
+        chat.ask("analyse the amounts", "plan")
+        page, text = (chat.export(f"report.{format}")[0].read_text(encoding="utf-8") for format in ("html", "md"))
+        book = openpyxl.load_workbook(chat.export("report.xlsx")[0])
+    assert ("<h3>Key findings</h3>" in page, "\n### Key findings\n" in text) == (True, True)
+    assert [row[0].value for row in book["Answers"].iter_rows(2, 3)] == ["analyse the amounts", "Key findings"]
+    outside = [page.partition("<details>")[0], text.partition("### Trace")[0], *book.sheetnames]
+    assert re.findall(r"\br\d+\b", " ".join(outside)) == []
+
+
+def test_a_fraction_shows_as_a_percentage():
+    with chat_over("builtin", shop="Item,Sales,Profit\nbolt,8,2\nnut,10,1\npin,5,1\n") as chat:
+        turn = chat.query("sum(profit) / sum(sales) as margin", by="item")
+        cell = openpyxl.load_workbook(chat.export("report.xlsx")[0]).worksheets[1]["B2"]
+    figure = turn.charts[0].figure()
+    assert (cell.value, cell.number_format) == (0.25, "0.00%")
+    assert (list(figure.data[0].text), figure.layout.yaxis.tickformat) == (["25%", "20%", "10%"], ",.2~%")

@@ -2,7 +2,7 @@
 
 import html
 from decimal import Decimal
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 import plotly.express as px
@@ -11,7 +11,10 @@ from plotly.subplots import make_subplots
 
 from tabletrace.workspace import Column, clipped, format_cell
 
-from .spec import PALETTE, Chart, plain_label
+from .style import PALETTE, plain_label
+
+if TYPE_CHECKING:
+    from .spec import Chart
 
 SCALE = "Viridis"
 FACETS_A_ROW = 3
@@ -19,7 +22,7 @@ UPRIGHT_BARS = 10
 
 
 class _Drawing:
-    def __init__(self, chart: Chart) -> None:
+    def __init__(self, chart: "Chart") -> None:
         self.chart = chart
         self.columns = {column.name: column for column in chart.columns}
         self._categories = {column.name for column in chart.columns if self._reads_as_category(column)}
@@ -169,7 +172,7 @@ class _Drawing:
         return px.line(rows, chart.x, chart.y, markers=len(rows) <= 60, render_mode="svg", **self.common())
 
 
-def draw(chart: Chart) -> go.Figure:
+def draw(chart: "Chart") -> go.Figure:
     drawing = _Drawing(chart)
     figure = drawing.figure()
     if chart.facet and chart.kind not in ("box", "heatmap"):
@@ -183,6 +186,8 @@ def draw(chart: Chart) -> go.Figure:
                 update(automargin=True, **_axis(drawing, drawing.columns[name]))
         if chart.log_y and chart.y not in drawing.orders:
             axes[1](type="log")
+    if chart.color and chart.color not in drawing.orders and drawing.columns[chart.color].fraction:
+        figure.update_coloraxes(colorbar_tickformat=",.2~%")
     title = {
         "text": plain_label(clipped(chart.title, 80)),
         "subtitle": {"text": plain_label(chart.note)} if chart.note else None,
@@ -197,6 +202,8 @@ def _axis(drawing: _Drawing, column: Column) -> dict[str, Any]:
         return {"hoverformat": {"year": "%Y", "quarter": "Q%q %Y", "month": "%B %Y"}.get(column.period)}
     if column.role in ("time", "id"):
         return {"tickformat": "d"}
+    if column.fraction:
+        return {"tickformat": ",.2~%", "hoverformat": ",.2~%"}
     unit = plain_label(column.unit)
     before = bool(unit) and column.unit != "%" and not column.unit[-1].isalpha()
     after = "" if before else unit if column.unit == "%" else f" {unit}".rstrip()

@@ -1,6 +1,5 @@
 """A chart: a description over a result, with the few points that it draws."""
 
-import html
 from typing import TYPE_CHECKING, Literal, Self
 
 from pydantic import BaseModel, model_validator
@@ -12,13 +11,6 @@ if TYPE_CHECKING:
 
 ChartKind = Literal["bar", "line", "area", "scatter", "histogram", "box", "pie", "heatmap"]
 MAX_POINTS = 5000
-# Okabe and Ito's palette, then Paul Tol's muted one: both stay distinct under colour blindness.
-PALETTE = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#999933", "#332288", "#882255", "#44AA99"]
-
-
-def plain_label(text: str) -> str:
-    """Plotly reads tags, links and %{...} in labels, and a file's text must stay text."""
-    return html.escape(text, quote=False).replace("%{", "%&#123;").replace("$", "&#36;")
 
 
 class Chart(BaseModel):
