@@ -2,7 +2,7 @@
 
 import re
 
-from tabletrace.workspace import Column, Relationship, Result, Table, Workspace, clipped, format_cell, join_path, quoted
+from tabletrace.workspace import Column, Result, Table, Workspace, clipped, format_cell, join_path, quoted, traits_of
 
 from ..events import Observation
 from ..reader.linker import Linked, table_of
@@ -13,31 +13,48 @@ NARROW_TABLES = 4
 LISTED_VALUES = 8
 PREVIEW_COLUMNS = 14
 SQL_TYPES = {"integer": "INT", "decimal": "DECIMAL", "float": "DOUBLE"}
+FORMULAS = """\
+Tools take formulas: DuckDB expressions over columns, each optionally named with "as". Tables join by themselves. Also:
+rate(condition), share(figure), share(figure, condition): percentages.
+period(date, 'month'), or day, week, quarter, year, weekday, hour.
+band(age, 30, 40), days(start, end), hours(start, end).
+during(date, '2024-Q3'), or '2024-03', 'this month', 'last 3 months': these count from the end of the data.
+By period: running(figure), moving(figure, 3), previous(figure), change(figure), growth(figure, 'year').
+per(figure, column...): a figure at another level, as in pay > per(avg(pay), department).
+top(column, figure, n), bottom(...), has(table, condition): conditions on rows.
+latest(balance): at its last date. net(amount): credits less debits. raw(column): without the catalog's rules.
+Write these rather than copy a figure or a date from an earlier result."""
+Chosen = list[tuple[Table, list[Column]]]
 
 
 def _one_line(text: str, length: int) -> str:
     return clipped(" ".join(text.split()), length)
 
 
-def _column_line(table: Table, column: Column) -> str:
+def _column_line(table: Table, column: Column, known: list[str]) -> str:
     values, remarks = table.profiles[column.name].values, []
     if column.role == "category" and 0 < len(values) <= LISTED_VALUES and len(values) < table.rows:
         remarks.append(", ".join(repr(_one_line(value, 30)) for value in sorted(values)))
+    remarks += [_one_line(remark, 120) for remark in known]
     if column.description:
         remarks.append(_one_line(column.description, 120))
     line = f"  {column.name} {SQL_TYPES.get(column.kind, column.kind.upper())},"
     return f"{line} -- {'; '.join(remarks)}" if remarks else line
 
 
-def _schema(chosen: list[tuple[Table, list[Column]]], links: list[Relationship]) -> str:
-    lines = []
+def _schema(workspace: Workspace, chosen: Chosen, with_traits: bool) -> str:
+    lines, with_values = [], workspace.shows_rows and workspace.privacy.send_values
     for table, columns in chosen:
-        hidden = len(table.columns) - len(columns)
-        lines += [f"-- {_one_line(table.description, 300)}"] * bool(table.description)
-        lines += [f"CREATE TABLE {table.name} (", *(_column_line(table, column) for column in columns)]
+        hidden, traits = len(table.columns) - len(columns), traits_of(workspace, table)
+        if table.description:
+            lines.append(f"-- {_one_line(table.description, 300)}")
+        lines.append(f"CREATE TABLE {table.name} (")
+        for column in columns:
+            lines.append(_column_line(table, column, traits.remarks(column, with_values) if with_traits else []))
         lines.append(f"); -- and {hidden} more columns" if hidden else ");")
     names = {table.name for table, _ in chosen}
-    return "\n".join(lines + [f"-- join: {link}" for link in links if {link.table, link.parent} <= names])
+    joins = [f"-- join: {link}" for link in workspace.relationships if {link.table, link.parent} <= names]
+    return "\n".join(lines + joins)
 
 
 def relevant_tables(workspace: Workspace, linked: Linked) -> list[Table]:
@@ -49,25 +66,31 @@ def relevant_tables(workspace: Workspace, linked: Linked) -> list[Table]:
     return [workspace.tables[name] for name in dict.fromkeys(names)]
 
 
-def schema_for(workspace: Workspace, linked: Linked) -> str:
+def _chosen(workspace: Workspace, linked: Linked) -> Chosen:
     """All of it where that is short, which keeps the text the same between questions. Otherwise what matters."""
-    links = workspace.relationships
-    full = _schema([(table, table.columns) for table in workspace.tables.values()], links)
-    if len(full) <= FULL_SCHEMA_CHARACTERS:
-        return full
     tables = relevant_tables(workspace, linked)[:NARROW_TABLES]
-    whole = _schema([(table, table.columns) for table in tables], links)
-    if len(whole) > FULL_SCHEMA_CHARACTERS:
-        wanted = {match.column.origin for token in linked.tokens for match in token.columns[:3]}
-        wanted |= {match.column.origin for token in linked.tokens for match in token.values[:2]}
-        wanted |= {end for link in links for end in link.ends}
-        chosen = []
-        for table in tables:
-            first = sorted(table.columns, key=lambda column: column.origin not in wanted)[:NARROW_COLUMNS]
-            chosen.append((table, [column for column in table.columns if column in first]))
-        whole = _schema(chosen, links)
-    others = [table.name for table in workspace.tables.values() if table not in tables]
-    return whole + (f"\n-- other tables: {clipped(', '.join(others), 400)}" if others else "")
+    for candidates in (workspace.tables.values(), tables):
+        whole = [(table, table.columns) for table in candidates]
+        # Traits take queries to find, so only the columns that are sent get them.
+        if len(_schema(workspace, whole, with_traits=False)) <= FULL_SCHEMA_CHARACTERS:
+            return whole
+    wanted = {match.column.origin for token in linked.tokens for match in token.columns[:3]}
+    wanted |= {match.column.origin for token in linked.tokens for match in token.values[:2]}
+    wanted |= {end for link in workspace.relationships for end in link.ends}
+    chosen = []
+    for table in tables:
+        first = sorted(table.columns, key=lambda column: column.origin not in wanted)[:NARROW_COLUMNS]
+        chosen.append((table, [column for column in table.columns if column in first]))
+    return chosen
+
+
+def schema_for(workspace: Workspace, linked: Linked, formulas: bool = False) -> str:
+    """`formulas` is for a model that calls tools. One that writes SQL or Python has no such functions."""
+    chosen = _chosen(workspace, linked)
+    schema = _schema(workspace, chosen, with_traits=True)
+    if others := [name for name in workspace.tables if all(name != table.name for table, _ in chosen)]:
+        schema += f"\n-- other tables: {clipped(', '.join(others), 400)}"
+    return f"{FORMULAS}\n\n{schema}" if formulas else schema
 
 
 def definitions_for(workspace: Workspace) -> str:

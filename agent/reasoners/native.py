@@ -75,7 +75,7 @@ class NativeReasoner:
     def __init__(self, run: Run, model: Model) -> None:
         self._run, self._model = run, model
         earlier = " ".join(exchange.question for exchange in run.history[-1:])
-        schema = schema_for(run.workspace, link(run.workspace, f"{run.question} ? {earlier}"))
+        schema = schema_for(run.workspace, link(run.workspace, f"{run.question} ? {earlier}"), formulas=True)
         self._data = "\n".join(filter(None, [schema, definitions_for(run.workspace), run.context]))
         self._hints = hints_for(run.workspace, run.question).for_tools()
         self._agent: _Dialogue | None = None
