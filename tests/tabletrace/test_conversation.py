@@ -27,7 +27,7 @@ def test_a_saved_conversation_reopens_whole_and_goes_on(sales):
 def test_a_turn_cut_short_by_a_crash_shows_as_interrupted(tmp_path):
     with sales_chat(save=True) as chat:
         chat.ask("total revenue")
-    events = tmp_path / "home" / "conversations" / chat.id / "events.jsonl"
+    events = tmp_path / "home" / "conversations" / chat.id / "turns.jsonl"
     events.write_bytes(events.read_bytes()[:-30])
     with Conversation.open(chat.id) as reopened:
         reopened.ask("total revenue")
@@ -75,12 +75,26 @@ def test_a_model_that_ignores_a_definition_is_flagged():
     with sales_chat(model) as chat:
         chat.define("revenue", "excluding groceries")
         assert "Groceries" in chat.ask("total revenue").warnings[0]
-    assert "'revenue' means sales.revenue where" in model.prompts[0][0].text
+    assert '"revenue" means CASE WHEN' in model.prompts[0][0].text
+
+
+@pytest.mark.parametrize(
+    ("step", "warnings"),
+    [
+        (use("aggregate", where='"big tickets"'), 0),
+        (use("sql", query="SELECT count(*) FROM sales WHERE revenue > 3000"), 0),
+        (use("aggregate"), 1),
+    ],
+)
+def test_a_model_may_use_a_named_condition_by_name_or_written_out(step, warnings):
+    with sales_chat(ToolModel(replies=[step, "Here.", "Here."])) as chat:
+        chat.define("big tickets", "revenue > 3000")
+        assert len(chat.ask("how many big tickets").warnings) == warnings
 
 
 def test_an_edit_flows_to_later_steps_the_chart_and_the_answer_with_no_model(sales):
     steps = [
-        use("filter", conditions=[{"column": "region", "values": ["North"]}]),
+        use("filter", where="region = 'North'"),
         use("sql", query="SELECT product_category, sum(revenue) FROM r1 GROUP BY 1"),
     ]
     east = sales[sales.region == "East"].groupby("product_category").revenue.sum()

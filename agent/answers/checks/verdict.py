@@ -10,6 +10,7 @@ from ...events import Answer, Figure, Revision
 from ...reader.hints import hints_for
 from ...run import Finish, Run
 from .claims import check_claims
+from .definitions import ignored, values_of
 from .evidence import gather, lineage
 from .figures import trace_figures
 from .fit import fit_faults
@@ -116,10 +117,14 @@ def _misfits(run: Run, used: list[Result]) -> list[str]:
     # A filter may use what an earlier summary found, such as the top product or the mean.
     found = [r for r in others if r is not used[-1] and (r.ranked_by or (r.rows == 1 and r.columns[0].function))]
     derived = {str(cell).lower() for result in found for row in result.preview for cell in row}
-    if not (faults := fit_faults(trees, hints, [], derived)):
-        return faults
+    named = [token.definition for token in hints.linked.tokens if token.definition]
+    hints.conditions.tests[:] = [t for t in hints.conditions.tests if t.column.label not in [d.name for d in named]]
+    unused = ignored(workspace, named, used, trees)
+    if not fit_faults(trees, hints, [], derived | values_of(workspace, named)):
+        return unused
     earlier = [hints_for(workspace, exchange.question, near=table) for exchange in run.history[-EARLIER_QUESTIONS:]]
-    return fit_faults(trees, hints, earlier, derived)
+    named += [token.definition for asked in earlier for token in asked.linked.tokens if token.definition]
+    return unused + fit_faults(trees, hints, earlier, derived | values_of(workspace, named))
 
 
 def _guessed_keys(workspace: Workspace, used: list[Result]) -> list[str]:
