@@ -141,7 +141,7 @@ class _Run:
             warnings=list(dict.fromkeys(scope.warnings)),
             breaches=list(dict.fromkeys(scope.breaches)),
             premises=scope.premises,
-            query=compiled.query.model_dump(exclude_defaults=True) if standalone else None,
+            query=compiled.query.model_dump(mode="json", exclude_defaults=True) if standalone else None,
             follows=self._earlier.name if self._earlier else "",
         )
 

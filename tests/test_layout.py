@@ -2,12 +2,15 @@ import ast
 import runpy
 import subprocess
 import sys
+import tomllib
+from graphlib import TopologicalSorter
+from importlib.util import resolve_name
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).parent.parent
-LAYERS = ["workspace", "tools", "agent"]
+LAYERS = ["workspace", "query", "tools", "agent"]
 SOURCES = [ROOT / "app.py", *(f for name in [*LAYERS, "tabletrace", "pages"] for f in (ROOT / name).rglob("*.py"))]
 
 
@@ -28,6 +31,41 @@ def test_imports_point_down(layer):
     allowed = {f"tabletrace.{below}" for below in LAYERS[: LAYERS.index(layer)]}
     used = {name for file in (ROOT / layer).rglob("*.py") for name in imports_of(file) if name.startswith("tabletrace")}
     assert used <= allowed
+
+
+def module_of(path):
+    parts = path.relative_to(ROOT).with_suffix("").parts
+    return ".".join(parts if parts[0] == "tabletrace" else ("tabletrace", *parts)).removesuffix(".__init__")
+
+
+MODULES = {module_of(file): file for name in [*LAYERS, "tabletrace"] for file in (ROOT / name).rglob("*.py")}
+
+
+def modules_used_by(name):
+    """Imports inside functions count too. Those for type checking alone never run."""
+    path, used = MODULES[name], set()
+    package = name if path.name == "__init__.py" else name.rpartition(".")[0]
+    nodes = list(ast.walk(ast.parse(path.read_text(encoding="utf-8"))))
+    for_types = [n for n in nodes if isinstance(n, ast.If) and ast.unparse(n.test) == "TYPE_CHECKING"]
+    skipped = {node for block in for_types for node in ast.walk(block)}
+    for node in [node for node in nodes if node not in skipped]:
+        if isinstance(node, ast.Import):
+            used |= {alias.name for alias in node.names}
+        elif isinstance(node, ast.ImportFrom):
+            home = resolve_name("." * node.level + (node.module or ""), package)
+            used |= {inner if (inner := f"{home}.{alias.name}") in MODULES else home for alias in node.names}
+    return used & MODULES.keys()
+
+
+def test_no_module_imports_itself_in_a_cycle():
+    graph = {name: modules_used_by(name) for name in MODULES}
+    assert "tabletrace.query.model" in graph["tabletrace.query.changes"]
+    TopologicalSorter(graph).prepare()
+
+
+def test_the_wheel_lists_every_package():
+    listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
+    assert set(listed) == {module_of(file.with_name("__init__.py")) for file in MODULES.values()} | {"tabletrace.web"}
 
 
 def test_libraries_stay_in_their_layer():

@@ -49,7 +49,7 @@ def test_the_command_prints_only_valid_json_and_leaves_nothing(tmp_path):
     jsonschema.validate(response, schema("response"))
     assert (response["success"], response["result_table"]["rows"]) == (True, [["Toys", 30.625], ["Food", 1]])
     last = response["iterations"][-1]
-    assert (last["action"], response["iterations"][1]["observation"][:3]) == ({"tool": "finish", "input": "r2"}, "r2:")
+    assert (last["action"], response["iterations"][0]["observation"][:3]) == ({"tool": "finish", "input": "r1"}, "r1:")
     assert not (tmp_path / "home").exists()
 
 
@@ -62,7 +62,8 @@ def test_the_command_prints_only_valid_json_and_leaves_nothing(tmp_path):
 )
 def test_steps_chain_through_join_filter_and_group(task):
     response = run_task(request(task), "builtin")
-    assert [step["action"]["tool"] for step in response["iterations"]] == ["filter", "join", "aggregate", "finish"]
+    assert [step["action"]["tool"] for step in response["iterations"]] == ["filter", "aggregate", "finish"]
+    assert "products joins on sales.product_id = products.product_id" in response["iterations"][1]["thought"]
     assert response["result_table"]["rows"] == [["Toys", 30.625]]
 
 

@@ -101,7 +101,7 @@ def _sql(workspace: Workspace, arguments: SqlArguments) -> Outcome:
         _note_ranking(workspace, tree, columns, facts)
         if not facts.warnings and (query := query_from_sql(workspace, tree)):
             compiled = compile_query(workspace, query)
-            facts.query, facts.breaches = query.model_dump(exclude_defaults=True), compiled.scope.breaches
+            facts.query, facts.breaches = query.model_dump(mode="json", exclude_defaults=True), compiled.scope.breaches
             facts.scope = [compiled.words.condition(test) for test in (*compiled.asked, *compiled.shape.having)]
             facts.setting = compiled.words.setting(compiled.asked)
     return summarise(workspace.keep(sql, columns, facts, data=data))
