@@ -2,7 +2,7 @@
 
 from . import changes, writing
 from .behind import rows_behind
-from .compiler import Compiled, compile_query
+from .compiler import Compiled, compile_query, preview
 from .definitions import check_definition, computed_column, definition_of
 from .formulas import is_figure, parse, text_of
 from .from_sql import query_from_sql
@@ -46,6 +46,7 @@ __all__ = [
     "parse",
     "partial_period_notes",
     "period_named",
+    "preview",
     "query_from_sql",
     "query_of",
     "rows_behind",

@@ -20,7 +20,7 @@ from .shape import Part, Shape, Sort
 from .values import with_real_values
 from .words import Words
 
-GROUP_SIZE = "_rows"
+GROUP_SIZE, INNER = "_rows", "_inner"
 
 
 @dataclass
@@ -259,3 +259,14 @@ class _Statement:
         for aside in asides.values():
             aside.meta[ASIDE] = True
         return asides
+
+
+def preview(workspace: Workspace, query: Query) -> Compiled:
+    """A query compiled whole, with any inner query inside its SQL, and with no result kept."""
+    if not isinstance(query.table, Query):
+        return compile_query(workspace, query)
+    inner = preview(workspace, query.table)
+    rows = Relation(name=INNER, columns=inner.columns, rows=0)
+    outer = compile_query(workspace, query.but(table=inner.query), rows)
+    select = inner.visible.limit(inner.shape.limit) if inner.shape.limit and not inner.shape.within else inner.visible
+    return replace(outer, select=outer.select.with_(INNER, select))

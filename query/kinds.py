@@ -25,7 +25,7 @@ NUMBERS = (
 TEXTS = (exp.Dayname, exp.Monthname, exp.TimeToStr, exp.Lower, exp.Upper, exp.Trim, exp.DPipe, exp.Concat, exp.Left)
 OUR_KINDS = {
     **dict.fromkeys(("during", "top", "bottom", "has", "in_group"), "boolean"),
-    **dict.fromkeys(("rate", "outliers", "share", "change", "growth", "days", "hours"), "number"),
+    **dict.fromkeys(("rate", "outliers", "share", "change", "growth", "days", "hours", "minutes"), "number"),
     "band": "text",
 }
 MOMENTS = ("date", "timestamp")
@@ -77,7 +77,7 @@ def unit_of(scope: Scope, node: exp.Expr) -> str:
     if inner := _inner(node) or (node.this if isinstance(node, KEEP_THEIR_UNIT) else None):
         return unit_of(scope, inner)
     if name := ours(node):
-        units = {"rate": "%", "share": "%", "growth": "%", "days": "days", "hours": "hours"}
+        units = {"rate": "%", "share": "%", "growth": "%", "days": "days", "hours": "hours", "minutes": "minutes"}
         moved = unit_of(scope, node.expressions[0]) if name == "change" else ""
         return units.get(name, "points" if moved == "%" else moved)
     if isinstance(node, exp.DateDiff):
@@ -123,7 +123,7 @@ def nature_of_formula(scope: Scope, node: exp.Expr) -> Nature:
         return found[0].nature(found[1])
     if column := scope.plain_column(node):
         return nature_of(column)
-    if is_time_between(scope, node) or ours(node) in ("days", "hours") or isinstance(node, exp.DateDiff):
+    if is_time_between(scope, node) or ours(node) in ("days", "hours", "minutes") or isinstance(node, exp.DateDiff):
         return "typical"
     if ours(node) == "raw":
         nature = nature_of_formula(scope, node.expressions[0])

@@ -19,7 +19,7 @@ from .shape import Part, Shape
 from .values import date_text, period_of
 
 CYCLES = {"weekday": "DAYNAME($x)", "hour": "HOUR($x)", "month name": "MONTHNAME($x)"}
-SECONDS_IN = {"days": 86_400, "hours": 3600}
+SECONDS_IN = {"days": 86_400, "hours": 3600, "minutes": 60}
 ORDERING = (exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between)
 MAX_SPELLINGS_WRITTEN = 30
 PLAIN_LABEL = "LOWER(TRIM(REGEXP_REPLACE($x, '\\s+', ' ', 'g')))"
@@ -109,7 +109,7 @@ class RowSql:
                 tests = [build("$x < $edge", x=value, edge=edge) for edge in band_edges(node)]
                 tests.append(build("NOT $x IS NULL", x=value))
                 return exp.Case(ifs=[exp.If(this=t, true=term(label)) for t, label in zip(tests, labels, strict=True)])
-            case "days" | "hours":
+            case "days" | "hours" | "minutes":
                 return self._between(first, rest[0], name, lower)
             case "per":
                 if any(

@@ -163,7 +163,7 @@ class Words:
                 return f"{subject} ({rest[0].name.lower()})"
             case "band":
                 return f"{subject} (band)"
-            case "days" | "hours":
+            case "days" | "hours" | "minutes":
                 return f"{name} from {subject} to {self.of(rest[0])}"
             case "per":
                 return f"{subject} per {listed([self.of(tree) for tree in rest])}" if rest else f"overall {subject}"

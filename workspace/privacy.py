@@ -36,6 +36,11 @@ def model_view(whole: Workspace) -> Workspace:
     known = {
         "relationships": [link for link in whole.relationships if link.ends <= shown],
         "removed_relationships": [],
+        "learned": [
+            lesson
+            for lesson in whole.knowledge.learned
+            if (lesson.table, lesson.column) in shown or not (lesson.column or lesson.formula)
+        ],
         "definitions": _not_built_on({name for names in hidden.values() for name in names}, whole.definitions),
     }
     catalog = CatalogView(whole.catalog, tables, whole.knowledge.model_copy(update=known), whole.privacy.edition)
@@ -76,5 +81,7 @@ def outline_of(shown: Workspace) -> Workspace:
         )
         for name, table in shown.tables.items()
     }
-    catalog = CatalogView(shown.catalog, tables, shown.knowledge.model_copy(update={"definitions": []}), NO_EDITION)
+    catalog = CatalogView(
+        shown.catalog, tables, shown.knowledge.model_copy(update={"definitions": [], "learned": []}), NO_EDITION
+    )
     return replace(shown, catalog=catalog, shows_rows=False, memo={})

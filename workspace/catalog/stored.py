@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from ..database import Cursor, Database
 from ..names import quoted
 from ..schema import Result
-from .tables import Definition, Privacy, Relationship, Table
+from .tables import Definition, Learned, Privacy, Relationship, Table
 
 COPY_PREFIX = "_copy_"
 
@@ -21,6 +21,7 @@ class Knowledge(BaseModel):
     removed_relationships: list[Relationship] = []
     """Never inferred again."""
     definitions: list[Definition] = []
+    learned: list[Learned] = []
     privacy: Privacy = Privacy()
     last_version: int = 0
 

@@ -2,7 +2,7 @@
 
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from ..receipt import ReadOptions, Receipt
 from ..schema import Column, Relation, decode
@@ -132,6 +132,20 @@ class Definition(BaseModel):
     """The formula in words."""
     kind: Literal["value", "figure", "condition"] = "value"
     """A value for each row, a figure for many, or a condition on rows."""
+
+
+class Learned(BaseModel):
+    """A word whose meaning the analyst picked from those offered."""
+
+    model_config = ConfigDict(frozen=True)
+
+    words: str
+    table: str
+    meaning: str
+    column: str = ""
+    """With none, the word means the table's rows, or else the formula."""
+    label: str = ""
+    formula: str = ""
 
 
 def key_premise(link: Relationship) -> dict[str, str]:
