@@ -2,6 +2,7 @@
 
 from .answers.checks.evidence import lineage
 from .definitions import define, forget
+from .earlier import exchange_of
 from .events import (
     EVENT,
     Action,
@@ -74,6 +75,7 @@ __all__ = [
     "connect",
     "define",
     "events_by_step",
+    "exchange_of",
     "forget",
     "installed_models",
     "lineage",

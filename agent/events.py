@@ -10,6 +10,7 @@ from tabletrace.tools import Chart
 from tabletrace.workspace import Result
 
 from .plan import Plan
+from .reading import Offer
 
 Mode = Literal["single", "supervisor", "plan", "code"]
 Status = Literal["answered", "declined", "needs_clarification", "step_limit", "stopped", "failed"]
@@ -124,6 +125,10 @@ class Answer(BaseModel):
     figures: list[Figure] = []
     options: list[str] = []
     """Questions to offer next: the readings to choose from, or the nearest that can be answered."""
+    offers: list[Offer] = []
+    """The readings behind those options."""
+    noun: str = ""
+    """What the question called the things that are counted."""
     seconds: float = 0
     sections: list[Section] = []
     """For a report. The first is its lead."""

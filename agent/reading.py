@@ -3,7 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from pydantic import BaseModel
+
 from tabletrace.query import Query
+from tabletrace.workspace import Learned
 
 Lead = Literal["", "difference", "growth", "list", "names", "course", "whole"]
 
@@ -24,9 +27,21 @@ class Reading:
     warnings: tuple[str, ...] = ()
 
 
+class Offer(BaseModel):
+    """A reading to choose. Its text, asked next, stands for exactly this."""
+
+    text: str
+    readings: list[Reading]
+    lessons: list[Learned] = []
+    """What choosing it says about the question's words."""
+
+
 class Unanswerable(Exception):
     """The question is declined, or needs one more word from the user."""
 
-    def __init__(self, text: str, options: list[str] | None = None, ask: bool = False) -> None:
+    def __init__(
+        self, text: str, options: list[str] | None = None, ask: bool = False, offers: list[Offer] | None = None
+    ) -> None:
         super().__init__(text)
-        self.text, self.options, self.ask = text, options or [], ask
+        self.text, self.offers, self.ask = text, offers or [], ask or bool(offers)
+        self.options = options or [offer.text for offer in self.offers]

@@ -9,6 +9,7 @@ from tabletrace.tools import Tool
 from tabletrace.workspace import Result, Workspace, outline_of
 
 from .events import Event, Figure, Observation, Revision, Status
+from .reading import Offer, Reading
 
 SINGLE_AGENT = "agent"
 SUPERVISOR = "supervisor"
@@ -38,6 +39,8 @@ class Finish:
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     options: list[str] = field(default_factory=list)
+    offers: list[Offer] = field(default_factory=list)
+    noun: str = ""
     figures: list[Figure] | None = None
     """Where the text was written with them. Otherwise they are traced from it."""
     composed: bool = False
@@ -73,6 +76,9 @@ class Exchange:
     answer: str
     status: Status
     results: list[Result]
+    reading: Reading | None = None
+    """What it asked, as it stands after any edit."""
+    offers: list[Offer] = field(default_factory=list)
 
 
 @dataclass

@@ -14,7 +14,7 @@ from tabletrace.agent import (
     Question,
     Review,
     Status,
-    lineage,
+    exchange_of,
     plan_in,
 )
 from tabletrace.query import Query, query_of
@@ -129,7 +129,7 @@ class Turn:
         return Usage(len(calls), *tokens, self.ending.seconds)
 
     def exchange(self) -> Exchange:
-        return Exchange(self.question, self.answer, self.status, lineage(self._workspace, self.ending.results))
+        return exchange_of(self._workspace, self.question, self.events, self.ending)
 
     def __repr__(self) -> str:
         return f"Turn({self.question!r}, status={self.status!r}, answer={self.answer!r})"

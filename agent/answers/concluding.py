@@ -10,6 +10,8 @@ from ..graphs.react import observed
 from ..run import SINGLE_AGENT, Finish, Run
 from .checks import verdict
 
+UNASKED_CHART = "This result has an obvious picture."
+
 
 def conclude(run: Run, finish: Finish, charted_by: str = SINGLE_AGENT) -> Answer:
     answer = verdict(run, finish)
@@ -32,7 +34,7 @@ def _add_obvious_chart(run: Run, results: list[str], agent: str) -> None:
             except QueryError:
                 # Nobody asked for it, so a chart that cannot be drawn is no failure.
                 return
-            run.emit(Thought(agent=agent, text="This result has an obvious picture."))
+            run.emit(Thought(agent=agent, text=UNASKED_CHART))
             run.emit(Action(agent=agent, tool="chart", arguments=arguments))
             run.emit(observed(agent, outcome, time.perf_counter() - started))
             return

@@ -41,6 +41,7 @@ def answer_readings(workspace: Workspace, readings: list[Reading], preface: str 
         prose.text,
         figures=prose.figures,
         results=results,
+        noun=readings[-1].noun,
         notes=[note for reading in readings for note in reading.notes],
         warnings=[warning for reading in readings for warning in reading.warnings],
         composed=True,

@@ -32,7 +32,9 @@ async def revision_for(run: Run, agent: str, decision: object, trail: Sequence[o
 
 
 def verdict(run: Run, finish: Finish) -> Answer:
-    answer = Answer(status=finish.status, text=finish.text, options=finish.options)
+    answer = Answer(
+        status=finish.status, text=finish.text, options=finish.options, offers=finish.offers, noun=finish.noun
+    )
     if finish.status != "answered":
         return answer
     workspace = run.workspace

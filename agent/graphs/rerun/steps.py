@@ -10,7 +10,7 @@ from tabletrace.tools import CLEAN_COPY, TOOLS, Tool, obvious_chart
 from tabletrace.workspace import QueryError, Workspace
 
 from ...answers.checks import verdict
-from ...answers.narration import narrate_observation
+from ...answers.narration import PLAIN, narrate_observation
 from ...answers.prose import Prose
 from ...events import Action, Answer, Event, Handoff, Observation, Report, Thought, steps_in
 from ...reasoners.program import Program
@@ -80,7 +80,13 @@ class StepRerun:
         # Old prose is never shown over new numbers: the text is put together from the new results.
         current = [self.renamed.get(name, "" if self._elsewhere else name) for name in wanted]
         names = [name for name in current if name in made] or list(made)[:1]
-        prose = Prose.joined([narrate_observation(self._workspace, made[name]) for name in names])
+        noun = old.noun if old and not self._edits else ""
+        prose = Prose.joined(
+            [
+                narrate_observation(self._workspace, made[name], replace(PLAIN, noun=noun if name == names[-1] else ""))
+                for name in names
+            ]
+        )
         edited = "A step was edited by hand, so this may no longer answer the question as worded."
         note = edited if self._edits else "Run again on the data as it is now."
         frozen = frozen_values(run.question, steps_in(events)) if not self._edits else []
@@ -90,7 +96,16 @@ class StepRerun:
             notes.remove(note)
             warnings.append("This builds on an earlier answer's result, which is out of date. Ask the question anew.")
         return verdict(
-            run, Finish(prose.text, results=names, notes=notes, warnings=warnings, figures=prose.figures, composed=True)
+            run,
+            Finish(
+                prose.text,
+                results=names,
+                notes=notes,
+                warnings=warnings,
+                figures=prose.figures,
+                noun=noun,
+                composed=True,
+            ),
         )
 
     def _step(self, run: Run, action: Action, old: Observation, edit: Call | None, thought: str) -> None:
