@@ -20,7 +20,6 @@ from ..models import prompts
 from ..models.briefing import definitions_for, observation_for_model, schema_for
 from ..models.model import Model, was_cut_off
 from ..models.replies import spoken
-from ..reader.linker import link
 from ..run import SINGLE_AGENT, Brief, Call, Finish, Run, Step
 from .react import run_agent
 
@@ -81,7 +80,7 @@ class Coder:
     def __init__(self, run: Run, model: Model, session: PythonSession, has_pandas: bool) -> None:
         self._run, self._model = run, model
         instructions = prompts.CODE.format(steps=run.max_steps, environment=_environment(session, has_pandas))
-        data = [schema_for(run.workspace, link(run.workspace, run.question)), definitions_for(run.workspace)]
+        data = [schema_for(run.workspace, run.question), definitions_for(run.workspace)]
         earlier = [f"Earlier question: {e.question}\nAnswer: {e.answer[:600]}\n\n" for e in run.history[-2:]]
         self._opening: list[AnyMessage] = [SystemMessage("\n\n".join([instructions, *data]).strip())]
         self._opening += _example(next(iter(run.workspace.tables.values())), has_pandas)

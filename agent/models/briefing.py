@@ -2,10 +2,21 @@
 
 import re
 
-from tabletrace.workspace import Column, Result, Table, Workspace, clipped, format_cell, join_path, quoted, traits_of
+from tabletrace.workspace import (
+    Column,
+    Result,
+    Table,
+    Workspace,
+    clipped,
+    format_cell,
+    join_path,
+    name_words,
+    quoted,
+    singular,
+    traits_of,
+)
 
 from ..events import Observation
-from ..reader.linker import Linked, table_of
 
 FULL_SCHEMA_CHARACTERS = 2600
 NARROW_COLUMNS = 16
@@ -57,36 +68,53 @@ def _schema(workspace: Workspace, chosen: Chosen, with_traits: bool) -> str:
     return "\n".join(lines + joins)
 
 
-def relevant_tables(workspace: Workspace, linked: Linked) -> list[Table]:
-    """The question's own table first, then those that it names, with the tables that join them."""
-    names = [linked.table]
-    for name in [*(token.table for token in linked.tokens if token.tag == "table"), *map(table_of, linked.columns())]:
+def _words(text: str) -> set[str]:
+    return {singular(word) for word in name_words(text)}
+
+
+def _overlap(asked: set[str], table: Table, column: Column) -> float:
+    """The part of the column's name that the question holds, and half a point if it holds one of its labels."""
+    named = _words(column.label)
+    labels = table.profiles[column.name].values if column.role == "category" else []
+    has_label = any(words and words <= asked for words in map(_words, labels))
+    return len(named & asked) / max(1, len(named)) + (0.5 if has_label else 0)
+
+
+def relevant_tables(workspace: Workspace, question: str) -> list[Table]:
+    """The tables that share most words with the question, best first, with the tables that join them."""
+    asked = _words(question)
+    scores = {
+        table.name: 2 * len(_words(table.name) & asked) / max(1, len(_words(table.name)))
+        + sum(sorted((_overlap(asked, table, column) for column in table.columns), reverse=True)[:3])
+        for table in workspace.tables.values()
+    }
+    ranked = sorted(scores, key=lambda name: (-scores[name], -workspace.tables[name].rows))
+    names = ranked[:1]
+    for name in (name for name in ranked[1:] if scores[name]):
         path = join_path(workspace.relationships, names, name) or []
         names += [end for link in path for end in (link.table, link.parent)] + [name]
     return [workspace.tables[name] for name in dict.fromkeys(names)]
 
 
-def _chosen(workspace: Workspace, linked: Linked) -> Chosen:
+def _chosen(workspace: Workspace, question: str) -> Chosen:
     """All of it where that is short, which keeps the text the same between questions. Otherwise what matters."""
-    tables = relevant_tables(workspace, linked)[:NARROW_TABLES]
+    tables = relevant_tables(workspace, question)[:NARROW_TABLES]
     for candidates in (workspace.tables.values(), tables):
         whole = [(table, table.columns) for table in candidates]
         # Traits take queries to find, so only the columns that are sent get them.
         if len(_schema(workspace, whole, with_traits=False)) <= FULL_SCHEMA_CHARACTERS:
             return whole
-    wanted = {match.column.origin for token in linked.tokens for match in token.columns[:3]}
-    wanted |= {match.column.origin for token in linked.tokens for match in token.values[:2]}
-    wanted |= {end for link in workspace.relationships for end in link.ends}
+    asked, keys = _words(question), {end for link in workspace.relationships for end in link.ends}
     chosen = []
     for table in tables:
-        first = sorted(table.columns, key=lambda column: column.origin not in wanted)[:NARROW_COLUMNS]
-        chosen.append((table, [column for column in table.columns if column in first]))
+        ranked = sorted(table.columns, key=lambda column: (column.origin not in keys, -_overlap(asked, table, column)))
+        chosen.append((table, [column for column in table.columns if column in ranked[:NARROW_COLUMNS]]))
     return chosen
 
 
-def schema_for(workspace: Workspace, linked: Linked, formulas: bool = False) -> str:
+def schema_for(workspace: Workspace, question: str, formulas: bool = False) -> str:
     """`formulas` is for a model that calls tools. One that writes SQL or Python has no such functions."""
-    chosen = _chosen(workspace, linked)
+    chosen = _chosen(workspace, question)
     schema = _schema(workspace, chosen, with_traits=True)
     if others := [name for name in workspace.tables if all(name != table.name for table, _ in chosen)]:
         schema += f"\n-- other tables: {clipped(', '.join(others), 400)}"

@@ -17,8 +17,6 @@ from ..models import prompts
 from ..models.briefing import definitions_for, observation_for_model, preview_of, schema_for
 from ..models.model import Model, ModelError
 from ..models.replies import argument_faults, calls_in, spoken, tool_schema
-from ..reader.hints import hints_for
-from ..reader.linker import link
 from ..run import SINGLE_AGENT, Brief, Call, Delegate, Delegation, Finish, Run, Step
 
 EARLIER_TURNS = 4
@@ -75,9 +73,8 @@ class NativeReasoner:
     def __init__(self, run: Run, model: Model) -> None:
         self._run, self._model = run, model
         earlier = " ".join(exchange.question for exchange in run.history[-1:])
-        schema = schema_for(run.workspace, link(run.workspace, f"{run.question} ? {earlier}"), formulas=True)
+        schema = schema_for(run.workspace, f"{run.question} {earlier}", formulas=True)
         self._data = "\n".join(filter(None, [schema, definitions_for(run.workspace), run.context]))
-        self._hints = hints_for(run.workspace, run.question).for_tools()
         self._agent: _Dialogue | None = None
         self._supervisor: _Dialogue | None = None
         self._last_order = Call("", {})
@@ -91,7 +88,7 @@ class NativeReasoner:
             )
             earlier += [HumanMessage(exchange.question), AIMessage(exchange.answer[:1000] + made)]
         system = SystemMessage(f"{instructions}\n\n{self._data}")
-        return _Dialogue(system, earlier, [HumanMessage("\n\n".join(filter(None, [request, self._hints])))], tools)
+        return _Dialogue(system, earlier, [HumanMessage(request)], tools)
 
     async def _next(self, dialogue: _Dialogue) -> Call | Finish:
         if not dialogue.waiting:
