@@ -5,7 +5,7 @@ import re
 from tabletrace.query import definition_of
 from tabletrace.workspace import QueryError, Workspace, name_words
 
-from .reader.worded import formula_for
+from .reader import formula_for
 
 REQUESTS = (
     re.compile(r"(?i)(?:please )?define (?P<name>.{1,60}?) (?:as|to be|to mean) (?P<meaning>.+)"),
@@ -30,6 +30,9 @@ def define(workspace: Workspace, name: str, meaning: str) -> str:
     try:
         saved = definition_of(workspace, name, meaning)
     except QueryError as as_formula:
+        # Read as words, sum(viewz) would lose its function and be saved as the nearest column.
+        if re.fullmatch(r"\w+\(.*\)", meaning.strip()):
+            raise
         try:
             saved = definition_of(workspace, name, *formula_for(workspace, name, meaning))
         except QueryError as as_words:

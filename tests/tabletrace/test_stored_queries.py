@@ -92,6 +92,8 @@ def test_a_bad_query_raises_its_cause_and_leaves_no_turn():
     with chat_over("builtin", ytd=JUNE) as chat:
         with pytest.raises(TabletraceError, match=r"no column 'revenu'.*revenue"):
             chat.query("sum(revenu)")
+        with pytest.raises(TabletraceError, match=r"no column 'revenu'.*revenue"):
+            chat.define("takings", "sum(revenu)")
         with pytest.raises(TabletraceError, match="single or supervisor"):
             chat.query("sum(revenue)", mode="plan")
         assert chat.turns == []
