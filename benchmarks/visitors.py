@@ -32,7 +32,7 @@ async def arrive(browser: Browser, url: str, number: int) -> tuple[Page, list[tu
     )
     await page.get_by_text("Try asking").wait_for()
     totals = {name: sum(amount for region, amount in rows if region == name) for name in ("North", "South")}
-    asked = [(f"total amount in the {name}", f"is {total:,} where") for name, total in totals.items()]
+    asked = [(f"total amount in the {name}", f"{name} is {total:,}.") for name, total in totals.items()]
     return page, asked
 
 

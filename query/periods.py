@@ -150,9 +150,10 @@ def partial_period_notes(low: dt.date, high: dt.date, distinct: int, periods: li
     notes = []
     for period in periods:
         start, end = as_day(period.start), as_day(period.end)
+        name = str(period).removeprefix("the ")
         slack = max((end - start).days / 10, 1.5 * spacing)
         if distinct > 2 and start < NO_END and start <= low < end and (low - start).days > slack:
-            notes.append(f"The period {period} is incomplete: {label} starts on {low}.")
+            notes.append(f"The period {name} is incomplete: {label} starts on {low}.")
         if distinct > 2 and start <= high < end and (end - high).days - 1 > slack:
-            notes.append(f"The period {period} is incomplete: {label} ends on {high}.")
+            notes.append(f"The period {name} is incomplete: {label} ends on {high}.")
     return list(dict.fromkeys(notes))

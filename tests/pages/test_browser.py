@@ -30,7 +30,7 @@ def test_upload_ask_trace_and_follow_up_in_both_modes(page, sales):
     expect(answer(page)).to_be_in_viewport()
     page.reload()
     ask(page, "and the south?")
-    expect(answer(page)).to_contain_text("region is South")
+    expect(answer(page)).to_contain_text("in the South")
 
 
 def test_a_figure_opens_its_rows_and_steps_and_charts_can_be_changed(page, sales):
@@ -50,7 +50,7 @@ def test_a_figure_opens_its_rows_and_steps_and_charts_can_be_changed(page, sales
     page.get_by_role("button", name="Edit and re-run").locator("visible=true").click()
     editor = page.get_by_role("dialog").locator("textarea")
     expect(editor).to_have_value(re.compile("sum"))
-    editor.fill(editor.input_value().replace('"sum"', '"max"'))
+    editor.fill(editor.input_value().replace("sum(", "max("))
     click(page, "Run")
     expect(answer(page)).to_contain_text("Highest revenue")
     expect(page.locator(".gtitle")).to_have_text("Highest revenue by region")

@@ -139,7 +139,7 @@ def test_a_hidden_column_python_a_resumed_plan_and_deleting_it_all(page, app, se
 
     click(page, "Plan", "radio")
     expect(page.get_by_placeholder("State a goal")).to_be_visible()
-    total = ("aggregate", {"measures": [{"function": "sum", "column": "pay"}]})
+    total = ("aggregate", {"show": "sum(pay)"})
     server.replies += [("create_plan", plan_of("aaa", "bbb", "ccc").tool_calls[0]["args"]), total, "18 in all.", HANG]
     ask(page, "review pay")
     click(page, "Run the plan")
