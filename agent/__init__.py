@@ -31,7 +31,7 @@ from .graphs.team import SPECIALISTS
 from .models.model import Model, ModelChoice, ModelError, Protocol
 from .models.providers import OPENAI_URL, check_connection, connect, installed_models, pull_model, wrap
 from .plan import Plan, PlanStep
-from .reader.grammar import suggest
+from .reader import suggest
 from .run import SINGLE_AGENT, SUPERVISOR, Call, Exchange
 from .runner import Request, answer_question
 

@@ -20,7 +20,7 @@ from .graphs.supervisor import run_team
 from .graphs.team import owner_of
 from .models.model import Model
 from .plan import Plan
-from .reader.grammar.cleaning_requests import is_cleaning_command
+from .reader import is_cleaning_command
 from .reasoners.choice import reasoner_for
 from .reasoners.program import QueryReasoner
 from .run import SINGLE_AGENT, Brief, Exchange, Run

@@ -1,1 +1,23 @@
 """From a question's words to a query, with no model."""
+
+from .cleaning_requests import cleaning_call, is_cleaning_command
+from .deciding import read
+from .defaults import looked_up_from, main_amounts, main_dates, names_of_rows, yes_and_no
+from .mentions import Mentions, mentions_in
+from .suggestions import suggest
+from .worded import formula_for
+
+__all__ = [
+    "Mentions",
+    "cleaning_call",
+    "formula_for",
+    "is_cleaning_command",
+    "looked_up_from",
+    "main_amounts",
+    "main_dates",
+    "mentions_in",
+    "names_of_rows",
+    "read",
+    "suggest",
+    "yes_and_no",
+]

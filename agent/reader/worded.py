@@ -1,34 +1,45 @@
 """The formula for a definition that is given in words."""
 
-from tabletrace.workspace import QueryError, Workspace, listed
+from tabletrace.workspace import QueryError, Workspace, listed, name_words
 
 from ..reading import Unanswerable
-from .adapter import condition_of
-from .grammar.clause import ClauseReader
-from .linker import Stream, link, table_of
+from .deciding import read
+from .mentions import mentions_in
+from .phrase import Field
+
+PLAIN = {"number", "test", "when", "weekdays", "bound", "absent", "rows", "record"}
 
 
 def formula_for(workspace: Workspace, name: str, meaning: str) -> tuple[str, str]:
     """The formula, and its table."""
-    workspace = workspace.with_definitions([found for found in workspace.definitions if found.kind == "condition"])
-    linked = link(workspace, meaning)
-    reader = ClauseReader(workspace, Stream(meaning, linked.tokens), linked.table)
-    try:
-        phrases = reader.read()
-    except Unanswerable as error:
-        raise QueryError(error.text) from error
-    if unplaced := reader.unplaced():
-        raise QueryError(f"Nothing was saved: {listed([f'“{token.text}”' for token in unplaced])} could not be placed.")
-    tests, columns = phrases.conditions.tests, [amount.column for amount in phrases.amounts if amount.column]
-    if not columns:
+    others = [found for found in workspace.definitions if name_words(found.name) != name_words(name)]
+    workspace = workspace.with_definitions(others)
+    found = mentions_in(workspace, meaning)
+    if found.unplaced:
+        raise QueryError(
+            f"Nothing was saved: {listed([f'“{words}”' for words in found.unplaced])} could not be placed."
+        )
+    values = [*found.formulas, *(str(Field.of(column)) for column in found.columns)]
+    if not values:
         # "Revenue means excluding test accounts" narrows what the word means already.
-        columns = [column for column in link(workspace, name).columns()[:1] if column.role == "measure"]
-    simple = len(columns) < 2 and all(amount.function in ("", "sum") for amount in phrases.amounts)
-    plain = not (phrases.conditions.any_test or phrases.conditions.absent or phrases.conditions.having)
-    if not simple or not plain or phrases.groups or phrases.extremes or not (columns or tests):
-        raise QueryError("In words, a definition is one number column, conditions, or both. For more, write a formula.")
-    table = table_of(columns[0] if columns else tests[0].column)
-    where = condition_of(workspace, table, tests)
-    if not columns:
-        return where, table
-    return f"CASE WHEN {where} THEN {table}.{columns[0].name} END" if where else f"{table}.{columns[0].name}", table
+        own = mentions_in(workspace, name)
+        values = [str(Field.of(column)) for column in own.columns[:1] if column.role == "measure" and not own.unplaced]
+    if found.kinds <= PLAIN and len(values) < 2 and (values or found.where):
+        if not values:
+            return found.where, found.table
+        return f"CASE WHEN {found.where} THEN {values[0]} END" if found.where else values[0], found.table
+    try:
+        reading, *more = read(workspace, meaning)
+    except Unanswerable as refusal:
+        raise QueryError(f"Nothing was saved. {refusal.text}") from refusal
+    query = reading.query
+    if (
+        more
+        or reading.tool
+        or query != query.but(by=(), limit=0, having="")
+        or len(query.show) != 1
+        or not isinstance(query.table, str)
+    ):
+        raise QueryError("A definition is one figure, one number column or a condition, with no groups or ranking.")
+    figure = query.show[0].partition(" AS ")[0]
+    return f"({figure}) FILTER (WHERE {query.where})" if query.where else figure, query.table

@@ -1,39 +1,45 @@
-"""The reasoner that needs no model: a grammar reads the question, and the same tools answer it."""
+"""The reasoner that needs no model: the reader makes a query of the question, and the same tools answer it."""
 
-from tabletrace.workspace import QueryError, listed
+from tabletrace.workspace import QueryError, Workspace
 
-from ..reader.adapter import reading_of
-from ..reader.grammar.cleaning_requests import cleaning_call
-from ..reader.grammar.suggestions import suggest
-from ..reader.grammar.understanding import understand
-from ..reading import Unanswerable
-from ..run import Finish
+from ..reader import cleaning_call, read, suggest
+from ..reading import Offer, Unanswerable
+from ..run import Exchange, Finish
 from .program import answer_readings
 from .stepwise import Steps, StepwiseReasoner
 
 OTHER_WAYS = "Try one of the questions offered, or connect an AI model for freer wording."
 
 
+def chosen_offer(question: str, history: list[Exchange]) -> Offer | None:
+    offers = (offer for exchange in reversed(history) for offer in exchange.offers)
+    return next((offer for offer in offers if offer.text.casefold() == question.casefold().rstrip("?.")), None)
+
+
+def answer_offer(workspace: Workspace, offer: Offer) -> Steps[Finish]:
+    """Answer the reading that the user chose, and from now on read its words that way."""
+    finish = yield from answer_readings(workspace, offer.readings, "This is the reading that you chose.")
+    if offer.lessons:
+        with workspace.change() as change:
+            kept = [old for old in change.knowledge.learned if all(old.words != new.words for new in offer.lessons)]
+            change.learn(learned=[*kept, *offer.lessons])
+    return finish
+
+
 class BuiltinReasoner(StepwiseReasoner):
     def solve(self) -> Steps[Finish]:
-        workspace, question = self.run.workspace, self.run.question
+        workspace, question, history = self.run.workspace, self.run.question, self.run.history
         try:
+            if offer := chosen_offer(question, history):
+                return (yield from answer_offer(workspace, offer))
             if cleaning := cleaning_call(self.run):
                 return Finish((yield cleaning).summary, composed=True)
-            understanding = understand(workspace, question, [exchange.question for exchange in self.run.history])
-            matched = f"I matched the question's words to the data: {listed(understanding.matches)}."
-            return (
-                yield from answer_readings(
-                    workspace,
-                    [reading_of(workspace, query) for query in understanding.queries],
-                    matched if understanding.matches else "",
-                )
-            )
+            earlier = next((past.reading for past in reversed(history) if past.status == "answered"), None)
+            return (yield from answer_readings(workspace, read(workspace, question, earlier)))
         except Unanswerable as refusal:
+            options = refusal.options or suggest(workspace, 3, question)
             if refusal.ask:
-                return Finish(
-                    refusal.text, "needs_clarification", options=refusal.options or suggest(workspace, 3, question)
-                )
-            return Finish(f"{refusal.text} {OTHER_WAYS}", "declined", options=suggest(workspace, 3, question))
+                return Finish(refusal.text, "needs_clarification", options=options, offers=refusal.offers)
+            return Finish(f"{refusal.text} {OTHER_WAYS}", "declined", options=options)
         except QueryError as error:
             return Finish(f"I cannot answer that. {error}", "declined", options=suggest(workspace, 3, question))

@@ -168,6 +168,11 @@ def _carry_knowledge(old: Workspace, new: Workspace) -> list[str]:
     with new.change() as change:
         change.learn(
             definitions=kept,
+            learned=[
+                lesson
+                for lesson in old.knowledge.learned
+                if lesson.table in new.tables and exists(lesson.table, lesson.column)
+            ],
             privacy=Privacy(hidden=hidden, send_values=old.privacy.send_values, edition=old.privacy.edition + 1),
         )
     return misfits

@@ -4,10 +4,9 @@ import asyncio
 from dataclasses import replace
 from functools import cached_property
 
-from tabletrace.tools import CLEAN_COPY, parse_sql
+from tabletrace.tools import CLEAN_COPY
 from tabletrace.workspace import Result, listed
 
-from ...answers.checks import unmet_conditions
 from ...answers.checks.evidence import lineage
 from ...answers.concluding import conclude
 from ...events import Answer, Event, Finding, PlanState, steps_in
@@ -28,8 +27,6 @@ MAX_ROUNDS = 10
 
 async def run_plan(run: Run, model: Model | None, plan: Plan | None, done: list[Event], draft_only: bool) -> Answer:
     focus = await asyncio.to_thread(focus_of, run.workspace, run.question)
-    if (doubt := focus.hints.doubt) and not calls_tools(run, model):
-        return Answer(status="needs_clarification" if doubt.ask else "declined", text=doubt.text, options=doubt.options)
     if plan is None:
         plan = await _draft(run, model, focus)
         run.emit(PlanState(plan=plan))
@@ -88,7 +85,7 @@ class _Execution:
                 from .planner import revised
 
                 self._update(await revised(self._run, self._model, self._plan, self._state()))
-        report = assemble(self._plan, self._events, leading_steps(self._plan, self._focus.hints))
+        report = assemble(self._plan, self._events, leading_steps(self._plan, self._focus.mentions))
         if self._model and report.status == "answered" and self._run.workspace.privacy.send_values:
             from .summary import Summariser
 
@@ -117,14 +114,12 @@ class _Execution:
 
     def _check_against_goal(self, report: Answer) -> None:
         focus = self._focus
-        trees = [tree for result in self._results() if (tree := parse_sql(result.sql))]
-        report.warnings += unmet_conditions(trees, focus.hints)
-        report.notes += focus.hints.conditions.notes
+        report.notes += [note for note in focus.mentions.notes if note not in report.notes]
         if any(step.routine for step in self._plan.steps):
             if focus.unplaced:
                 words = listed([f"“{word}”" for word in focus.unplaced[:4]])
                 report.warnings.append(
                     f"Nothing in the data matches {words}, so this general report may miss the goal."
                 )
-            if focus.hints.has("why"):
+            if "why" in focus.mentions.kinds:
                 report.notes.append("The data records what happened. It cannot show the reasons, or what comes next.")

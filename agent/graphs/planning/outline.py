@@ -6,8 +6,7 @@ from contextlib import suppress
 from tabletrace.workspace import QueryError, Workspace, clipped, listed
 
 from ...plan import Phase, Plan
-from ...reader.grammar.understanding import understand
-from ...reader.hints import hints_for
+from ...reader import mentions_in, read
 from ...reading import Unanswerable
 from .focus import Focus
 from .routines import safe_cleanings
@@ -20,7 +19,7 @@ DISPENSABLE = ("correlations", "spread", "drivers")
 def outline(workspace: Workspace, goal: str, focus: Focus, questions: list[str]) -> Plan:
     """`questions` become steps of their own, in place of the routines that matter least."""
     table, label = workspace.tables[focus.table], focus.label.label
-    figures = [amount.column.label if amount.column else "number of rows" for amount in focus.amounts]
+    figures = [amount.label for amount in focus.amounts]
     splits = listed([column.label for column in focus.labels])
     steps: list[tuple[str, Phase, str, str]] = [
         ("quality", "load", "Check the data", f"Count the rows, blanks and duplicates of {table.name}.")
@@ -69,18 +68,16 @@ def outline(workspace: Workspace, goal: str, focus: Focus, questions: list[str])
 def questions_in(workspace: Workspace, goal: str, has_model: bool) -> list[str]:
     """The goal, or else its opening, if it asks for particular figures. That then becomes a step of its own."""
     opening = re.split(r"\n\s*\n", goal.strip())[0]
-    hints = hints_for(workspace, opening)
-    asks = hints.columns and any(map(hints.has, ("function", "count", "analysis", "share")))
+    found = mentions_in(workspace, opening)
+    asks = found.columns and found.kinds & {"figure", "function", "count", "analysis", "share"}
     plain = [text for text in (goal, opening) if _is_plain_question(workspace, text)]
-    return plain[:1] or [opening] * bool(has_model and asks)
+    return plain[:1] or ([opening] if has_model and asks else [])
 
 
 def _is_plain_question(workspace: Workspace, text: str) -> bool:
-    """Whether the grammar reads it as a query for figures."""
+    """Whether the reader is sure that it asks for figures."""
     try:
-        queries = understand(workspace, text, []).queries
+        readings = read(workspace, text)
     except (Unanswerable, QueryError):
         return False
-    return all(
-        not query.describe and (query.amounts or query.rank_by or query.chart or query.analysis) for query in queries
-    )
+    return all(reading.tool != "lookup" and (reading.tool or not reading.query.only_filters) for reading in readings)

@@ -13,8 +13,7 @@ from ...models.briefing import definitions_for, schema_for
 from ...models.model import Model
 from ...models.replies import argument_faults, calls_in, spoken, tool_schema
 from ...plan import MAX_STEPS, Phase, Plan
-from ...reader.hints import hints_for
-from ...reader.linker import link
+from ...reader import mentions_in
 from ...reasoners.choice import calls_tools
 from ...run import Run
 from .focus import Focus
@@ -43,7 +42,7 @@ class UpdatePlan(BaseModel):
 
 
 def _opening(run: Run, instructions: str, request: str) -> list[AnyMessage]:
-    data = [schema_for(run.shown, link(run.shown, run.question)), definitions_for(run.shown)]
+    data = [schema_for(run.shown, run.question), definitions_for(run.shown)]
     return [SystemMessage("\n\n".join([instructions, *data]).strip()), HumanMessage(request)]
 
 
@@ -84,8 +83,8 @@ async def plan_by_model(run: Run, model: Model, focus: Focus, questions: list[st
 def _usable_questions(run: Run, reply: str) -> list[str]:
     """Those whose every word is about this data. A small model also asks about columns that it imagines."""
     lines = [re.sub(r"^\W*\d*\W*", "", line).strip() for line in reply.splitlines() if line.rstrip().endswith("?")]
-    found = ((line, hints_for(run.workspace, line)) for line in lines[:5])
-    return [line for line, hints in found if hints.columns and not (hints.unknown or hints.doubt or hints.has("why"))]
+    found = ((line, mentions_in(run.workspace, line)) for line in lines[:5])
+    return [line for line, named in found if named.columns and not named.unplaced and "why" not in named.kinds]
 
 
 async def revised(run: Run, model: Model, plan: Plan, state: str) -> Plan:

@@ -6,7 +6,7 @@ from itertools import pairwise
 from ...answers.prose import sectioned
 from ...events import Action, Answer, Event, Finding, Observation
 from ...plan import Plan
-from ...reader.hints import Hints
+from ...reader import Mentions
 
 FINDINGS, ADVICE, CLEANED, STEPS = (
     "Key findings",
@@ -20,11 +20,17 @@ def findings_in(events: list[Event]) -> dict[int, Finding]:
     return {event.step: event for event in events if isinstance(event, Finding)}
 
 
-def leading_steps(plan: Plan, hints: Hints) -> list[int]:
+def leading_steps(plan: Plan, goal: Mentions) -> list[int]:
     """The finished steps that come nearest to what the goal asks."""
-    wanted = ["drivers"] * (hints.has("why") or hints.has("growth")) + ["leaders"] * hints.has("extreme")
-    wanted += ["trend"] * hints.has("trend") + ["correlations"] * hints.has("analysis")
-    wanted += ["spread"] * (hints.has("spread") or hints.has("function", "outliers"))
+    routines = {
+        "why": "drivers",
+        "growth": "drivers",
+        "ranking": "leaders",
+        "trend": "trend",
+        "analysis": "correlations",
+        "spread": "spread",
+    }
+    wanted = list(dict.fromkeys(routine for kind, routine in routines.items() if kind in goal.kinds))
     done = [step for step in plan.steps if step.status == "done"]
     asked = [step.id for step in done if " ".join(plan.goal.split()).startswith(step.objective)]
     chosen = [step.id for routine in wanted or ("leaders", "trend") for step in done if step.routine == routine]

@@ -1,10 +1,9 @@
 """The analyses that suit any table. They need no model, and drive the same tools as any agent."""
 
-import datetime as dt
 from dataclasses import replace
 from typing import Any
 
-from tabletrace.query import Period, partial_period_notes, writing
+from tabletrace.query import Period, Query, partial_period_notes, writing
 from tabletrace.workspace import (
     Cleaning,
     Column,
@@ -25,13 +24,11 @@ from tabletrace.workspace import (
 
 from ...answers.narration import PLAIN, lowered, narrate, setting_of
 from ...answers.narration_of_tests import narrate_test
-from ...reader.adapter import reading_of
-from ...reader.linker.meanings import flag_values
-from ...reader.parsed import Amount, Query
+from ...reading import Reading
 from ...reasoners.program import Program
 from ...reasoners.stepwise import Steps, StepwiseReasoner
 from ...run import Call, Finish, Run
-from .focus import Focus
+from .focus import Focus, name_of, named_period
 
 LEADERS = 10
 MAX_CORRELATED = 6
@@ -72,12 +69,12 @@ class RoutineReasoner(StepwiseReasoner):
         result: Result = (yield Call(tool, arguments, thought)).result
         return result
 
-    def _query(self, **fields: Any) -> Steps[Result]:
-        query = Query(**{"table": self._focus.table, "tests": self._focus.tests, **fields})
-        result = (yield from Program(self._workspace).read(reading_of(self._workspace, query))).result
+    def _query(self, tool: str = "", arguments: dict[str, Any] | None = None, **parts: Any) -> Steps[Result]:
+        query = Query(**{"table": self._focus.table, "where": self._focus.where, "show": "*", **parts})
+        result = (yield from Program(self._workspace).read(Reading(query, tool, arguments or {}))).result
         if not result or not (result.rows or result.rows_used):
             raise QueryError(f"There are no rows{setting_of(result) if result else ''}.")
-        if not result.rows or (query.amounts and all(row[-1] is None for row in result.preview)):
+        if not result.rows or (parts and all(row[-1] is None for row in result.preview)):
             raise QueryError(f"There are no values{setting_of(result)}.")
         return result
 
@@ -120,25 +117,21 @@ class RoutineReasoner(StepwiseReasoner):
         focus, sentences, results = self._focus, [], list[Result]()
         for amount in focus.amounts:
             if focus.label is amount.column:
-                result = yield from self._query(rank_by=amount.column, order="highest", limit=3)
+                result = yield from self._query(order=f"{name_of(focus.label)} DESC", limit=3)
                 return narrate(self._workspace, result).text, [result]
-            chart = None if results else {"kind": "bar"}
-            result = yield from self._query(
-                amounts=[amount], groups=[focus.label], order="highest", limit=LEADERS, chart=chart
-            )
+            ranking = {"show": amount.formula, "by": name_of(focus.label), "limit": LEADERS}
+            result = yield from self._query("" if results else "chart", {"kind": "bar"}, **ranking)
             sentences.append(_leader(result))
             results.append(result)
         return " ".join(sentences), results[::-1]
 
     def _spread(self) -> Steps[tuple[str, list[Result]]]:
-        column = self._focus.amounts[0].column
-        if column is None:
-            result = yield from self._query(amounts=[Amount("count_distinct", self._focus.label)])
+        main = self._focus.amounts[0]
+        if (column := main.column) is None or main.formula.startswith("rate("):
+            figure = f"count(DISTINCT {name_of(self._focus.label)})" if main.formula == "count(*)" else main.formula
+            result = yield from self._query(show=figure)
             return narrate(self._workspace, result).text, [result]
-        if flag_values(self._workspace, column):
-            result = yield from self._query(amounts=self._focus.amounts[:1])
-            return narrate(self._workspace, result).text, [result]
-        result = yield from self._query(analysis="summary", shown=[column])
+        result = yield from self._query("statistics", {"columns": [name_of(column)]})
         cells = {
             c.function: (cell, format_cell(cell, c)) for cell, c in zip(result.preview[0], result.columns, strict=True)
         }
@@ -151,14 +144,14 @@ class RoutineReasoner(StepwiseReasoner):
 
     def _correlations(self) -> Steps[tuple[str, list[Result]]]:
         measures = [column for column in self._table.measures if self._table.profiles[column.name].distinct > 1]
-        result = yield from self._query(analysis="correlation", shown=measures[:MAX_CORRELATED])
+        result = yield from self._query(
+            "statistics", {"analysis": "correlation", "columns": [c.name for c in measures[:MAX_CORRELATED]]}
+        )
         return narrate_test(result, result.preview[:2], setting_of(result)), [result]
 
     def _trend(self) -> Steps[tuple[str, list[Result]]]:
         focus = self._focus
-        result = yield from self._query(
-            amounts=focus.amounts[:1], groups=[focus.date], grain=focus.grain, chart={"kind": "line"}
-        )
+        result = yield from self._query("chart", {"kind": "line"}, show=focus.amounts[0].formula, by=focus.period)
         return narrate(self._workspace, result, replace(PLAIN, lead="course")).text, [result]
 
     def _drivers(self) -> Steps[tuple[str, list[Result]]]:
@@ -170,8 +163,10 @@ class RoutineReasoner(StepwiseReasoner):
         return " ".join(text for text, _ in found), [result for _, result in found]
 
     def _change_by(self, split: Column) -> Steps[tuple[str, Result]]:
-        focus, (tests, grain) = self._focus, _with_period_before(self._focus)
-        totals = yield from self._query(tests=tests, amounts=focus.amounts[:1], groups=[focus.date, split], grain=grain)
+        focus = _with_period_before(self._focus)
+        totals = yield from self._query(
+            where=focus.where, show=focus.amounts[0].formula, by=[focus.period, name_of(split)]
+        )
         (period, label, value), ends = totals.columns, self._latest_periods(totals)
         condition = writing.condition(period.name, "=", ends)
         both = yield from self._call("filter", "Only the last two whole periods.", source=totals.name, where=condition)
@@ -233,19 +228,20 @@ def _unevenness(changes: Result) -> float:
     return (max(moves) - min(moves)) / max(map(abs, moves)) if any(moves) else 0
 
 
-def _with_period_before(focus: Focus) -> tuple[list[Any], str]:
+def _with_period_before(focus: Focus) -> Focus:
     """ "The drop in March" sets March against February."""
-    for test in focus.tests:
-        if test.column is focus.date and test.column.temporal and test.operator == "=" and len(test.values) == 1:
-            period = Period.parse(test.values[0])
-            if period.grain in ("day", "month", "quarter") and focus.hints.has("growth"):
-                values = Period.around(period.start - dt.timedelta(1), period.grain).code, test.values[0]
-                return [replace(test, values=values) if other is test else other for other in focus.tests], period.grain
-    return focus.tests, focus.grain
+    period = named_period(focus.where)
+    if not period or period.grain not in ("day", "month", "quarter") or not focus.mentions.kinds & {"growth", "why"}:
+        return focus
+    return replace(
+        focus,
+        where=focus.where.replace(f"'{period.code}'", f"'{period.back(1).code}', '{period.code}'"),
+        grain=period.grain,
+    )
 
 
 def _leader(result: Result) -> str:
-    (label, value), rows = result.columns, result.preview
+    (label, *_, value), rows = result.columns, [[row[0], row[-1]] for row in result.preview]
     top = [row for row in rows if row[1] == rows[0][1]]
     names = [f"{label.label} " * label.numeric + format_cell(row[0], label) for row in top[:5]] + ["others"] * (
         len(top) > 5

@@ -8,7 +8,6 @@ from tabletrace.workspace import QueryError
 from ...answers.concluding import conclude
 from ...events import Answer, Event, Finding, PlanState, Question, steps_in
 from ...plan import Plan, PlanStep
-from ...reader.hints import hints_for
 from ...run import SINGLE_AGENT, Call, Finish, Run
 from ..planning.focus import focus_of
 from ..planning.progress import events_by_step, plan_in
@@ -54,7 +53,7 @@ class Rerun(StepRerun):
         run.emit(PlanState(plan=plan))
         if isinstance(old, Answer) and all(event in events for event in fresh if isinstance(event, Finding)):
             return old
-        return assemble(plan, fresh, leading_steps(plan, hints_for(self._workspace, plan.goal)))
+        return assemble(plan, fresh, leading_steps(plan, focus_of(self._workspace, plan.goal).mentions))
 
     def _finding(self, run: Run, step: PlanStep, events: list[Event], old: Finding) -> Finding:
         before = steps_in(events)

@@ -1,0 +1,161 @@
+"""From a frame to a query: what is asked, of whose rows, split how. Whatever does not fit makes the frame a misfit."""
+
+import re
+from dataclasses import replace
+
+from tabletrace.query import Compiled, Query, compile_query
+from tabletrace.workspace import Column, QueryError
+
+from ..reading import Lead, Reading
+from .choices import Chooser
+from .conditions import Conditions, Dates
+from .defaults import hops_between, is_of_class, looked_up_from, main_amounts, names_of_rows
+from .frame import Candidate, Frame, Misfit
+from .parsing import Context
+from .phrase import Field, Phrase, on_column
+from .rules_for_figures import alias_of, figure_of, is_few_numbers
+
+EACH_HOP = 0.25
+COLUMNS = ("label", "number", "date", "flag")
+
+
+class Builder:
+    """The parts that every kind of question needs."""
+
+    def __init__(self, context: Context, frame: Frame, chooser: Chooser, near: str = "", year: str = "") -> None:
+        self.context, self.frame, self.chooser, self.workspace = context, frame, chooser, context.workspace
+        self.notes = [note for phrase in frame.phrases for note in phrase.notes]
+        self.table = self._table(near)
+        self.dates = Dates(context, frame, chooser, self.table, year)
+        self.conditions = Conditions(context, frame, chooser, self.table, self.dates)
+
+    def _table(self, near: str) -> str:
+        """Whose rows are counted, added up or listed."""
+        phrases, workspace = self.frame.phrases, self.workspace
+        named = list(dict.fromkeys(table for phrase in phrases for table in sorted(phrase.tables)))
+        if (
+            hops := hops_between(workspace, [*named, *filter(None, [near])] if near in named or not named else named)
+        ) is None:
+            raise Misfit(f"No known key joins {' and '.join(named)}.")
+        self.chooser.cost += EACH_HOP * (hops + (bool(near) and bool(named) and near not in named))
+        measured = [
+            part
+            for p in phrases
+            if p.kind in ("figure", "per_each", "ranking", "group_test", "number")
+            for part in (*p.parts, p)
+        ]
+        inner = [deeper for part in measured for deeper in (*part.parts, part)]
+        owners = [
+            part.table if part.kind == "rows" else part.field.table if part.field else min(part.tables, default="")
+            for part in inner
+        ]
+        subjects = [
+            p.table if p.kind == "rows" else p.field.table
+            for p in phrases
+            if p.kind == "rows" or (p.kind in COLUMNS and p.field)
+        ]
+        lists = not any(p.kind in ("figure", "per_each", "ranking", "group_test", "group", "much") for p in phrases)
+        found = [
+            table
+            for table in (*(subjects if lists else []), *owners, *subjects, near, *named)
+            if table in workspace.tables
+        ]
+        if not found and len(workspace.tables) > 1:
+            return self.chooser.pick(sorted(workspace.tables, key=lambda name: -workspace.tables[name].rows))
+        return found[0] if found else next(iter(workspace.tables))
+
+    def rows(self, leave: list[Phrase] | None = None) -> Query:
+        tests = self.conditions.taken(leave)
+        return Query(table=self.table, show=("*",), where=" AND ".join(tests))
+
+    def names_of(self, table: str) -> list[str]:
+        names = [str(Field.of(column)) for column in names_of_rows(self.workspace.tables[table])]
+        if not names:
+            raise Misfit
+        return names
+
+    def key(self, noun: Phrase) -> list[str]:
+        """What to group by."""
+        column = self.context.column(noun)
+        if noun.kind == "grain":
+            return [self.dates.key(noun.meaning)]
+        if noun.kind == "rows":
+            return self.names_of(noun.table)
+        if noun.kind == "date" and column and column.kind == "timestamp":
+            return [f"period({noun.formula}, 'day')"]
+        if noun.kind == "number" and not is_few_numbers(self.context, noun):
+            self.chooser.guess()
+        if noun.kind in ("figure", "record"):
+            raise Misfit
+        link = next(
+            (found for found in self.workspace.relationships if Field(found.table, found.column) == noun.field), None
+        )
+        # "Customer" means the customer's name, where the id only refers to it.
+        if link and not self.context.said(noun).endswith(("id", "ids", "code", "number")):
+            return self.names_of(link.parent)
+        return [noun.formula]
+
+    def default_amount(self) -> Phrase:
+        """What "how much" is about."""
+        workspace = self.workspace
+        children = [workspace.tables[link.table] for link in workspace.relationships if link.parent == self.table]
+        tables = [workspace.tables[self.table], *children, *looked_up_from(workspace, self.table)]
+        amounts = next((found for table in tables if (found := main_amounts(table))), [])
+        if len(amounts) == 1 and (is_of_class(amounts[0], "amount") or amounts[0].unit):
+            self.notes.append(f"The amount is {amounts[0].label}.")
+        else:
+            self.chooser.guess()
+        return on_column("number", self.chooser.pick(amounts))
+
+    def figure(self, phrase: Phrase, function: str = "") -> str:
+        formula = figure_of(self.context, phrase, function)
+        formula = (
+            re.sub(r"@(\w+(?: name)?)", lambda grain: self.dates.key(grain[1]), formula)
+            if phrase.parts and phrase.parts[0].kind == "grain"
+            else formula
+        )
+        return formula
+
+    def shown(self, phrase: Phrase, function: str = "") -> str:
+        alias = alias_of(phrase) if function in ("", "sum") else ""
+        return self.figure(phrase, function) + (f" AS {alias}" if alias else "")
+
+    def other_tables(self, query: Query) -> Query:
+        """A table that is only mentioned, as in "customers with orders", keeps the rows that have some."""
+        near = {table.name for table in looked_up_from(self.workspace, self.table)}
+        text = query.model_dump_json()
+        for rows in self.frame.take("rows", "record"):
+            if rows.number:
+                raise Misfit
+            if (
+                rows.table
+                and rows.table not in near
+                and f"{rows.table}." not in text
+                and f"has({rows.table}" not in text
+            ):
+                query = query.but(where=[*filter(None, [query.where]), f"has({rows.table})"])
+        return query
+
+    def done(self, *queries: Query, noun: str = "", lead: Lead = "", **more: object) -> Candidate:
+        self.frame.take("in_percent") if all(
+            re.search(r"share\(|rate\(|growth\(|100 \*", " ".join(q.show)) or lead == "growth" for q in queries
+        ) else None
+        self.frame.check_all_used()
+        reading = Reading(queries[0], noun=noun, lead=lead, notes=tuple(dict.fromkeys(self.notes + self.dates.notes)))
+        return Candidate(tuple(replace(reading, query=query, **more) for query in queries))  # type: ignore[arg-type]
+
+
+def names_rows(builder: Builder, column: Column | None) -> bool:
+    profile = builder.workspace.profile(column) if column else None
+    return bool(
+        column
+        and profile
+        and profile.distinct >= 0.8 * (builder.workspace.tables[Field.of(column).table].rows - profile.blanks)
+    )
+
+
+def checked(builder: Builder, query: Query) -> Compiled:
+    try:
+        return compile_query(builder.workspace, query)
+    except QueryError as error:
+        raise Misfit(str(error)) from error

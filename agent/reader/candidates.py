@@ -1,0 +1,210 @@
+"""All the readings of a question, the likeliest first."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+from tabletrace.query import Query, changes
+from tabletrace.workspace import Workspace
+
+from ..reading import Reading
+from . import charts, rules_for_conditions, rules_for_figures
+from .analyses import analysis_of, overview_of
+from .building import Builder
+from .choices import Chooser, every_way
+from .follow_ups import about_winner, asks_for_nothing, changed, year_of
+from .frame import SILENT, USEFUL, Candidate, Frame, Misfit
+from .lexicon import kinds_of
+from .matching import Matcher
+from .parsing import Context, Parser
+from .phrase import Phrase
+from .questions import question_of
+
+RULES = [*rules_for_figures.RULES, *rules_for_conditions.RULES, *charts.RULES]
+QUESTION_WORDS = {"what", "whats", "which", "who", "how", "when", "where"}
+POINTING = {"it", "its", "them", "their", "they", "those", "these", "her", "his", "him", "she", "he"}
+WORTH_TRYING = 1.6
+"""Covers that cost this much more than the best candidate so far are not built."""
+KEPT_FIRST_PARTS = 4
+
+
+@dataclass
+class Search:
+    workspace: Workspace
+    question: str
+    earlier: Reading | None = None
+    misfits: list[str] = field(default_factory=list)
+    """What was wrong with readings that came close."""
+
+    def __post_init__(self) -> None:
+        self.context = Context(self.workspace, Matcher(self.workspace, self.question))
+        self.parser = Parser(self.context, RULES)
+        self.words = [word.text for word in self.context.matcher.words]
+
+    def candidates(self) -> list[Candidate]:
+        size = len(self.words)
+        cut = self._second_part()
+        found = self._of_part(0, size, self.earlier) if not cut or self.words[cut] not in QUESTION_WORDS else []
+        if cut and not any(not candidate.guesses for candidate in found):
+            for first in self._of_part(0, cut, self.earlier)[:KEPT_FIRST_PARTS]:
+                for second in self._of_part(cut, size, first.readings[-1], second=True):
+                    readings = (
+                        *first.readings,
+                        *(r for r in second.readings if r.query != first.readings[-1].query or r.tool),
+                    )
+                    found.append(Candidate(readings, first.cost, first.guesses).plus(second.cost, second.guesses))
+        return sorted(found, key=lambda candidate: candidate.cost)
+
+    def _second_part(self) -> int:
+        """Where a second question starts: at a question word after "and", or after the end of a sentence."""
+        data = [
+            phrase
+            for phrase in self.parser.phrases("rows", "label", "number", "value", "flag", "figure")
+            if not phrase.guesses
+        ]
+        for at in range(2, len(self.words) - 1):
+            after_and = self.words[at - 1] == "and" and self.words[at] in QUESTION_WORDS
+            after_stop = self.words[at - 1] in ("?", ".", ";") and not any(p.start < at - 1 < p.end - 1 for p in data)
+            asks = not QUESTION_WORDS.isdisjoint(self.words[:at]) or after_and or self.words[at] not in QUESTION_WORDS
+            if (after_and or after_stop) and asks and any(phrase.end <= at for phrase in data):
+                return at
+        return 0
+
+    def _of_part(self, start: int, end: int, earlier: Reading | None, second: bool = False) -> list[Candidate]:
+        words = ["" if not start <= at < end else word for at, word in enumerate(self.words)]
+        charted = any(
+            start <= p.start < end
+            for p in self.parser.phrases("chart", "channel")
+            if self.context.said(p) not in ("x", "y", "line", "color", "colour")
+        )
+        charted = charted or bool(earlier and earlier.tool == "chart")
+        useful, silent = USEFUL | (charts.USEFUL if charted else set()), SILENT | (charts.SILENT if charted else set())
+        found: list[Candidate] = []
+        for cost, cover in self.parser.covers(useful, silent, start, end):
+            sure = [candidate.cost for candidate in found if not candidate.guesses]
+            if cost > (min(sure) + 0.6 if sure else min((c.cost for c in found), default=cost) + WORTH_TRYING):
+                break
+            guesses = [guess for phrase in cover for guess in phrase.guesses]
+            misfits: list[str] = []
+            found += [c.plus(cost, guesses) for c in self._of_cover(cover, words, earlier, second, misfits)]
+            self.misfits += [] if guesses else misfits
+        return sorted(found, key=lambda candidate: candidate.cost)
+
+    def _of_cover(
+        self, cover: tuple[Phrase, ...], words: list[str], earlier: Reading | None, second: bool, misfits: list[str]
+    ) -> Iterator[Candidate]:
+        frame = Frame.of(cover, words)
+        said = [word for word in words if word]
+        near, year = (str(earlier.query.innermost.table), year_of(earlier.query)) if earlier else ("", "")
+
+        def anew(chooser: Chooser, near: str = "") -> Candidate:
+            return _candidate(Builder(self.context, frame.fresh(), chooser, near))
+
+        def as_change(chooser: Chooser) -> Candidate:
+            assert earlier is not None
+            builder = Builder(self.context, frame.fresh(), chooser, near, year)
+            builder.table = builder.dates.table = near
+            return changed(builder, earlier)
+
+        def on_same_rows(chooser: Chooser) -> Candidate:
+            assert earlier is not None
+            return _about(anew(chooser, near), earlier.query)
+
+        if earlier is None:
+            yield from every_way(anew, misfits)
+            return
+        points = (
+            (not POINTING.isdisjoint(said)
+            and not _has_own_referent(frame, words))
+            or said[-1:] == ["there"]
+            or (said[-2:] == ["there", "?"]
+            and said[-3:-2] not in (["are"], ["is"]))
+        )
+        opens = any("follows" in kinds_of(*said[:size]) for size in (1, 2)) and not second
+        goes_on = (
+            opens
+            or "instead" in said
+            or "same" in said
+            or said[-1:] == ["only"]
+            or ("that" in said[:4]
+            and not QUESTION_WORDS & set(said[:2]))
+        )
+        if second and not frame.peek("test", "when", "group", "ranking", "share") and _repeats(frame, earlier):
+            yield Candidate((earlier,))
+        elif asks_for_nothing(frame) or (earlier.tool == "chart" and not frame.peek("figure", "number", "chart")):
+            yield from every_way(as_change, misfits)
+        elif points and not (frame.peek("chart") or (frame.peek("share") and not frame.peek("test"))):
+            yield from every_way(on_same_rows, misfits)
+        elif goes_on or points or (second and frame.peek("share") and not frame.peek("test")):
+            changes_found = list(every_way(as_change, misfits))
+            yield from changes_found or every_way(on_same_rows if goes_on else anew, misfits)
+        elif second and earlier.query.innermost.where and not frame.peek("test", "when"):
+            # Nothing says whether the first part's conditions still hold, so both are given.
+            for alone in every_way(anew, misfits):
+                both = (
+                    *_about(alone, earlier.query.but(limit=0)).readings,
+                    *(replace(r, lead="whole") for r in alone.readings),
+                )
+                yield replace(alone, readings=both)
+        else:
+            yield from every_way(lambda chooser: anew(chooser, near if second else ""), misfits)
+
+
+def _has_own_referent(frame: Frame, words: list[str]) -> bool:
+    """In "customers and their cities", the pointer is to something in the same question."""
+    first = next((at for at, word in enumerate(words) if word in POINTING), 0)
+    nouns = [
+        part
+        for phrase in frame.phrases
+        for part in (phrase, *phrase.parts)
+        if part.kind in ("rows", "label") and part.end <= first
+    ]
+    return bool(nouns) and words[first] in ("their", "its", "they", "his", "her") and not frame.peek("share")
+
+
+def _repeats(frame: Frame, earlier: Reading) -> bool:
+    """ "...and how much did it make" asks for the figure that the ranking has given already."""
+    shown = " ".join(earlier.query.show)
+    asked = [part for phrase in frame.peek("number", "figure", "label", "rows") for part in (phrase.parts or (phrase,))]
+    counts = bool(frame.peek("count")) or any(p.values == ("count",) for p in frame.peek("figure"))
+    if not earlier.query.limit or not frame.phrases:
+        return False
+    if counts and all(part.kind != "number" for part in asked):
+        return shown.startswith("count(")
+    return all(part.field and part.field.name in shown for part in asked) and not any(
+        p.values and p.values[0] not in ("sum", "counted") for p in frame.peek("figure")
+    )
+
+
+def _about(candidate: Candidate, earlier: Query) -> Candidate:
+    """The same readings, on the rows that the earlier query was about, or on its winner's."""
+    inner = earlier.innermost
+    tests = [*changes.conditions_of(inner.where), *([about_winner(inner)] if inner.limit and inner.order else [])]
+    if inner.having:
+        raise Misfit
+
+    def narrowed(query: Query) -> Query:
+        if isinstance(query.table, Query):
+            return query.but(table=narrowed(query.table))
+        kept = Query(where=tests)
+        for own in changes.conditions_of(query.where):
+            kept = changes.narrowed(kept, own)
+        return query.but(where=kept.where)
+
+    return replace(
+        candidate, readings=tuple(replace(reading, query=narrowed(reading.query)) for reading in candidate.readings)
+    )
+
+
+def _candidate(b: Builder) -> Candidate:
+    frame = b.frame
+    if not frame.phrases:
+        raise Misfit
+    if frame.peek("overview"):
+        return overview_of(b)
+    if frame.peek("chart", "placed", "stacked", "binning") or (frame.peek("spread") and frame.peek("number")):
+        return charts.chart_of(b)
+    if frame.peek("analysis"):
+        return analysis_of(b)
+    if spread := frame.take("spread"):
+        frame.phrases = [*frame.phrases, Phrase("breakdown", spread[0].start, spread[0].end)]
+    return question_of(b)

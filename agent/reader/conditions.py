@@ -1,0 +1,250 @@
+"""A frame's conditions as formulas, once it is known whose rows the question is about."""
+
+from dataclasses import dataclass, field
+
+from tabletrace.query import MONTH_NUMBERS, Period, as_day, is_relative, writing
+from tabletrace.workspace import Column, QueryError, join_path
+
+from .choices import Chooser
+from .defaults import looked_up_from, main_amounts, main_dates, words_of
+from .frame import Frame, Misfit
+from .lexicon import canonical
+from .parsing import Context
+from .phrase import Field, Phrase, on_column
+from .rules_for_conditions import bounded
+
+
+@dataclass
+class Dates:
+    """The date column that periods and grains go by."""
+
+    context: Context
+    frame: Frame
+    chooser: Chooser
+    table: str
+    year: str = ""
+    """From the question before."""
+    chosen: Column | None = None
+    notes: list[str] = field(default_factory=list)
+
+    def column(self) -> Column:
+        self.chosen = self.chosen or self._named() or self._usual()
+        return self.chosen
+
+    def _named(self) -> Column | None:
+        bound = [
+            phrase
+            for phrase in self.frame.phrases
+            if phrase.kind in ("when", "key") and phrase.field and phrase.meaning
+        ]
+        loose = [date for date in self.frame.peek("date") if (column := self.context.column(date)) and column.temporal]
+        if bound:
+            return self.context.column(bound[0])
+        # In "how many were hired in 2022", the verb only says which date is meant.
+        is_asked = bool(loose) and (self.context.said(loose[0]).endswith(("date", "dates")) or self.frame.says("when"))
+        return (
+            self.context.column(self.frame.use(loose[0])[0])
+            if loose and not (is_asked and len(self.frame.peek("label", "number", "date")) > 1)
+            else None
+        )
+
+    def _usual(self) -> Column:
+        workspace = self.context.workspace
+        others = [
+            p.table
+            for p in self.frame.phrases
+            if p.kind in ("rows", "absent")
+            and p.table not in ("", *(t.name for t in looked_up_from(workspace, self.table)))
+        ]
+        children = [link.table for link in workspace.relationships if link.parent == self.table]
+        acting = children if any(phrase.kind == "act" for phrase in self.frame.phrases) else []
+        dates = next(
+            (found for table in (*others, *acting, self.table, *children) if (found := main_dates(workspace, table))),
+            [],
+        )
+        if not dates:
+            raise Misfit(f"{self.table} has no column of dates.")
+        if (
+            len(dates) == 1
+            and sum(column.temporal for column in workspace.tables[Field.of(dates[0]).table].columns) > 1
+        ):
+            self.notes.append(f"Dates go by {dates[0].label}.")
+        return self.chooser.pick(dates)
+
+    def key(self, grain: str) -> str:
+        column = self.column()
+        if not column.temporal and grain != "year":
+            raise Misfit(f"{column.label} holds only years.")
+        return f"period({Field.of(column)}, {writing.text(grain)})" if column.temporal else str(Field.of(column))
+
+    def fitting_grain(self, days: int | None = None) -> str:
+        column = self.column()
+        profile = self.context.workspace.profile(column)
+        if not column.temporal or not profile:
+            return "year"
+        days = days or (profile.high - profile.low).days
+        return column.period or ("day" if days < 93 else "month" if days < 2200 else "year")
+
+    def text_of(self, period: Phrase, column: Column) -> str:
+        """A period with no year takes the question's, or else the one in which the data has it."""
+        text = period.values[0]
+        if not text.startswith("-"):
+            return text
+        periods = [
+            part for when in self.frame.phrases if when.kind == "when" for part in when.parts if part.kind == "period"
+        ]
+        said = [other.values[0][:4] for other in periods if other.values[0][:4].isdigit()]
+        if len(set(said)) == 1 or self.year:
+            return (said[0] if said else self.year) + text
+        profile = self.context.workspace.profile(column)
+        if not profile or not column.temporal or profile.low is None:
+            raise Misfit
+        low, high = as_day(profile.low), as_day(profile.high)
+        try:
+            years = [(str(year), Period.parse(f"{year}{text}")) for year in range(high.year, low.year - 1, -1)]
+        except QueryError as error:
+            raise Misfit(str(error)) from error
+        covered = [year for year, span in years if span.start <= high and span.end > low]
+        self.year = self.chooser.pick(covered or [str(high.year)])
+        return self.year + text
+
+    def tests(self, when: Phrase) -> list[str]:
+        """One for each period that is named."""
+        if when.meaning == "either":
+            return [f"({' OR '.join(self.tests(part.but(field=part.field or when.field))[0] for part in when.parts)})"]
+        column = self.context.column(when) or self.column()
+        name, texts = Field.of(column), [self.text_of(period, column) for period in when.parts]
+        if not column.temporal and any(period.meaning not in ("year", "") for period in when.parts):
+            raise Misfit(f"{column.label} holds only years.")
+        quoted = list(map(writing.text, texts))
+        if when.meaning == "between":
+            return [f"during({name}, {quoted[0]}, {quoted[1]})"]
+        if when.meaning in (">", ">=", "<", "<=", "as of"):
+            value = quoted[0] if column.temporal or is_relative(texts[0]) else texts[0]
+            return [f"{name} {'<=' if when.meaning == 'as of' else when.meaning} {value}"]
+        return [f"during({name}, {text})" for text in quoted]
+
+    def test(self, when: Phrase) -> str:
+        if when.kind == "weekdays":
+            days = writing.condition(str(Field.of(self.column())), "weekday", when.values)
+            return f"NOT {days}" if when.meaning == "not" else days
+        tests = self.tests(when)
+        either = f"({' OR '.join(tests)})" if len(tests) > 1 else tests[0]
+        return f"NOT ({either})" if when.number else either
+
+
+def is_month(text: str) -> bool:
+    return text.lower() in MONTH_NUMBERS
+
+
+class Conditions:
+    def __init__(self, context: Context, frame: Frame, chooser: Chooser, table: str, dates: Dates) -> None:
+        self._context, self._frame, self._chooser, self._table, self._dates = context, frame, chooser, table, dates
+        self._near = {near.name for near in looked_up_from(context.workspace, table)}
+
+    def _table_of(self, test: Phrase) -> str:
+        tables = test.tables or (
+            frozenset([Field.of(self._dates.column()).table]) if test.kind != "test" else frozenset()
+        )
+        return (
+            test.field.table
+            if test.field
+            else next((table for table in sorted(tables) if table not in self._near), self._table)
+        )
+
+    def formula(self, test: Phrase) -> str:
+        if test.kind == "bound":
+            return self._bound(test)
+        formula = test.formula if test.kind == "test" else self._dates.test(test)
+        table = self._table_of(test)
+        if table in self._near:
+            if test.meaning == "both":
+                raise Misfit
+            return formula
+        # Of the many rows that belong to this one, "not" means none, and "both" one of each.
+        if test.meaning == "not" and test.parts:
+            return f"NOT has({table}, {test.parts[0].formula})"
+        if test.meaning in ("both", "and") and self._frame.says("both") | (
+            test.meaning == "and" and self._chooser.pick([False, True])
+        ):
+            each = (
+                self._dates.tests(test)
+                if test.kind == "when"
+                else [writing.condition(str(test.field), "=", [v]) for v in test.values]
+            )
+            return " AND ".join(f"has({table}, {one})" for one in each)
+        return formula
+
+    def _bound(self, bound: Phrase) -> str:
+        """ "Over $100", with no column beside it."""
+        workspace, unit = self._context.workspace, canonical(bound.table or "-")
+        table = workspace.tables[self._table]
+        named = [
+            part
+            for phrase in self._frame.phrases
+            for part in (phrase, *phrase.parts)
+            if part.kind == "number" and part.field
+        ]
+        in_unit = [column for column in table.measures if unit in words_of(column)]
+        if in_unit or (bound.table == "$" and not named):
+            subjects = [on_column("number", column) for column in in_unit or main_amounts(table)]
+        else:
+            subjects = list({part.formula: part for part in named}.values()) or [
+                on_column("number", c) for c in main_amounts(table)
+            ]
+            if not named or bound.table not in ("", "$", "%"):
+                self._chooser.guess()
+        subject = self._chooser.pick(subjects)
+        loose = [phrase for phrase in self._frame.peek("number") if phrase.formula == subject.formula]
+        if loose and any(phrase.kind in ("figure", "share", "count") for phrase in self._frame.phrases):
+            self._frame.use(*loose)
+        return bounded(self._context, subject.formula, bound, subject)
+
+    def _child(self) -> str:
+        children = [link.table for link in self._context.workspace.relationships if link.parent == self._table]
+        return self._chooser.pick(list(dict.fromkeys(children)))
+
+    def taken(self, leave: list[Phrase] | None = None) -> list[str]:
+        """All the conditions on rows, but for those in `leave`."""
+        frame, workspace = self._frame, self._context.workspace
+        tests = frame.use(
+            *(test for test in frame.peek("test", "when", "weekdays", "bound") if test not in (leave or []))
+        )
+        tests = self._with_year_so_far(tests)
+        if len({test.field for test in tests if test.meaning == "=" and test.kind == "test"}) < len(
+            [t for t in tests if t.meaning == "=" and t.kind == "test"]
+        ):
+            # No row is both North and South.
+            raise Misfit
+        formulas = []
+        for absent in frame.take("absent"):
+            table = absent.table or self._child()
+            if table == self._table or join_path(workspace.relationships, [self._table], table) is None:
+                raise Misfit
+            inside = [
+                *absent.parts,
+                *(test for test in tests if test.start > absent.start and self._table_of(test) not in self._near),
+            ]
+            tests = [test for test in tests if test not in inside]
+            inner = " AND ".join(test.formula if test.kind == "test" else self._dates.test(test) for test in inside)
+            formulas.append(f"NOT has({table}{f', {inner}' if inner else ''})")
+        formulas += [self.formula(test) for test in tests]
+        if (
+            frame.take("act")
+            and any(link.parent == self._table for link in workspace.relationships)
+            and not any(self._table_of(t) not in self._near for t in tests)
+        ):
+            formulas.append(f"has({self._child()})")
+        return formulas
+
+    def _with_year_so_far(self, tests: list[Phrase]) -> list[Phrase]:
+        """ "Year to date through June 2014" starts in January 2014."""
+        ends = [
+            test
+            for test in tests
+            if test.kind == "when" and test.meaning in ("<=", "as of", "=") and test.parts[0].values[0][:4].isdigit()
+        ]
+        if not ends or not self._frame.take("so_far"):
+            return tests
+        year = Phrase("period", values=(ends[0].parts[0].values[0][:4] + "-01",), meaning="month")
+        return [test.but(meaning="between", parts=(year, test.parts[0])) if test is ends[0] else test for test in tests]

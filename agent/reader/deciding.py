@@ -1,0 +1,170 @@
+"""Say it, or offer it: a reading is answered only when every word is sure and no rival gives another result."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from tabletrace.query import preview
+from tabletrace.workspace import QueryError, Workspace, format_cell, listed, nearest
+
+from ..reading import Offer, Reading, Unanswerable
+from .candidates import Search
+from .frame import Candidate
+from .lexicon import RELATED, canonical, kinds_of
+from .sentences import sentence_for
+from .terms import TERMS
+
+MAX_WORDS = 80
+MARGIN = 0.17
+"""Readings whose costs are this close are rivals."""
+MAX_RIVALS = 4
+MAX_OFFERS = 3
+MAX_GUESSES = 3
+COMPARED_ROWS = 200
+SLOT_KINDS = {"by", "function", "extreme", "versus", "per"}
+"""The word after one of these is what the question is about, so it cannot be passed over."""
+
+
+@dataclass(frozen=True)
+class _Tried:
+    candidate: Candidate
+    error: str = ""
+
+
+def read(workspace: Workspace, question: str, earlier: Reading | None = None) -> list[Reading]:
+    """Raises Unanswerable with the readings to choose from, or with what is missing."""
+    if len(question.split()) > MAX_WORDS:
+        raise Unanswerable(f"That is over {MAX_WORDS} words. Ask one thing at a time.")
+    search = Search(workspace, question, earlier)
+    found = search.candidates()
+    sure = _different(workspace, [candidate for candidate in found if not candidate.guesses], MAX_RIVALS, MARGIN)
+    if sure and sure[0].candidate.cost > found[0].cost + 0.5:
+        # A guess that fits far better than the sure reading is a reason to doubt that one.
+        sure = []
+    working = [tried.candidate for tried in sure if not tried.error]
+    if sure and not working:
+        raise Unanswerable(f"I cannot answer that. {sure[0].error}")
+    if len(working) > 1:
+        working = _disagreeing(workspace, working)
+    if len(working) == 1:
+        return list(working[0].readings)
+    if working:
+        raise _choice(workspace, "That can be read in more than one way. Which do you mean?", working)
+    raise _without_sure_reading(workspace, search, found)
+
+
+def _stored(workspace: Workspace, candidate: Candidate) -> _Tried:
+    try:
+        readings = tuple(
+            replace(reading, query=preview(workspace, reading.query).query) for reading in candidate.readings
+        )
+    except QueryError as error:
+        return _Tried(candidate, str(error))
+    return _Tried(replace(candidate, readings=readings))
+
+
+def _key(candidate: Candidate) -> object:
+    return [
+        (reading.query, reading.tool, sorted(map(str, reading.arguments.items()))) for reading in candidate.readings
+    ]
+
+
+def _different(workspace: Workspace, candidates: list[Candidate], most: int, margin: float) -> list[_Tried]:
+    """The best few that are different queries, in the form in which they are stored."""
+    found: list[_Tried] = []
+    seen: list[object] = []
+    for candidate in candidates:
+        if (
+            candidate.cost > candidates[0].cost + margin
+            or sum(not tried.error for tried in found) == most
+            or len(seen) > 8 * most
+        ):
+            break
+        if _key(candidate) not in seen:
+            tried = _stored(workspace, candidate)
+            found += [tried] if tried.error or _key(tried.candidate) not in seen else []
+            seen += [_key(candidate), _key(tried.candidate)]
+    return found
+
+
+def _outcome(workspace: Workspace, reading: Reading) -> Any:
+    compiled = preview(workspace, reading.query)
+    if reading.tool in ("chart", "statistics") and reading.query.only_filters:
+        drawn = sorted(str(value).rpartition(".")[2].rstrip(")") for value in reading.arguments.values() if value)
+        return reading.query.where, drawn
+    rows = workspace.fetch(
+        compiled.visible.limit(compiled.shape.limit)
+        if compiled.shape.limit and not compiled.shape.within
+        else compiled.visible,
+        COMPARED_ROWS,
+    )
+    return sorted(sorted(map(format_cell, row, compiled.columns)) for row in rows)
+
+
+def _disagreeing(workspace: Workspace, rivals: list[Candidate]) -> list[Candidate]:
+    """One for each different result. A reading that finds nothing is no rival to one that does."""
+    outcomes: list[tuple[Any, Candidate]] = []
+    for rival in rivals:
+        try:
+            outcome = [_outcome(workspace, reading) for reading in rival.readings]
+        except QueryError:
+            continue
+        outcomes += [] if any(outcome == other for other, _ in outcomes) else [(outcome, rival)]
+    return [rival for outcome, rival in outcomes if all(outcome)] or rivals[:1]
+
+
+def _choice(workspace: Workspace, text: str, candidates: list[Candidate]) -> Unanswerable:
+    offers: dict[str, Offer] = {}
+    for candidate in candidates:
+        sentence = " and ".join(sentence_for(workspace, reading) for reading in candidate.readings)
+        lessons = [guess.lesson for guess in candidate.guesses if guess.lesson]
+        offers.setdefault(sentence, Offer(text=sentence, readings=list(candidate.readings), lessons=lessons))
+    return Unanswerable(text, offers=list(offers.values())[:MAX_OFFERS])
+
+
+def _is_missing_thing(search: Search, word: str) -> bool:
+    """Whether a word that matches nothing names something that the question needs, as "budget" or a name does."""
+    text, words = word.lower(), search.words
+    at = words.index(text) if text in words else 0
+    before = next((other for other in reversed(words[:at]) if "glue" not in kinds_of(other) or other == "each"), "")
+    is_name = word[0].isupper() and at > 0 and not search.question.istitle() and not search.question.isupper()
+    is_known_noun = canonical(text) in RELATED or (text,) in TERMS
+    is_verb = text.endswith(("ed", "ing", "ly"))
+    in_slot = bool(kinds_of(before) & SLOT_KINDS) or before == "which"
+    return not kinds_of(text) and not word[0].isdigit() and (is_name or is_known_noun or (in_slot and not is_verb))
+
+
+def _without_sure_reading(workspace: Workspace, search: Search, found: list[Candidate]) -> Unanswerable:
+    if why := search.parser.phrases("why"):
+        return Unanswerable(
+            f"The data cannot answer “{search.context.said(why[0])}”: it records what happened, not the reasons."
+        )
+    plausible = [
+        candidate
+        for candidate in found
+        if len(candidate.guesses) <= MAX_GUESSES
+        if not any(guess.skipped and _is_missing_thing(search, guess.words) for guess in candidate.guesses)
+    ]
+    if offers := [
+        tried.candidate for tried in _different(workspace, plausible, 2 * MAX_OFFERS, 2.5) if not tried.error
+    ]:
+        doubts = list(dict.fromkeys(guess.words for guess in offers[0].guesses if guess.words))
+        opening = (
+            f"I am not sure what {listed([f'“{words}”' for words in doubts])} means here."
+            if doubts
+            else "That leaves something open."
+        )
+        return _choice(workspace, f"{opening} Do you mean {'one of these' if len(offers) > 1 else 'this'}?", offers)
+    unknown = [phrase.values[0] for phrase in search.parser.phrases("unknown", "quotation")]
+    missing = [word for word in unknown if _is_missing_thing(search, word)] or ([] if search.misfits else unknown)
+    if missing:
+        labels = list({column.label: None for table in workspace.tables.values() for column in table.columns})
+        columns = listed(labels if len(labels) <= 6 else nearest(missing[0], labels, 4))
+        words = listed([f"“{word}”" for word in missing[:4]])
+        return Unanswerable(
+            f"I found nothing in the data for {words}, so I cannot answer that. Its columns include {columns}."
+        )
+    if search.misfits:
+        return Unanswerable(f"I cannot answer that. {search.misfits[0]}")
+    if not search.parser.phrases("rows", "label", "number", "date", "flag", "value", "figure", "test"):
+        return Unanswerable("What would you like to know? Name a column, or the values that you mean.", ask=True)
+    return Unanswerable("I could not fit all of those words together, so I have not guessed.")

@@ -1,0 +1,152 @@
+"""A frame that changes the query before it, rather than asking anew."""
+
+import re
+from dataclasses import replace
+
+from tabletrace.query import Query, changes, is_figure, parse, text_of
+
+from ..reading import Reading
+from .building import COLUMNS, Builder
+from .charts import redrawn
+from .frame import Candidate, Frame, Misfit
+from .questions import DOWN
+from .summary import Summary
+
+ASKING = (
+    "figure",
+    "per_each",
+    "number",
+    "count",
+    "much",
+    "share",
+    "rows",
+    "record",
+    "label",
+    "date",
+    "grain",
+    "key",
+    "flag",
+    "analysis",
+    "overview",
+)
+
+
+def asks_for_nothing(frame: Frame) -> bool:
+    """ "In 2024", "by category", "top 3", "median instead"."""
+    return not frame.peek(*ASKING) and not any(ranking.parts for ranking in frame.peek("ranking"))
+
+
+def year_of(query: Query) -> str:
+    years = set(re.findall(r"'((?:19|20)\d\d)[-']", query.innermost.where))
+    return years.pop() if len(years) == 1 else ""
+
+
+def about_winner(query: Query) -> str:
+    """The condition for the rows of whatever a ranking put first. It is worked out anew on other data."""
+    sort = parse(query.order[0])[0]
+    high = query.order[0].endswith(" DESC")
+    aliases = {tree.alias: text_of(tree.unalias()) for text in query.show for tree in parse(text) if tree.alias}
+    figure = text_of(sort.this) if high else query.order[0]
+    figure = aliases.get(figure.strip('"'), figure)
+    keys = [text_of(parse(key)[0].unalias()) for key in query.by] or [query.show[0]]
+    if keys == ["*"] or query.within:
+        raise Misfit
+    figure = figure if is_figure(parse(figure)[0]) else f"{'max' if high else 'min'}({figure})"
+    figure += f" FILTER (WHERE {query.where})" if query.where else ""
+    return f"{'top' if high else 'bottom'}({keys[0] if len(keys) == 1 else '(' + ', '.join(keys) + ')'}, {figure}, {query.limit})"
+
+
+def changed(b: Builder, earlier: Reading) -> Candidate:
+    frame, query = b.frame, earlier.query
+    if earlier.tool == "lookup":
+        raise Misfit
+    reading = replace(earlier, notes=(), warnings=(), place=0)
+    if earlier.tool == "chart" and (earlier.arguments.get("x") or earlier.arguments.get("y")):
+        reading = replace(reading, arguments=redrawn(b, earlier))
+    elif earlier.tool == "statistics":
+        groups = [key for group in frame.take("group") for noun in group.parts for key in b.key(noun)]
+        reading = replace(reading, arguments=earlier.arguments | ({"group_by": groups[0]} if groups else {}))
+    else:
+        query, reading = _reshaped(b, query, reading)
+    for test in b.conditions.taken():
+        query = changes.narrowed(query, test)
+    for phrase in frame.take("group_test"):
+        if not query.by:
+            raise Misfit
+        query = changes.narrowed(query, phrase.formula)
+    frame.take("rows", "record") if all(rows.table in ("", b.table) for rows in frame.peek("rows")) else None
+    (done,) = b.done(query).readings
+    if (query, reading.tool, reading.arguments) == (earlier.query, earlier.tool, earlier.arguments):
+        raise Misfit
+    return Candidate((replace(reading, query=query, notes=done.notes),))
+
+
+def _reshaped(b: Builder, query: Query, reading: Reading) -> tuple[Query, Reading]:
+    frame, summary = b.frame, Summary(b)
+    if isinstance(query.table, Query):
+        return query, reading
+    if charts := frame.take("chart"):
+        reading = replace(reading, tool="chart", arguments={"kind": "".join(word.meaning for word in charts)})
+    rankings = frame.take("ranking")
+    measures = [
+        g
+        for g in frame.peek("group")
+        if g.parts[0].kind in ("number", "figure") and query.by and (query.limit or rankings)
+    ]
+    figures = [
+        b.shown(noun)
+        for noun in (*(g.parts[0] for g in frame.use(*measures)), *(r.parts[0] for r in rankings if r.parts))
+    ]
+    summary.take_groups()
+    if query.by and frame.peek("label", "grain") and not frame.peek("figure", "number"):
+        summary.take_keys(frame.take("label", "grain"))
+    if frame.peek("function") and not frame.peek("number", "figure") and query.show:
+        query = changes.with_function(query, frame.take("function")[0].meaning)
+    if frame.peek("figure", "number", "count"):
+        figures += [shown for _, shown in summary.take_figures()]
+        reading = replace(reading, noun=summary.noun)
+    if figures:
+        query = (
+            query.but(show=[*query.show, *figures])
+            if frame.says("add", "also", "too")
+            else changes.showing(query, figures)
+        )
+    if summary.keys:
+        query = changes.grouped_by(
+            query,
+            summary.keys,
+            also=frame.says("also", "too", "split", "break", "further") and not frame.says("instead"),
+        )
+    if query.show and frame.peek("share", "running", "moving", "growth"):
+        summary.keys = list(query.by)
+        summary.time_key = next((key for key in query.by if key.startswith("period(")), "")
+        first = text_of(parse(query.show[0])[0].unalias())
+        query = query.but(
+            show=[shown for _, shown in summary.along_time(summary.shares([(first, query.show[0])]))], by=summary.keys
+        )
+    for ranking in rankings:
+        if (
+            ranking.meaning not in DOWN
+            or not query.show
+            or (query.show == ("*",)
+            and not query.order)
+            or not (query.by or query.order)
+        ):
+            raise Misfit
+        query = changes.ranked(query, int(ranking.number or query.limit or 1), DOWN[ranking.meaning])
+    if (ways := [word.meaning for word in frame.take("direction", "sort")]) and query.by and query.show:
+        query = (
+            query.but(order=query.by) if "alphabet" in ways else changes.ranked(query, query.limit, "up" not in ways)
+        )
+    if not query.by and (columns := frame.take(*COLUMNS)):
+        query = query.but(
+            show=[
+                *(
+                    query.show
+                    if not any(is_figure(parse(text)[0]) for text in query.show) and query.show != ("*",)
+                    else ()
+                ),
+                *(noun.formula for noun in columns),
+            ]
+        )
+    return query, reading

@@ -1,0 +1,68 @@
+"""The word lists in data/, read once."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cache
+from importlib.resources import files
+
+from .words import split_words, stem
+
+
+def lines_of(name: str) -> Iterator[str]:
+    """An indented line goes on from the one before."""
+    text = files(__package__).joinpath("data", f"{name}.txt").read_text(encoding="utf-8")
+    yield from (line for line in re.sub(r"\n +", " ", text).splitlines() if line and not line.startswith("#"))
+
+
+def items_in(text: str) -> list[str]:
+    """Commas part them. One that holds a comma stands in single quotes."""
+    return [item.strip("'") if item.startswith("',") else item for item in re.findall(r"',[^']*'|[^,\s][^,]*", text)]
+
+
+def _entries(name: str) -> Iterator[tuple[str, list[str]]]:
+    for line in lines_of(name):
+        head, _, items = line.partition(" = ")
+        yield head, items_in(items)
+
+
+def phrase_key(text: str) -> tuple[str, ...]:
+    return tuple(word.text for word in split_words(text) if word.text != "-" or text == "-")
+
+
+FUNCTION_WORDS: dict[tuple[str, ...], list[tuple[str, str]]] = defaultdict(list)
+"""Each phrase's kinds, with their meanings."""
+for _head, _items in _entries("function_words"):
+    for _key in dict.fromkeys(map(phrase_key, _items)):
+        FUNCTION_WORDS[_key].append((_head.partition(":")[0], _head.partition(":")[2]))
+FULL_FORMS = {short: full for full, shorts in _entries("abbreviations") for short in shorts}
+
+
+@cache
+def canonical(word: str) -> str:
+    return stem(FULL_FORMS.get(word) or word)
+
+
+CLASSES = {name: [canonical(word) for word in words] for name, words in _entries("word_classes")}
+ROW_NOUNS = [(set(map(canonical, items_in(nouns))), set(map(canonical, signs))) for nouns, signs in _entries("rows")]
+SAME: dict[str, set[str]] = defaultdict(set)
+RELATED: dict[str, list[str]] = defaultdict(list)
+for _line in lines_of("synonyms"):
+    _same, _looser = ([canonical(word) for word in part.split()] for part in _line.split(":"))
+    for _word in _same:
+        SAME[_word] |= set(_same)
+        RELATED[_word] += _looser
+SAME_VALUES = [
+    ({" ".join(map(stem, item.split())) for item in items_in(labels)}, set(map(canonical, items_in(headers))))
+    for labels, _, headers in (line.partition(" : ") for line in lines_of("values"))
+]
+KNOWN_WORDS = {
+    *(canonical(word) for key in FUNCTION_WORDS for word in key),
+    *(word for words in (*CLASSES.values(), *RELATED.values()) for word in words),
+    *SAME,
+}
+"""Words that are spelt as they were meant, and so are never taken for a slip."""
+
+
+def kinds_of(*words: str) -> set[str]:
+    return {kind for kind, _ in FUNCTION_WORDS.get(words, [])}

@@ -1,0 +1,354 @@
+"""Every way in which each stretch of a question can be matched: to the data, to a number, or to a function word."""
+
+import re
+from collections.abc import Iterator
+from decimal import Decimal
+from weakref import WeakKeyDictionary
+
+from tabletrace.query import WEEKDAYS, writing
+from tabletrace.workspace import Column, Learned, Table, Workspace, name_words, quoted, singular
+
+from .cells import CellMatch, Cells
+from .defaults import main_amounts, words_of, yes_and_no
+from .headers import Headers
+from .lexicon import CLASSES, FUNCTION_WORDS, KNOWN_WORDS, canonical, kinds_of
+from .periods import periods_at
+from .phrase import GUESS, Field, Guess, Phrase, on_column
+from .terms import sure_columns, terms_in
+from .words import SCALES, Word, key_of, read_number, split_words, stem
+
+MAX_WORDS = 12
+MAX_HEADER_WORDS = 8
+MAX_MATCHES = 6
+ALSO_A_FUNCTION_WORD = 0.35
+PLAIN_KINDS = {
+    "glue",
+    "filler",
+    "function",
+    "count",
+    "by",
+    "and",
+    "or",
+    "not",
+    "none",
+    "some",
+    "extreme",
+    "share",
+    "sort",
+    "pointer",
+    "to",
+}
+"""A header or a label that is spelt like one of these is the less likely reading."""
+QUOTED = re.compile(r"""(?<!\w)(?:"([^"]+)"|“([^”]+)”|'([^']+)'(?!\w)|‘([^’]+)’(?!\w))""")
+DAYS = {name.lower(): (name,) for name in WEEKDAYS} | {"weekend": WEEKDAYS[5:], "weekday": WEEKDAYS[:5]}
+
+
+class Index:
+    def __init__(self, table: Table) -> None:
+        self.table, self.headers, self.cells = table, Headers(table), Cells(table)
+
+
+_INDEXES: WeakKeyDictionary[Workspace, dict[str, Index]] = WeakKeyDictionary()
+
+
+def indexes_for(workspace: Workspace) -> list[Index]:
+    """Built once for each version of a table."""
+    old = _INDEXES.get(workspace, {})
+    _INDEXES[workspace] = current = {
+        name: old[name] if name in old and old[name].table is table else Index(table)
+        for name, table in workspace.tables.items()
+    }
+    return list(current.values())
+
+
+def column_phrases(table: Table, column: Column, **more: object) -> list[Phrase]:
+    if flag := yes_and_no(table, column):
+        return [on_column("flag", column, values=flag, **more)]
+    return [on_column({"measure": "number", "time": "date"}.get(column.role, "label"), column, **more)]
+
+
+class Matcher:
+    def __init__(self, workspace: Workspace, question: str) -> None:
+        self._workspace, self._question, self._indexes = workspace, question, indexes_for(workspace)
+        self.words: list[Word] = split_words(question)
+        self._texts = [word.text for word in self.words]
+
+    def said(self, start: int, end: int) -> str:
+        return self._question[self.words[start].start : self.words[end - 1].end]
+
+    def matches(self) -> list[Phrase]:
+        found = [phrase for start in range(len(self.words)) for phrase in self._from(start)]
+        found += self._quotations()
+        return found + self._for_unknown_words(found)
+
+    def _from(self, start: int) -> Iterator[Phrase]:
+        for end in range(start + 1, min(start + MAX_WORDS, len(self.words)) + 1):
+            words = self._texts[start:end]
+            data = self._known(start, end) or [
+                *self._columns(start, end),
+                *self._labels(start, end),
+                *self._rows(start, end),
+            ]
+            data.sort(key=lambda phrase: phrase.cost)
+            key = (
+                tuple(word for word in words if word != "-" or len(words) == 1)
+                if "-" not in (words[0], words[-1]) or len(words) == 1
+                else ()
+            )
+            functions = [Phrase(kind, meaning=meaning) for kind, meaning in FUNCTION_WORDS.get(key, [])]
+            yield from (phrase.but(start=start, end=end) for phrase in (*data[: 2 * MAX_MATCHES], *functions))
+        yield from (phrase.but(start=start) for phrase in self._numbers_and_times(start))
+
+    def _known(self, start: int, end: int) -> list[Phrase]:
+        """The user's own definitions, and the words that they have explained, beat all else."""
+        said, found = [stem(word) for word in self._texts[start:end] if word != "_"], []
+        for definition in self._workspace.definitions:
+            if said == [stem(word) for word in name_words(definition.name)]:
+                kind = {"value": "number", "figure": "figure", "condition": "test"}[definition.kind]
+                found.append(
+                    Phrase(kind, cost=-0.3, formula=quoted(definition.name), tables=frozenset([definition.table]))
+                )
+        for lesson in self._workspace.knowledge.learned if not found else []:
+            table = self._workspace.tables.get(lesson.table)
+            if (
+                table
+                and said == list(map(stem, key_of(lesson.words)))
+                and (not lesson.column or table.find(lesson.column))
+            ):
+                found += [
+                    p.but(notes=(f"“{lesson.words}” means {lesson.meaning}, as you chose.",))
+                    for p in self._taught(table, lesson)
+                ]
+        return found
+
+    @staticmethod
+    def _taught(table: Table, lesson: Learned) -> list[Phrase]:
+        if lesson.formula:
+            return [
+                Phrase("number", formula=lesson.formula, meaning=quoted(lesson.words), tables=frozenset([table.name]))
+            ]
+        if not lesson.column:
+            return [Phrase("rows", table=table.name, meaning=lesson.words, tables=frozenset([table.name]))]
+        column = table.column(lesson.column)
+        return [on_column("value", column, values=(lesson.label,))] if lesson.label else column_phrases(table, column)
+
+    def _guesses(
+        self, cost: float, start: int, end: int, table: Table, meaning: str, **target: str
+    ) -> tuple[Guess, ...]:
+        said = self.said(start, end)
+        return (
+            (Guess(said, Learned(words=said.lower(), table=table.name, meaning=meaning, **target)),)
+            if cost >= GUESS
+            else ()
+        )
+
+    def _columns(self, start: int, end: int) -> list[Phrase]:
+        words, found = self._texts[start:end], []
+        if len(words) > MAX_HEADER_WORDS:
+            return []
+        kinds = kinds_of(*words)
+        for index in self._indexes:
+            matches = sorted(index.headers.columns(words), key=lambda match: match[0])[:MAX_MATCHES]
+            matches = matches or [(0.0, c) for c in index.table.columns if c.label == self.said(start, end)]
+            if not any(cost < GUESS for cost, _ in matches) and len(words) == 1:
+                matches += self._main_amount(index, words[0])
+            twins = [column for cost, column in matches if cost == 0]
+            for cost, column in matches:
+                if (
+                    kinds & PLAIN_KINDS
+                    and cost > 0.05
+                    and (cost >= GUESS or kinds & {"glue", "by", "and", "or", "not", "count"})
+                ):
+                    continue
+                guesses = self._guesses(cost, start, end, index.table, column.label, column=column.name)
+                # Between Amount and amount, the case decides.
+                cost += 0.3 if len(twins) > 1 and column in twins and self.said(start, end) != column.label else 0
+                cost += ALSO_A_FUNCTION_WORD if kinds & PLAIN_KINDS else -0.1 * (len(words) > 1 and cost < 0.06)
+                found += column_phrases(index.table, column, cost=cost, guesses=guesses)
+            if not any(cost < 0.1 for cost, _ in matches):
+                found += terms_in(index.headers, words)
+        return found
+
+    @staticmethod
+    def _main_amount(index: Index, word: str) -> list[tuple[float, Column]]:
+        """ "Revenue" and "spend" name an amount that has no name of its own."""
+        earns, spends = (canonical(word) in CLASSES[name] for name in ("earning", "spending"))
+        plain = (
+            [c for c in main_amounts(index.table) if {"amount", "total"} & set(words_of(c))] if earns or spends else []
+        )
+        is_outgoing = any(
+            index.headers.rows([noun]) in (0, 0.05, 0.2, 0.6) for noun in ("expense", "purchase", "spend")
+        )
+        return [(GUESS if earns and is_outgoing else 0.45, column) for column in plain]
+
+    def _rows(self, start: int, end: int) -> list[Phrase]:
+        words = [word for word in self._texts[start:end] if word != "_"]
+        if not words or len(words) > 4 or kinds_of(*words) & {"glue", "by", "count"}:
+            return []
+        said = self.said(start, end).lower()
+        costs = [(index.table.name, index.headers.rows(words)) for index in self._indexes]
+        return [
+            Phrase("rows", cost=cost, table=name, meaning=said, tables=frozenset([name]))
+            for name, cost in costs
+            if cost is not None
+        ]
+
+    def _labels(self, start: int, end: int) -> list[Phrase]:
+        said = self.said(start, end)
+        if self.words[start].is_mark or (
+            self.words[end - 1].is_mark and self._texts[end - 1] not in (")", "+", "%", "!", ".")
+        ):
+            return []
+        if not (words := list(key_of(said))):
+            return []
+        capitalised = said[0].isupper() and start > 0
+        is_function_word = bool(kinds_of(*words) & PLAIN_KINDS)
+        found = []
+        for index in self._indexes:
+            for match in index.cells.labels(
+                words, capitalised or (start == 0 and said[0].isupper() and not kinds_of(*words))
+            ):
+                if (kinds_of(*words) and match.cost > 0.3) or (
+                    self.words[end - 1].is_mark and not match.label.endswith(said[-1])
+                ):
+                    continue
+                # "No", "A" and "5" are labels only beside their column's name, or when written just so.
+                written_so = said == match.label and capitalised and len(said) > 1
+                weak = (is_function_word and not said.isupper()) or len(said) == 1 or read_number(said.lower())
+                is_answer = yes_and_no(index.table, match.column)
+                found.append(
+                    self._value(match, start, end, "bare_value" if (weak and not written_so) or is_answer else "value")
+                )
+        return found
+
+    def _value(self, match: CellMatch, start: int, end: int, kind: str = "value") -> Phrase:
+        table, column = self._workspace.tables[Field.of(match.column).table], match.column
+        guesses = self._guesses(
+            match.cost, start, end, table, f"{match.label} in {column.label}", column=column.name, label=match.label
+        )
+        # Among a column's few labels, a match is less of a coincidence than among its thousands.
+        return on_column(
+            kind,
+            column,
+            values=(match.label,),
+            cost=match.cost + (0.05 if column.role != "category" else 0),
+            guesses=guesses,
+            start=start,
+            end=end,
+        )
+
+    def _numbers_and_times(self, start: int) -> Iterator[Phrase]:
+        text, following = self._texts[start], "".join(self._texts[start + 1 : start + 2])
+        if number := read_number(text):
+            yield Phrase("numeral", end=start + 1, number=number[0], meaning=number[1])
+            if following in SCALES and len(following) > 2:
+                yield Phrase("numeral", end=start + 2, number=number[0] * 10 ** SCALES[following], meaning=number[1])
+        if place := re.fullmatch(r"p(\d\d)|(\d\d?)(?:st|nd|rd|th)", text):
+            yield Phrase(
+                "function" if place[1] else "nth",
+                end=start + 1,
+                meaning="percentile",
+                number=Decimal(place[1] or place[2]),
+            )
+        for period in periods_at(self._texts[start:]):
+            is_modal = self._texts[start] == "may" and period.length == 1 and self.said(start, start + 1) != "May"
+            yield Phrase(
+                "period",
+                end=start + period.length,
+                values=(period.text,),
+                meaning=period.grain,
+                cost=0.3 if is_modal else 0,
+            )
+        if days := DAYS.get(singular(text)):
+            yield Phrase("weekdays", end=start + 1, values=tuple(days), cost=0.2)
+
+    def _quotations(self) -> list[Phrase]:
+        found = []
+        for match in QUOTED.finditer(self._question):
+            inside = [at for at, word in enumerate(self.words) if match.start() <= word.start < match.end()]
+            text = next(filter(None, match.groups()))
+            start, end = inside[0], inside[-1] + 1
+            found.append(Phrase("quotation", start, end, values=(text,)))
+            for index in self._indexes:
+                exact = (
+                    [m for m in index.cells.labels(list(key_of(text)), True) if m.cost < 0.1] if key_of(text) else []
+                )
+                found += [
+                    self._value(m, start, end).but(cost=-0.1)
+                    for m in exact or index.cells.search(self._workspace, [text])
+                ]
+                found += [
+                    p
+                    for c in index.table.columns
+                    if c.label == text
+                    for p in column_phrases(index.table, c, start=start, end=end, cost=-0.2)
+                ]
+        return found
+
+    def _for_unknown_words(self, found: list[Phrase]) -> list[Phrase]:
+        """What a word that surely matches nothing might be."""
+        sure = {
+            at
+            for phrase in found
+            if not phrase.guesses and phrase.kind != "numeral"
+            for at in range(phrase.start, phrase.end)
+        }
+        unknown = [at for at in range(len(self.words)) if at not in sure and not self.words[at].is_mark]
+        spans = {
+            self.said(start, end).lower(): (start, end)
+            for at in unknown
+            for start in range(max(0, at - 3), at + 1)
+            for end in range(at + 1, min(start + 6, len(self.words)) + 1)
+        }
+        more = [
+            self._value(match, *spans[match.label.lower()])
+            for index in self._indexes
+            for match in index.cells.search(self._workspace, list(spans))
+            if match.label.lower() in spans
+        ]
+        for at in unknown:
+            text, said = self._texts[at], self.said(at, at + 1)
+            more.append(Phrase("unknown", at, at + 1, values=(said,)))
+            for index in self._indexes if text.isalpha() else []:
+                more += [self._value(match, at, at + 1) for match in index.cells.like(text)]
+                if singular(text) != text and (len(self._indexes) == 1 or canonical(text) not in KNOWN_WORDS):
+                    name = index.table.name
+                    guesses = self._guesses(GUESS, at, at + 1, index.table, f"the rows of {name}")
+                    more.append(
+                        Phrase(
+                            "rows",
+                            at,
+                            at + 1,
+                            GUESS + 0.3,
+                            table=name,
+                            meaning=text,
+                            tables=frozenset([name]),
+                            guesses=guesses,
+                        )
+                    )
+        return more
+
+
+def columns_about(workspace: Workspace, notion: str) -> list[Column]:
+    """The number columns that a word such as "oldest" or "cheapest" is about."""
+    words = {
+        "price": "price|cost|fare",
+        "sold": "quantity|units sold|revenue",
+        "salary": "salary|pay|income",
+        "rating": "rating|score",
+    }
+    if notion == "sold":
+        return [
+            c
+            for index in indexes_for(workspace)
+            for name in ("quantity", "revenue")
+            for c in sure_columns(index.headers, name)
+        ]
+    return [
+        column for index in indexes_for(workspace) for column in sure_columns(index.headers, words.get(notion, notion))
+    ]
+
+
+def labelled(phrase: Phrase) -> str:
+    """The condition that a value, or several of one column, stands for."""
+    return writing.condition(phrase.formula, "=", phrase.values)

@@ -1,0 +1,62 @@
+"""What surely stands in a text that need not be a whole question, such as a plan's goal or a definition."""
+
+from dataclasses import dataclass, field
+
+from tabletrace.workspace import Column, Workspace
+
+from .building import Builder
+from .candidates import Search
+from .choices import Chooser
+from .frame import CONDITIONS, SILENT, USEFUL, Frame, Misfit
+from .phrase import Phrase
+
+
+@dataclass
+class Mentions:
+    table: str
+    where: str = ""
+    columns: list[Column] = field(default_factory=list)
+    """Those named outside any condition."""
+    formulas: list[str] = field(default_factory=list)
+    """Definitions and business terms."""
+    tables: list[str] = field(default_factory=list)
+    kinds: set[str] = field(default_factory=set)
+    grain: str = ""
+    unplaced: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def _inside(phrase: Phrase) -> list[Phrase]:
+    return [phrase, *(deeper for part in phrase.parts for deeper in _inside(part))]
+
+
+def mentions_in(workspace: Workspace, text: str, conditions: bool = True) -> Mentions:
+    search = Search(workspace, text)
+    largest = max(workspace.tables.values(), key=lambda table: table.rows).name
+    covers = search.parser.covers(
+        (USEFUL if conditions else USEFUL - set(CONDITIONS)) | {"why"}, SILENT, 0, len(search.words)
+    )
+    # A guess is no better than a word passed over.
+    covers.sort(key=lambda cover: cover[0] + 3 * sum(not g.skipped for phrase in cover[1] for g in phrase.guesses))
+    for _, cover in covers:
+        frame = Frame.of(cover, search.words)
+        try:
+            builder = Builder(search.context, frame, Chooser([]), "" if any(p.tables for p in cover) else largest)
+            frame.take("group_test")
+            where = builder.rows().where
+        except Misfit:
+            continue
+        rest = [part for phrase in frame.peek(*USEFUL) for part in _inside(phrase)]
+        columns = [column for part in rest if (column := search.context.column(part))]
+        return Mentions(
+            builder.table,
+            where,
+            list({column.origin: column for column in columns}.values()),
+            [part.formula for part in rest if part.kind in ("number", "figure") and not (part.field or part.parts)],
+            [part.table for part in rest if part.kind == "rows"],
+            {phrase.kind for phrase in cover},
+            next((part.meaning for part in rest if part.kind in ("grain", "every", "growth")), ""),
+            [guess.words for phrase in cover for guess in phrase.guesses if guess.words],
+            builder.notes + builder.dates.notes,
+        )
+    return Mentions(largest, unplaced=[text] if text.strip() else [])

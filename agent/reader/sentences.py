@@ -1,0 +1,64 @@
+"""A reading as a short sentence, to offer it."""
+
+from tabletrace.query import Query, preview
+from tabletrace.workspace import QueryError, Workspace, listed, spoken
+
+from ..reading import Reading
+
+TESTS = {"t_test": "t-test", "chi_square": "chi-square test", "anova": "ANOVA", "normality": "normality test"}
+
+
+def sentence_for(workspace: Workspace, reading: Reading) -> str:
+    sentence = (
+        _of_tool(workspace, reading)
+        if reading.tool and reading.query.only_filters
+        else _of_query(workspace, reading.query, reading.noun)
+    )
+    return spoken(sentence[0].upper() + sentence[1:])
+
+
+def _of_query(workspace: Workspace, query: Query, noun: str = "") -> str:
+    compiled = preview(workspace, query)
+    shape, words = compiled.shape, compiled.words
+    keys = [words.of(key) for key in shape.keys if key not in shape.within]
+    shown = [part.alias or words.of(part.formula) for part in shape.show]
+    shown = [text.replace("number of rows", f"number of {noun}") if noun else text for text in shown]
+    rows = noun or spoken(compiled.scope.base.name) if len(workspace.tables) > 1 or noun else "rows"
+    tail = [words.setting(compiled.asked), *(f"whose {words.condition(test)}" for test in shape.having)]
+    tail += [f"for each {listed([words.of(key) for key in shape.within])}"] if shape.within else []
+    if isinstance(query.table, Query):
+        return f"{listed(shown)}, over {_of_query(workspace, query.table)}"
+    if shape.limit and shape.order:
+        end = f"{'highest' if shape.order[0].descending else 'lowest'} {words.of(shape.order[0].formula)}"
+        subject = listed(keys) if shape.is_grouped else f"single {rows}" if shape.limit > 1 else "single row"
+        head = f"the {f'{shape.limit} ' if shape.limit > 1 else ''}{subject} with the {end}"
+    elif shape.is_grouped:
+        head = (
+            f"{listed(shown[:3])} by {listed(keys)}" if keys and shown else listed(shown[:3]) or f"each {listed(keys)}"
+        )
+    else:
+        head = f"list the {rows}" if query.show == ("*",) else f"list {listed(shown[:4])}"
+    return " ".join(filter(None, [head, *tail]))
+
+
+def _of_tool(workspace: Workspace, reading: Reading) -> str:
+    arguments, compiled = reading.arguments, preview(workspace, reading.query)
+
+    def name(formula: str) -> str:
+        try:
+            return preview(workspace, reading.query.but(show=formula, where="")).columns[-1].label
+        except QueryError:
+            return formula
+
+    setting = compiled.words.setting(compiled.asked)
+    if reading.tool == "lookup":
+        return f"what is in {reading.query.table}"
+    if reading.tool == "statistics":
+        what = TESTS.get(arguments["analysis"], "".join(arguments.get("statistics") or []) or arguments["analysis"])
+        by = f" by {name(arguments['group_by'])}" if arguments.get("group_by") else ""
+        return f"{what} of {listed([name(column) for column in arguments['columns']]) or 'all columns'}{by} {setting}".strip()
+    first, *others = [name(arguments[channel]) for channel in ("y", "x", "color", "facet") if arguments.get(channel)]
+    if not arguments.get("y") and arguments["kind"] != "histogram":
+        first, others = "number of rows", [first, *others]
+    kind = arguments["kind"] if arguments["kind"] in ("histogram", "heatmap") else f"{arguments['kind']} chart"
+    return f"{kind} of {first}{f' by {listed(others)}' if others else ''} {setting}".strip()

@@ -1,0 +1,281 @@
+"""The figures and the groups of a question that sums rows up."""
+
+
+from tabletrace.query import Period, is_relative, writing
+from tabletrace.workspace import singular
+
+from ..reading import Lead
+from .building import Builder
+from .frame import Misfit
+from .lexicon import kinds_of
+from .phrase import Phrase
+
+
+class Summary:
+    """Figures, overall or by group."""
+
+    def __init__(self, builder: Builder) -> None:
+        self.b, self._frame, self._context, self._chooser = builder, builder.frame, builder.context, builder.chooser
+        self.lead: Lead = ""
+        self.noun = ""
+        self.keys: list[str] = []
+        self.time_key = ""
+        self.outer = ""
+        """A function over the figures of `inner_keys`, as in "the average number of orders per customer"."""
+        self.inner_keys: list[str] = []
+        self.left: list[Phrase] = []
+        """Conditions that are not on the rows, since a figure or a group has taken them."""
+
+    def take_keys(self, nouns: list[Phrase]) -> None:
+        for noun in nouns:
+            keys = self.b.key(noun)
+            self.keys += [key for key in keys if key not in self.keys]
+            if noun.kind in ("grain", "date") or (noun.kind == "key" and noun.meaning):
+                self.time_key = keys[0]
+
+    def _grain(self) -> str:
+        """For "over time": as fine as the periods that are asked about can show."""
+        spans = [
+            Period.parse(p.values[0]).days
+            for w in self._frame.peek("when")
+            if w.meaning == "="
+            for p in w.parts
+            if p.values[0][:4].isdigit()
+        ]
+        return self.b.dates.fitting_grain(min(spans, default=None))
+
+    def take_groups(self) -> None:
+        frame = self._frame
+        self.take_keys([noun for group in frame.take("group") for noun in group.parts])
+        grains = [word.meaning for word in frame.take("every")]
+        if frame.take("trend") and not self.time_key:
+            self.lead, grains = "course", grains or [self._grain()]
+        self.take_keys(
+            [Phrase("grain", meaning=grain) for grain in grains[:1] if not (self.time_key and grain in self.time_key)]
+        )
+        frame.take("breakdown")
+
+    def take_figures(self) -> list[tuple[str, str]]:
+        """Each as a formula, and as it is shown."""
+        frame, b = self._frame, self.b
+        functions, asked = frame.take("function"), frame.take("figure", "number")
+        functions = [function for function in functions if not any(p.values == (function.meaning,) for p in asked)]
+        counts, much = frame.take("count"), frame.take("much")
+        flags = [] if asked or counts else frame.take("flag")
+        if (
+            not asked
+            and not flags
+            and (much or any(f.meaning != "sum" or not (counts or frame.peek("rows", "record")) for f in functions))
+            and not counts
+        ):
+            asked = [b.default_amount()]
+        found = []
+        for phrase in (*asked, *flags):
+            own = [f.meaning for f in functions] if phrase.kind != "figure" else []
+            found += [(b.figure(phrase, function), b.shown(phrase, function)) for function in own or [""]]
+            if (
+                phrase.kind == "figure"
+                and phrase.values == ("count",)
+                and phrase.parts
+                and phrase.parts[0].kind in ("rows", "label")
+            ):
+                self.noun = (
+                    self._context.said(phrase.parts[0].but(start=phrase.parts[0].end - 1))
+                    if phrase.parts[0].kind == "label"
+                    else phrase.parts[0].meaning
+                )
+        if (
+            any(f.meaning != "sum" for f in functions)
+            and all(phrase.kind == "figure" for phrase in asked)
+            and not flags
+        ):
+            if len(functions) > 1 or (not self.keys and not frame.peek("per_each")) or not asked:
+                raise Misfit
+            self.outer = functions[0].meaning
+        if counts or (functions and not found):
+            rows = frame.peek("rows")[:1]
+            if (
+                (not rows
+                and (frame.peek("label") and not self.keys and not frame.says("by")))
+                or (asked and all(p.kind == "number" for p in asked))
+            ):
+                raise Misfit
+            self._chooser.cost += 0.15
+            self.noun = rows[0].meaning if rows else ""
+            found.append((f"count({rows[0].table if rows else b.table}.*)",) * 2)
+        self.noun = (
+            self.noun if singular(self.noun) != self.noun or self.noun in ("people", "staff", "children") else ""
+        )
+        return list(dict.fromkeys(found))
+
+    def compared(self) -> None:
+        """ "East vs West" and "2023 and 2024" give a figure for each."""
+        frame = self._frame
+        wanted = frame.take("compare", "difference")
+        self.lead = "difference" if any(word.kind == "difference" for word in wanted) else self.lead
+        together = frame.take("together")
+        sides = [
+            test
+            for test in frame.peek("test", "when")
+            if test.meaning == "versus" or (test.meaning == "and" and not together and (wanted or not self.keys))
+        ]
+        for side in sides:
+            if side.kind == "test":
+                self.keys += [] if str(side.field) in self.keys else [str(side.field)]
+            elif not self.time_key:
+                self.b.dates.chosen = self._context.column(side) or self.b.dates.chosen
+                self.take_keys([Phrase("grain", meaning=self._grain_of(side))])
+        if wanted and not self.keys:
+            self._two_values(frame.peek("test"))
+
+    def _two_values(self, tests: list[Phrase]) -> None:
+        """ "How much more did West make than South"."""
+        for first in tests:
+            for second in [
+                t for t in tests if t is not first and t.field == first.field and t.meaning == first.meaning == "="
+            ]:
+                self._frame.use(first, second)
+                self._frame.phrases = [
+                    *self._frame.phrases,
+                    first.but(
+                        formula=writing.condition(str(first.field), "=", first.values + second.values), meaning="or"
+                    ),
+                ]
+                self.keys.append(str(first.field))
+                return
+
+    @staticmethod
+    def _grain_of(when: Phrase) -> str:
+        grains = {period.meaning for period in when.parts}
+        if len(grains) > 1 or not grains <= {"day", "week", "month", "quarter", "year"}:
+            raise Misfit
+        return grains.pop()
+
+    def shares(self, figures: list[tuple[str, str]]) -> list[tuple[str, str]]:
+        frame, b = self._frame, self.b
+        if not (words := frame.take("share")):
+            return figures
+        base = figures[0][0] if figures else ""
+        labels = [] if figures else [label for label in frame.peek("label") if label.start > words[0].start][:1]
+        base = base or (
+            b.figure(frame.use(labels[0])[0])
+            if labels and frame.peek("test", "when", "bound")
+            else f"count({(frame.peek('rows') or [Phrase('', table=b.table)])[0].table}.*)"
+        )
+        if base.startswith(("rate(", "100 *", "(100")):
+            return figures
+        self.left = self._part(words[0])
+        if not self.left:
+            if not self.keys and not frame.peek("label"):
+                raise Misfit
+            return [(f"share({base})",) * 2, (base, base), *figures[1:]]
+        test = " AND ".join(b.conditions.formula(test) for test in frame.use(*self.left))
+        part = f"{base} FILTER (WHERE {test})"
+        return [(f"share({base}, {test})",) * 2, (part, part), (base, base)]
+
+    def _part(self, share: Phrase) -> list[Phrase]:
+        """Which conditions mark the part, where the others mark the whole."""
+        frame = self._frame
+        tests = [test for test in frame.peek("test", "when", "weekdays", "bound") if test.meaning not in ("versus",)]
+        after = [test for test in tests if test.start > share.start and test.table != "attached"]
+        nouns = [
+            phrase
+            for phrase in frame.phrases
+            if phrase.kind in ("rows", "record", "number", "figure", "label") and phrase.start > share.start
+        ]
+        verbs = [at for at, word in enumerate(frame.words) if nouns and at >= nouns[0].end and _is_verb(word)]
+        if said := [test for test in after if verbs and test.start >= verbs[0]]:
+            return said if not self.keys or any(t.kind != "when" for t in said) else []
+        rest = after or [test for test in tests if test.kind != "when"]
+        undated = [test for test in rest if test.kind != "when"]
+        if self.keys and not (
+            undated
+            and self._chooser.pick(
+                [not nouns or nouns[0].kind in ("rows", "record"), nouns and nouns[0].kind not in ("rows", "record")],
+                step=0.1,
+            )
+        ):
+            return []
+        rest = undated or rest
+        return self._chooser.pick([rest[-1:], rest, rest[:1]]) if len(rest) > 1 else rest
+
+    def along_time(self, figures: list[tuple[str, str]]) -> list[tuple[str, str]]:
+        frame, b = self._frame, self.b
+        if not (words := frame.take("running", "moving", "growth")):
+            return figures
+        if len(words) > 1 and {word.kind for word in words} != {"growth"}:
+            raise Misfit
+        word = max(words, key=lambda word: bool(word.meaning))
+        figures = figures or [(b.figure(amount := b.default_amount()), b.shown(amount))]
+        first = figures[0][0]
+        if word.kind == "growth":
+            return self._growth(word, figures)
+        if word.kind == "moving" and not word.number:
+            raise Misfit("Say how many periods the moving average is over, as in “3 month moving average”.")
+        if not self.time_key and (word.kind == "moving" or not self.keys or frame.peek("when")):
+            self.take_keys([Phrase("grain", meaning=word.meaning or self._grain())])
+        if word.kind == "moving" and word.meaning not in self.time_key:
+            raise Misfit
+        for when in [when for when in frame.peek("when") if when.meaning == "as of"]:
+            frame.phrases = [when.but(meaning="=") if phrase is when else phrase for phrase in frame.phrases]
+        dated = [
+            b.dates.test(when) for when in frame.peek("when") if when.meaning in ("=", "between") and not when.number
+        ]
+        # "Cumulative revenue in 2024" starts with 2024.
+        own = f"{first} FILTER (WHERE {' AND '.join(dated)})" if dated else first
+        along = f"moving({first}, {word.number})" if word.kind == "moving" else f"running({own})"
+        self.lead = "course" if self.time_key else self.lead
+        return [(along, along), *figures]
+
+    def _growth(self, word: Phrase, figures: list[tuple[str, str]]) -> list[tuple[str, str]]:
+        frame, b, first = self._frame, self.b, figures[0][0]
+        whens, unit = frame.peek("when"), f", {writing.text(word.meaning)}" if word.meaning else ""
+        periods = [period for when in whens for period in when.parts]
+        if (
+            len(periods) == 2
+            and periods[0].meaning == periods[1].meaning != ""
+            and (not self.time_key or whens[0].meaning in ("versus", "and"))
+        ):
+            both = Phrase("when", meaning="or", parts=tuple(periods), field=whens[0].field, formula=whens[0].formula)
+            frame.use(*whens)
+            others = [key for key in self.keys if key != self.time_key]
+            frame.phrases = [*frame.phrases, both]
+            if not others and not frame.peek("label", "ranking"):
+                self.take_keys([Phrase("grain", meaning=self._grain_of(both))])
+                self.lead = "growth"
+                return figures
+            self.keys, self.time_key = others, ""
+            texts = [b.dates.text_of(period, b.dates.column()) for period in periods]
+            tests = b.dates.tests(both)[:: 1 if any(map(is_relative, texts)) or texts[0] <= texts[1] else -1]
+            before, after = (f"{first} FILTER (WHERE {test})" for test in tests)
+            change, growth = f"({after}) - ({before})", f"100 * (({after}) - ({before})) / abs({before})"
+            moves = [(growth, f'{growth} AS "growth"'), (change, f'{change} AS "change"')]
+            return [
+                *(moves if frame.says("%", "percent", "percentage", "growth") else moves[::-1]),
+                (before, before),
+                (after, after),
+            ]
+        if not whens and not self.time_key:
+            self.take_keys([Phrase("grain", meaning=word.meaning or self._grain())])
+        if not self.time_key and frame.says("yoy") is False and len(periods) != 1:
+            raise Misfit
+        moves = [(f"{name}({first}{unit})",) * 2 for name in ("growth", "change")]
+        return [*moves, *figures] if frame.peek("ranking") or not self.time_key else [*figures, *moves]
+
+
+def _is_verb(word: str) -> bool:
+    return word in (
+        "is",
+        "are",
+        "was",
+        "were",
+        "has",
+        "have",
+        "had",
+        "do",
+        "does",
+        "did",
+        "that",
+        "which",
+        "who",
+    ) or "verb" in kinds_of(word)
