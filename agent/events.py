@@ -102,6 +102,25 @@ class Figure(BaseModel):
     working: str = ""
     """The arithmetic, where it is not simply one cell."""
     fault: str = ""
+    doubt: str = ""
+    """What is wrong with the query behind it, though the figure is traced."""
+
+
+class Markup(BaseModel):
+    """A stretch of a model's answer that its Markdown made bold, a list, a table or the like."""
+
+    tag: str
+    """As in HTML."""
+    start: int
+    end: int
+    inside: list["Markup"] = []
+    align: str = ""
+    number: int = 1
+    """What a numbered list starts at."""
+
+    def shifted(self, by: int) -> "Markup":
+        inside = [part.shifted(by) for part in self.inside]
+        return self.model_copy(update={"start": self.start + by, "end": self.end + by, "inside": inside})
 
 
 class Section(BaseModel):
@@ -123,6 +142,7 @@ class Answer(BaseModel):
     notes: list[str] = []
     reading: str = ""
     figures: list[Figure] = []
+    markup: list[Markup] = []
     options: list[str] = []
     """Questions to offer next: the readings to choose from, or the nearest that can be answered."""
     offers: list[Offer] = []

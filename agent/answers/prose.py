@@ -54,8 +54,12 @@ def sectioned(parts: Sequence[tuple[str, Sequence[Answer]]]) -> Answer:
         body = Prose.joined([Prose(whole.text, whole.figures), Prose.joined(pieces, "\n" if heading else " ")], "")
         results = list(dict.fromkeys(name for answer in answers for name in answer.results))
         whole.sections.append(Section(heading=heading, start=len(whole.text), end=len(body.text), results=results))
+        place = len(whole.text)
         whole.text, whole.figures = body.text, body.figures or []
         for answer in answers:
+            place = whole.text.index(answer.text, place)
+            whole.markup += [part.shifted(place) for part in answer.markup]
+            place += len(answer.text)
             whole.warnings = list(dict.fromkeys(whole.warnings + answer.warnings))
             whole.notes = list(dict.fromkeys(whole.notes + answer.notes))
             whole.results = list(dict.fromkeys([*answer.results, *whole.results]))
