@@ -3,7 +3,6 @@
 from functools import lru_cache
 
 import sqlglot
-from pydantic import Field
 from sqlglot import exp
 
 from tabletrace.query import Query, compile_query, query_from_sql, writing
@@ -21,11 +20,12 @@ from tabletrace.workspace import (
 
 from ..base import Arguments, Outcome, Tool, summarise
 from .lineage import output_columns, resolve, scope_of
+from .pivot import without_pivots
 from .sql_audit import filters_in, join_faults, rows_used
 
 
 class SqlArguments(Arguments):
-    query: str = Field(description="One DuckDB SELECT over the tables and earlier results.")
+    query: str
 
 
 @lru_cache(maxsize=256)
@@ -74,7 +74,8 @@ def _check_values(workspace: Workspace, tree: exp.Expr) -> None:
 
 
 def _sql(workspace: Workspace, arguments: SqlArguments) -> Outcome:
-    sql = arguments.query.strip().rstrip(";").rstrip()
+    written = arguments.query.strip().rstrip(";").rstrip()
+    sql = without_pivots(workspace, written)
     inputs = workspace.database.check(sql, workspace.names)
     tree = parse_sql(sql)
     if tree:
@@ -82,7 +83,9 @@ def _sql(workspace: Workspace, arguments: SqlArguments) -> Outcome:
         _check_values(workspace, tree)
         sql = render(tree) if _with_exact_quantiles(workspace, tree) else sql
     data = workspace.read(sql, STORED_ROWS + 1)
-    described = output_columns(workspace, tree) if tree else []
+    # What is left of PIVOT and UNPIVOT reshapes a table, whose own columns then say nothing of the result's.
+    is_reshaped = bool(tree and tree.find(exp.Pivot))
+    described = output_columns(workspace, tree) if tree and not is_reshaped else []
     columns: list[Column] = []
     for at, name in enumerate(data.column_names):
         by_name = next((column for column in described if column.name == name.lower()), Column(name="", label=name))
@@ -99,7 +102,8 @@ def _sql(workspace: Workspace, arguments: SqlArguments) -> Outcome:
         facts.scope, facts.rows_used = filters_in(tree), rows_used(workspace, tree) if inputs else None
         facts.warnings, facts.notes = join_faults(workspace, tree)
         _note_ranking(workspace, tree, columns, facts)
-        if not facts.warnings and (query := query_from_sql(workspace, tree)):
+        # A pivot's columns come from today's values, which a stored query would freeze.
+        if sql == written and not (is_reshaped or facts.warnings) and (query := query_from_sql(workspace, tree)):
             compiled = compile_query(workspace, query)
             facts.query, facts.breaches = query.model_dump(mode="json", exclude_defaults=True), compiled.scope.breaches
             facts.scope = [compiled.words.condition(test) for test in (*compiled.asked, *compiled.shape.having)]
@@ -126,7 +130,7 @@ def _note_ranking(workspace: Workspace, tree: exp.Expr, columns: list[Column], f
 
 SQL = Tool(
     "sql",
-    "Run one read-only DuckDB SELECT, for what the other tools cannot do, such as formulas and subqueries.",
+    "One DuckDB SELECT or PIVOT over tables and results.",
     SqlArguments,
     _sql,
 )

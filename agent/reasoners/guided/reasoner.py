@@ -79,8 +79,10 @@ class GuidedReasoner(StepwiseReasoner):
 
     def _execute(self, tree: exp.Expr) -> Steps[Finish]:
         workspace = self.run.workspace
-        workspace.database.check(render(tree), workspace.names)
-        if query := query_from_sql(workspace, tree):
+        # The SQL tool rewrites a pivot before it guards it.
+        if not (is_pivot := tree.find(exp.Pivot)):
+            workspace.database.check(render(tree), workspace.names)
+        if not is_pivot and (query := query_from_sql(workspace, tree)):
             kind = (
                 CHART_KINDS.search(self.run.question) if re.search("(?i)chart|plot|graph", self.run.question) else None
             )

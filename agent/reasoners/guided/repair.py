@@ -13,7 +13,8 @@ MIN_LIKENESS = 80
 
 def sql_in(reply: str) -> str:
     fenced = re.search(r"(?is)```(?:sql)?(.*?)(?:```|$)", reply)
-    found = re.search(r"(?is)\b(?:select|with\s+\w+\s+as)\b(?:'[^']*'|[^;])*", fenced[1] if fenced else reply)
+    start = r"\b(?:select|with\s+\w+\s+as|pivot\s+(?:\w+\s+on|\(\s*select))\b"
+    found = re.search(rf"(?is){start}(?:'[^']*'|[^;])*", fenced[1] if fenced else reply)
     return found[0].strip().replace("`", '"') if found else ""
 
 
