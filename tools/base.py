@@ -10,7 +10,7 @@ from tabletrace.workspace import QueryError, Result, Workspace, counted
 
 from .charts.spec import Chart
 
-Source = Annotated[str, Field(description="Name of a table, or of an earlier result such as r1.")]
+Source = Annotated[str, Field(description="Table or result")]
 
 
 def _as_texts(value: Any) -> Any:

@@ -9,7 +9,7 @@ from sqlglot import exp
 from tabletrace.query import Compiled, Query, compile_query, on_source, run_query
 from tabletrace.workspace import Column, Facts, QueryError, Result, Workspace, counted, listed, named, ordered, term
 
-from ..base import Arguments, Outcome, Source, Texts, Tool
+from ..base import Arguments, Outcome, Texts, Tool
 from .inputs import Sample
 from .numbers import columns_for
 
@@ -33,18 +33,14 @@ MAX_COLUMNS = 12
 
 
 class StatisticsArguments(Arguments):
-    source: Source = ""
+    source: str = ""
     analysis: Analysis = "summary"
     columns: Texts = Field(
-        [],
-        description="summary, correlation, normality: number columns. t_test, anova: one, with group_by. "
-        "chi_square: two category columns. regression: the outcome, then the predictors.",
+        [], description="t_test, anova: one, with group_by. chi_square: two. regression: outcome first"
     )
-    group_by: str = Field("", description="The column whose groups are summarised or compared.")
-    statistics: list[Annotated[Statistic, BeforeValidator(lambda name: ALIASES.get(name, name))]] = Field(
-        [], description="For summary: which to give; none gives all."
-    )
-    method: Literal["pearson", "spearman"] = Field("pearson", description="For correlation.")
+    group_by: str = ""
+    statistics: list[Annotated[Statistic, BeforeValidator(lambda name: ALIASES.get(name, name))]] = []
+    method: Literal["pearson", "spearman"] = "pearson"
 
 
 def _summary(workspace: Workspace, arguments: StatisticsArguments, formulas: list[str]) -> Outcome:
@@ -137,8 +133,7 @@ def _statistics(workspace: Workspace, arguments: StatisticsArguments) -> Outcome
 
 STATISTICS_TOOL = Tool(
     "statistics",
-    "Summarise number columns (count, sum, mean, median, min, max, standard deviation, quartiles, skew, outliers), "
-    "or run a correlation, t-test, chi-square test, ANOVA, normality test or linear regression.",
+    "Summarise columns, or run a test.",
     StatisticsArguments,
     _statistics,
 )

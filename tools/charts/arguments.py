@@ -7,7 +7,7 @@ from sqlglot import exp
 
 from tabletrace.workspace import Column, QueryError, Relation, Result, Workspace, build, counted, select
 
-from ..base import Arguments, Outcome, Source
+from ..base import Arguments, Outcome
 from .spec import MAX_POINTS, Chart, ChartKind
 
 MAX_BARS = 60
@@ -17,18 +17,16 @@ DAYS_FOR_GRAIN: dict[Grain, int] = {"day": 92, "week": 200, "month": 3700, "quar
 
 
 class ChartArguments(Arguments):
-    source: Source = ""
+    source: str = ""
     kind: ChartKind
-    x: str = Field("", description="Categories, dates or numbers along the bottom; the slices of a pie.")
-    y: str = Field("", description="The number to draw; leave out to count rows. For a heatmap, the second category.")
-    function: Literal["auto", "sum", "mean", "median", "min", "max", "count", "count_distinct"] = Field(
-        "auto", description="How y is combined when several rows share an x."
-    )
-    color: str = Field("", description="Column that splits the series. For a heatmap, the number to draw.")
-    facet: str = Field("", description="Draw one panel for each value of this column.")
-    grain: Grain = Field("none", description="Period for a date on x; none picks one.")
+    x: str = ""
+    y: str = Field("", description="None counts rows")
+    function: Literal["auto", "sum", "mean", "median", "min", "max", "count", "count_distinct"] = "auto"
+    color: str = Field("", description="Series column; a heatmap's number")
+    facet: str = ""
+    grain: Grain = "none"
     sort: Literal["auto", "descending", "ascending", "label"] = "auto"
-    bins: int = Field(0, ge=0, le=200, description="Histogram bins; 0 picks round ones.")
+    bins: int = Field(0, ge=0, le=200)
     bin_width: float = Field(0, ge=0)
     stacked: bool = False
     log_y: bool = False

@@ -17,8 +17,7 @@ def _chart(workspace: Workspace, arguments: ChartArguments) -> Outcome:
 
 CHART = Tool(
     "chart",
-    "Draw a bar, line, area, scatter, histogram, box, pie or heatmap chart of a table or an earlier result. "
-    "It aggregates and bins by itself, so raw rows are a fine source.",
+    "Draw a chart. It aggregates raw rows itself.",
     ChartArguments,
     _chart,
 )

@@ -5,16 +5,16 @@ from pydantic import Field
 from tabletrace.query import Condition, Formulas, Query, run_query
 from tabletrace.workspace import Workspace
 
-from ..base import Arguments, Outcome, Source, Tool, summarise
+from ..base import Arguments, Outcome, Tool, summarise
 
 
 class AggregateArguments(Arguments):
-    source: Source = ""
-    show: Formulas = Field((), description="Figures, such as: sum(qty * price) as revenue")
-    by: Formulas = Field((), description="What to group by; none gives one overall row.")
+    source: str = ""
+    show: Formulas = Field((), description="Like: sum(qty * price) as revenue")
+    by: Formulas = ()
     where: Condition = ""
-    having: Condition = Field("", description="A condition on the groups.")
-    order: Formulas = Field((), description="Such as: revenue desc")
+    having: Condition = ""
+    order: Formulas = Field((), description="Like: revenue desc")
 
 
 def _aggregate(workspace: Workspace, arguments: AggregateArguments) -> Outcome:

@@ -12,8 +12,8 @@ MAX_TOTALS = 3
 
 class FilterArguments(Arguments):
     source: Source = ""
-    where: Condition = Field("", description="Such as: region = 'North' and during(date, '2024-Q3')")
-    show: Formulas = Field((), description="Columns or row formulas; none keeps all columns.")
+    where: Condition = Field("", description="Like: region = 'North'")
+    show: Formulas = ()
 
 
 def _totals(workspace: Workspace, rows: Query, result: Result) -> str:
@@ -44,7 +44,7 @@ def _filter(workspace: Workspace, arguments: FilterArguments) -> Outcome:
 
 FILTER = Tool(
     "filter",
-    "Keep the rows that meet a condition. Reports their number and totals.",
+    "Keep rows; gives their count and totals.",
     FilterArguments,
     _filter,
 )

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from pydantic import Field
 from sqlglot import exp
 
 from tabletrace.workspace import (
@@ -26,19 +25,15 @@ from tabletrace.workspace import (
     term,
 )
 
-from ..base import Arguments, Outcome, Source, Tool
+from ..base import Arguments, Outcome, Tool
 
 
 class JoinArguments(Arguments):
-    left: Source
-    right: Source
-    left_on: str = Field("", description="Key column of left. Leave both keys out to use the known relationship.")
+    left: str
+    right: str
+    left_on: str = ""
     right_on: str = ""
-    keep: Literal["all", "matched", "with_match", "without_match"] = Field(
-        "all",
-        description="all: every left row, with right's columns. matched: only those that match. "
-        "with_match and without_match: left's own rows, once each, that have or lack a match.",
-    )
+    keep: Literal["all", "matched", "with_match", "without_match"] = "all"
 
 
 @dataclass(frozen=True)
@@ -185,8 +180,7 @@ def _join(workspace: Workspace, arguments: JoinArguments) -> Outcome:
 
 JOIN = Tool(
     "join",
-    "Combine two tables or results on a key, or keep the rows of one that have or lack a match in the other. "
-    "Reports duplicate keys and unmatched rows.",
+    "Join results, or keep left's rows by match. Known keys are optional.",
     JoinArguments,
     _join,
 )

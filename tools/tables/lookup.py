@@ -1,7 +1,6 @@
 """The look-up tool: which columns and values exist."""
 
 import pyarrow as pa
-from pydantic import Field
 from sqlglot import exp
 
 from tabletrace.workspace import (
@@ -22,15 +21,15 @@ from tabletrace.workspace import (
 )
 
 from ..analyses.numbers import row_count
-from ..base import Arguments, Outcome, Source, Tool
+from ..base import Arguments, Outcome, Tool
 
 MAX_VALUES = 50
 
 
 class LookupArguments(Arguments):
-    source: Source = ""
-    column: str = Field("", description="List this column's commonest values; leave out to list the columns.")
-    search: str = Field("", description="Only values, or columns, resembling this text.")
+    source: str = ""
+    column: str = ""
+    search: str = ""
 
 
 def contents(column: Column, profile: Profile | None, examples: int = 5) -> str:
@@ -86,8 +85,7 @@ def _lookup(workspace: Workspace, arguments: LookupArguments) -> Outcome:
 
 LOOKUP = Tool(
     "lookup",
-    "List a table's columns with their types and ranges, or a column's real values with their counts. "
-    "Use it when unsure of a name or a spelling.",
+    "List a table's columns, or one column's values.",
     LookupArguments,
     _lookup,
 )

@@ -5,20 +5,18 @@ from pydantic import Field
 from tabletrace.query import Condition, Formulas, Query, compile_query, on_source, run_query
 from tabletrace.workspace import QueryError, Workspace
 
-from ..base import Arguments, Outcome, Source, Tool, summarise
+from ..base import Arguments, Outcome, Tool, summarise
 
 
 class TopArguments(Arguments):
-    source: Source = ""
+    source: str = ""
     show: Formulas = ()
-    by: Formulas = Field((), description="Rank these groups; none ranks single rows.")
+    by: Formulas = Field((), description="Groups; none ranks rows")
     where: Condition = ""
     having: Condition = ""
-    order: Formulas = Field(
-        (), description="Such as: revenue desc. For groups, none is the first figure, highest first."
-    )
-    n: int = Field(5, ge=0, description="0 keeps all.")
-    within: Formulas = Field((), description="Give the top n for each value of these.")
+    order: Formulas = ()
+    n: int = Field(5, ge=0)
+    within: Formulas = Field((), description="Top n for each of these")
 
 
 def _top(workspace: Workspace, arguments: TopArguments) -> Outcome:
@@ -36,4 +34,4 @@ def _top(workspace: Workspace, arguments: TopArguments) -> Outcome:
     return summarise(run_query(workspace, query, arguments.source))
 
 
-TOP = Tool("top", "Find the best or worst n rows or groups. Ties at the cut are kept.", TopArguments, _top)
+TOP = Tool("top", "The first n by order, or by the highest figure.", TopArguments, _top)
