@@ -28,8 +28,10 @@ from .events import (
 from .graphs.planning.progress import completed_part, events_by_step, plan_in
 from .graphs.rerun import Rerun, moved_periods
 from .graphs.team import SPECIALISTS
-from .models.model import Model, ModelChoice, ModelError, Protocol
-from .models.providers import OPENAI_URL, check_connection, connect, installed_models, pull_model, wrap
+from .models.choice import OPENAI_URL, SERVICES, ModelChoice, Protocol
+from .models.model import Model, ModelError
+from .models.providers import check_connection, connect, installed_models, pull_model, served_models, wrap
+from .models.writing import Writing, current_watcher
 from .plan import Plan, PlanStep
 from .reader import suggest
 from .run import SINGLE_AGENT, SUPERVISOR, Call, Exchange
@@ -38,6 +40,7 @@ from .runner import Request, answer_question
 __all__ = [
     "EVENT",
     "OPENAI_URL",
+    "SERVICES",
     "SINGLE_AGENT",
     "SPECIALISTS",
     "SUPERVISOR",
@@ -69,10 +72,12 @@ __all__ = [
     "Section",
     "Status",
     "Thought",
+    "Writing",
     "answer_question",
     "check_connection",
     "completed_part",
     "connect",
+    "current_watcher",
     "define",
     "events_by_step",
     "exchange_of",
@@ -82,6 +87,7 @@ __all__ = [
     "moved_periods",
     "plan_in",
     "pull_model",
+    "served_models",
     "steps_in",
     "suggest",
     "wrap",

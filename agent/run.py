@@ -22,6 +22,8 @@ class Call:
     thought: str = ""
     fault: str = ""
     """Why the call cannot even be tried, such as arguments that are not JSON."""
+    shares_step: bool = False
+    """It came in the same reply as the call before it, and the two count as one step."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,7 @@ class Delegate:
     specialist: str
     task: str
     reason: str
+    shares_step: bool = False
 
 
 @dataclass(frozen=True)

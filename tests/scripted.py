@@ -9,6 +9,10 @@ def use(tool, thought="", **arguments):
     return AIMessage(thought, tool_calls=[{"name": tool, "args": arguments, "id": "1"}])
 
 
+def together(*uses):
+    return AIMessage("", tool_calls=[one.tool_calls[0] | {"id": str(at)} for at, one in enumerate(uses)])
+
+
 class TextModel(BaseChatModel):
     """It cannot bind tools, so it gets the guided reasoner."""
 

@@ -75,7 +75,8 @@ def test_libraries_stay_in_their_layer():
         file.startswith(("app.py", "pages/", "tabletrace/ui/", "tabletrace/hosting/launcher"))
         for file in importers("streamlit")
     )
-    assert importers("ollama", "openai", "langchain_ollama", "langchain_openai") == {"agent/models/providers.py"}
+    clients = importers("ollama", "openai", "langchain_ollama", "langchain_openai")
+    assert clients == {"agent/models/providers.py", "agent/models/compatible.py"}
 
 
 @pytest.mark.parametrize("arguments", [["--help"], ["ask", "-q", "total revenue"]])

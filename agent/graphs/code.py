@@ -17,8 +17,9 @@ from ..answers.narration import narrate
 from ..answers.review import faults_in_review
 from ..events import Answer, Revision
 from ..models import prompts
-from ..models.briefing import definitions_for, observation_for_model, schema_for
+from ..models.briefing import definitions_for, schema_for
 from ..models.model import Model, was_cut_off
+from ..models.previews import CUT_ROWS, WHOLE_ROWS, observation_for_model
 from ..models.replies import spoken
 from ..run import SINGLE_AGENT, Brief, Call, Finish, Run, Step
 from .react import run_agent
@@ -51,8 +52,11 @@ async def run_code(run: Run, model: Model | None) -> Answer:
         run = replace(run, tools={"python": session.tool}, max_steps=MAX_ITERATIONS, checks_fit=False)
         coder = Coder(run, model, session, sandbox.has_pandas)
         finish = await run_agent(run, coder, Brief(SINGLE_AGENT, run.question, run.tools))
-    notes = [f"In the code, {drop}." for drop in session.drops] + [NO_PANDAS] * (not sandbox.has_pandas)
-    notes += [UNREAD] * (finish.status == "answered")
+    notes = [f"In the code, {drop}." for drop in session.drops]
+    if not sandbox.has_pandas:
+        notes.append(NO_PANDAS)
+    if finish.status == "answered":
+        notes.append(UNREAD)
     results = [step.observation.result for step in run.steps if step.observation.result]
     is_unbacked = finish.status == "answered" and not any(result.rows for result in results)
     finish = replace(finish, notes=finish.notes + notes, warnings=finish.warnings + [NO_ROWS] * is_unbacked)
@@ -89,6 +93,7 @@ class Coder:
         )
         self._rounds: list[AnyMessage] = []
         self._seen = 0
+        self._rows = CUT_ROWS if model.context_tokens else WHOLE_ROWS
         self._said: set[str] = set()
 
     async def decide(self, brief: Brief, trail: list[Step | Revision]) -> Call | Finish:
@@ -105,12 +110,14 @@ class Coder:
                 "The model's reply was empty or cut off twice in a row. Try the single agent, or a larger model.",
                 "failed",
             )
-        if trail and isinstance(last := trail[-1], Revision):
+        last = trail[-1] if trail else None
+        if isinstance(last, Revision):
             self._tell(prompts.REVISE.format(faults="\n".join(f"- {fault}" for fault in last.faults)))
-        elif trail:
-            fresh, self._seen = self._run.steps[self._seen :], len(self._run.steps)
-            seen = "\n".join(observation_for_model(step.observation) for step in fresh)
-            self._tell(seen + NEXT * (not fresh[0].observation.failed))
+        elif last:
+            # A call past the step limit is in the trail alone.
+            fresh, self._seen = self._run.steps[self._seen :] or [last], len(self._run.steps)
+            seen = "\n".join(observation_for_model(self._run.workspace, step.observation, self._rows) for step in fresh)
+            self._tell(seen if fresh[0].observation.failed else seen + NEXT)
         while isinstance(decision := await self._reply(), Finish):
             if not (objection := await self._objection(decision.text)):
                 return (

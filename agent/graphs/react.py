@@ -3,7 +3,7 @@
 import asyncio
 import time
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Any, TypedDict
 
 from langgraph.graph import END, START, StateGraph
@@ -13,9 +13,9 @@ from langgraph.runtime import Runtime
 from tabletrace.tools import Outcome
 from tabletrace.workspace import QueryError
 
-from ..answers.checks import revision_for
 from ..events import Action, Observation, Revision, Thought
 from ..run import SINGLE_AGENT, Brief, Call, Decider, Finish, Run, Step
+from .moves import LAST_CALL, Mover, out_of_steps
 from .sources import note_copy, on_copies
 
 
@@ -31,24 +31,19 @@ class State(TypedDict):
     decision: Call | Finish | None
 
 
-def out_of_steps(limit: int, what: str, adjustable: bool = True) -> Finish:
-    return Finish(
-        f"I did not finish within the limit of {limit} {what}. The trace shows how far I got."
-        f" Ask for less at once{', or raise MAX_AGENT_STEPS' * adjustable}.",
-        "step_limit",
-    )
-
-
 async def think(state: State, runtime: Runtime[Agent]) -> State:
     run, reasoner, brief = runtime.context.run, runtime.context.reasoner, runtime.context.brief
-    trail = state["trail"]
-    decision = await reasoner.decide(brief, trail)
-    if brief.agent == SINGLE_AGENT and (revision := await revision_for(run, brief.agent, decision, trail)):
-        trail = [*trail, revision]
-        decision = await reasoner.decide(brief, trail)
-    if isinstance(decision, Call) and sum(isinstance(item, Step) for item in trail) >= run.max_steps:
-        decision = out_of_steps(run.max_steps, "steps", adjustable=run.checks_fit)
-    return {"trail": trail, "decision": decision}
+    mover: Mover[Call, Step] = Mover(
+        run,
+        brief.agent,
+        partial(reasoner.decide, brief),
+        order_of=lambda step: step.call,
+        not_run=lambda call: Step(call, Observation(agent=brief.agent, summary=LAST_CALL, failed=True)),
+        unfinished=out_of_steps(run.max_steps, "steps", adjustable=run.checks_fit),
+        is_checked=brief.agent == SINGLE_AGENT,
+    )
+    trail = list(state["trail"])
+    return {"decision": await mover.next(trail), "trail": trail}
 
 
 async def act(state: State, runtime: Runtime[Agent]) -> State:

@@ -8,10 +8,10 @@ from langgraph.graph import END, START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.runtime import Runtime
 
-from ..answers.checks import revision_for
 from ..events import Handoff, Report, Revision
 from ..run import SUPERVISOR, Brief, Delegate, Delegation, Finish, Reasoner, Run
-from .react import out_of_steps, run_agent
+from .moves import LAST_CALL, Mover, out_of_steps
+from .react import run_agent
 from .team import SPECIALISTS, tools_of
 
 
@@ -27,14 +27,17 @@ class State(TypedDict):
 
 
 async def supervise(state: State, runtime: Runtime[Team]) -> State:
-    run, reasoner, trail = runtime.context.run, runtime.context.reasoner, state["trail"]
-    decision = await reasoner.route(trail)
-    if revision := await revision_for(run, SUPERVISOR, decision, trail):
-        trail = [*trail, revision]
-        decision = await reasoner.route(trail)
-    if isinstance(decision, Delegate) and sum(isinstance(item, Delegation) for item in trail) >= run.max_steps:
-        decision = out_of_steps(run.max_steps, "hand-offs")
-    return {"trail": trail, "decision": decision}
+    run = runtime.context.run
+    mover: Mover[Delegate, Delegation] = Mover(
+        run,
+        SUPERVISOR,
+        runtime.context.reasoner.route,
+        order_of=lambda delegation: delegation.order,
+        not_run=lambda order: Delegation(order, LAST_CALL),
+        unfinished=out_of_steps(run.max_steps, "hand-offs"),
+    )
+    trail = list(state["trail"])
+    return {"decision": await mover.next(trail), "trail": trail}
 
 
 async def specialist(state: State, runtime: Runtime[Team]) -> State:

@@ -1,14 +1,13 @@
 """What a model is told about the data, within a budget whatever the size of the tables."""
 
-import re
+import datetime as dt
 
 from tabletrace.workspace import (
     Column,
-    Result,
     Table,
     Workspace,
     clipped,
-    format_cell,
+    counted,
     join_path,
     name_words,
     quoted,
@@ -16,13 +15,11 @@ from tabletrace.workspace import (
     traits_of,
 )
 
-from ..events import Observation
-
-FULL_SCHEMA_CHARACTERS = 2600
+SCHEMA_CHARACTERS = 3400
 NARROW_COLUMNS = 16
+CHARACTERS_A_NARROW_COLUMN = 300
 NARROW_TABLES = 4
 LISTED_VALUES = 8
-PREVIEW_COLUMNS = 14
 SQL_TYPES = {"integer": "INT", "decimal": "DECIMAL", "float": "DOUBLE"}
 FORMULAS = """\
 Tools take formulas: DuckDB expressions over columns, each optionally named with "as". Tables join by themselves. Also:
@@ -42,15 +39,20 @@ def _one_line(text: str, length: int) -> str:
     return clipped(" ".join(text.split()), length)
 
 
-def _column_line(table: Table, column: Column, known: list[str]) -> str:
-    values, remarks = table.profiles[column.name].values, []
-    if column.role == "category" and 0 < len(values) <= LISTED_VALUES and len(values) < table.rows:
-        remarks.append(", ".join(repr(_one_line(value, 30)) for value in sorted(values)))
-    remarks += [_one_line(remark, 120) for remark in known]
-    if column.description:
-        remarks.append(_one_line(column.description, 120))
-    line = f"  {column.name} {SQL_TYPES.get(column.kind, column.kind.upper())},"
-    return f"{line} -- {'; '.join(remarks)}" if remarks else line
+def _contents(table: Table, column: Column) -> str:
+    """Its few labels, or its span of time."""
+    profile = table.profiles[column.name]
+    if column.role == "time" and profile.low is not None:
+        return f"{profile.low} to {profile.high}"
+    if column.role == "category" and 0 < len(profile.values) <= LISTED_VALUES and len(profile.values) < table.rows:
+        return ", ".join(repr(_one_line(value, 30)) for value in sorted(profile.values))
+    return ""
+
+
+def _column_line(column: Column, contents: str, known: list[str]) -> str:
+    remarks = [f"{column.role}: {contents}" if contents else column.role]
+    remarks += [_one_line(remark, 120) for remark in (*known, column.description) if remark]
+    return f"  {column.name} {SQL_TYPES.get(column.kind, column.kind.upper())}, -- {'; '.join(remarks)}"
 
 
 def _schema(workspace: Workspace, chosen: Chosen, with_traits: bool) -> str:
@@ -61,8 +63,11 @@ def _schema(workspace: Workspace, chosen: Chosen, with_traits: bool) -> str:
             lines.append(f"-- {_one_line(table.description, 300)}")
         lines.append(f"CREATE TABLE {table.name} (")
         for column in columns:
-            lines.append(_column_line(table, column, traits.remarks(column, with_values) if with_traits else []))
+            known = traits.remarks(column, with_values) if with_traits else []
+            lines.append(_column_line(column, _contents(table, column) if with_values else "", known))
         lines.append(f"); -- and {hidden} more columns" if hidden else ");")
+        if with_values:
+            lines.append(f"-- {table.name} has {counted(table.rows, 'row')}")
     names = {table.name for table, _ in chosen}
     joins = [f"-- join: {link}" for link in workspace.relationships if {link.table, link.parent} <= names]
     return "\n".join(lines + joins)
@@ -96,28 +101,29 @@ def relevant_tables(workspace: Workspace, question: str) -> list[Table]:
     return [workspace.tables[name] for name in dict.fromkeys(names)]
 
 
-def _chosen(workspace: Workspace, question: str) -> Chosen:
+def _chosen(workspace: Workspace, question: str, characters: int) -> Chosen:
     """All of it where that is short, which keeps the text the same between questions. Otherwise what matters."""
     tables = relevant_tables(workspace, question)[:NARROW_TABLES]
     for candidates in (workspace.tables.values(), tables):
         whole = [(table, table.columns) for table in candidates]
         # Traits take queries to find, so only the columns that are sent get them.
-        if len(_schema(workspace, whole, with_traits=False)) <= FULL_SCHEMA_CHARACTERS:
+        if len(_schema(workspace, whole, with_traits=False)) <= characters:
             return whole
     asked, keys = _words(question), {end for link in workspace.relationships for end in link.ends}
-    chosen = []
+    chosen, most = [], max(NARROW_COLUMNS, characters // CHARACTERS_A_NARROW_COLUMN)
     for table in tables:
         ranked = sorted(table.columns, key=lambda column: (column.origin not in keys, -_overlap(asked, table, column)))
-        chosen.append((table, [column for column in table.columns if column in ranked[:NARROW_COLUMNS]]))
+        chosen.append((table, [column for column in table.columns if column in ranked[:most]]))
     return chosen
 
 
-def schema_for(workspace: Workspace, question: str, formulas: bool = False) -> str:
+def schema_for(workspace: Workspace, question: str, formulas: bool = False, characters: int = SCHEMA_CHARACTERS) -> str:
     """`formulas` is for a model that calls tools. One that writes SQL or Python has no such functions."""
-    chosen = _chosen(workspace, question)
+    chosen = _chosen(workspace, question, characters)
     schema = _schema(workspace, chosen, with_traits=True)
     if others := [name for name in workspace.tables if all(name != table.name for table, _ in chosen)]:
         schema += f"\n-- other tables: {clipped(', '.join(others), 400)}"
+    schema += f"\n-- today is {dt.date.today()}; the data may end earlier"
     return f"{FORMULAS}\n\n{schema}" if formulas else schema
 
 
@@ -126,32 +132,3 @@ def definitions_for(workspace: Workspace) -> str:
         f"-- {quoted(definition.name)} means {definition.formula}, in {definition.table}. Formulas can use it by name."
         for definition in workspace.definitions
     )
-
-
-def preview_of(result: Result, rows: int = 15) -> str:
-    columns = result.columns[:PREVIEW_COLUMNS]
-    shown = result.preview[: rows if result.rows <= 200 else 3]
-    lines = [" | ".join(column.name for column in columns)]
-    lines += [
-        " | ".join(_plain(format_cell(cell, column)) for cell, column in zip(row, columns, strict=False))
-        for row in shown
-    ]
-    lines += [f"({result.rows - len(shown):,} more rows not shown)"] * (result.rows > len(shown))
-    lines += [f"({len(result.columns) - len(columns)} more columns not shown)"] * (len(result.columns) > len(columns))
-    return "\n".join(lines)
-
-
-def _plain(cell: str) -> str:
-    return _one_line(re.sub(r"\|", "/", cell), 60)
-
-
-def observation_for_model(observation: Observation, rows: int = 15) -> str:
-    result = observation.result
-    if observation.failed:
-        return f"{observation.output}\nError: {observation.summary}".strip()
-    if observation.output:
-        return f"{observation.summary} It printed:\n{observation.output}"
-    if result is None or (observation.chart and result.rows > rows):
-        return observation.summary
-    remarks = [f"Warning: {warning}" for warning in result.warnings] + [f"Note: {note}" for note in result.notes]
-    return "\n".join([f"Result {result.name}. {observation.summary}", preview_of(result, rows), *remarks])

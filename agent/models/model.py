@@ -1,58 +1,50 @@
 """A chat model behind one call, whichever provider serves it."""
 
+import asyncio
 import json
+import re
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
 from langsmith import tracing_context
 
-from tabletrace.workspace import TabletraceError
+from tabletrace.workspace import TabletraceError, clipped
 
 from ..events import Event, ModelCall
-from .destination import OLLAMA_CLOUD, host_of, is_cloud_model, is_loopback
+from .writing import Writing, current_watcher, without_thinking, written_so_far
 
 if TYPE_CHECKING:
     from langchain.chat_models import BaseChatModel
     from langchain.messages import AIMessage, AnyMessage
 
-Protocol = Literal["auto", "native", "guided"]
 CHARACTERS_A_TOKEN = 3
 REPLY_TOKENS = 700
+RETRY_PAUSES = (1.0, 4.0)
+LONGEST_PAUSE = 60
+"""A server that asks for longer gets no second try."""
+FILTERED = (
+    "The provider's content filter stopped this. Reword the question, hide columns of free text on the Data page,"
+    " or choose another model."
+)
 
 
 class ModelError(TabletraceError):
     """A model call failed. The message names the cause and the remedy."""
+
+    def __init__(self, message: str, transient: bool = False) -> None:
+        super().__init__(message)
+        self.transient = transient
 
 
 class ToolsUnsupported(ModelError):
     pass
 
 
-@dataclass(frozen=True)
-class ModelChoice:
-    provider: Literal["ollama", "openai"]
-    name: str
-    base_url: str
-    api_key: str = field(default="", repr=False)
-    protocol: Protocol = "auto"
-    timeout: float = 180
-    context_tokens: int = 8192
-    """Asked of Ollama, which otherwise drops the start of a long prompt without a word."""
-
-    def __str__(self) -> str:
-        return f"{self.provider}:{self.name}"
-
-    @property
-    def label(self) -> str:
-        return f"{self} (remote, on {OLLAMA_CLOUD})" if is_cloud_model(self.name) else str(self)
-
-    @property
-    def remote_hosts(self) -> list[str]:
-        """The other machines that a question reaches."""
-        hosts = [] if is_loopback(self.base_url) else [host_of(self.base_url) or "an invalid address"]
-        return [*hosts, OLLAMA_CLOUD] if is_cloud_model(self.name) and OLLAMA_CLOUD not in hosts else hosts
+class BrokeOff(Exception):
+    """A reply that stopped with no word of its end, and so only looks whole."""
 
 
 @dataclass
@@ -62,6 +54,11 @@ class Model:
     explain: Callable[[Exception], ModelError]
     context_tokens: int | None = None
     """Set where the server would cut a long prompt rather than refuse it."""
+    timeout: float | None = None
+    """For a whole call, its retries included."""
+    streams: bool = False
+    roomier: "BaseChatModel | None" = None
+    """The same model with a higher cap on its reply, for one that turns out to think first."""
 
     def fits(self, messages: "list[AnyMessage]", tools: list[dict[str, Any]]) -> bool:
         size = sum(len(_text_of(message)) for message in messages) + len(str(tools))
@@ -75,13 +72,17 @@ class Model:
                 f"The prompt does not fit the model's context of {self.context_tokens:,} tokens."
                 " Raise OLLAMA_CONTEXT_TOKENS, shorten the question, or start a new conversation."
             )
-        sent: list[tuple[str, str]] = [(message.type, _text_of(message)) for message in messages]
-        call = ModelCall(sent=sent + [("tools", json.dumps(tools))] * bool(tools))
+        call = ModelCall(sent=[(message.type, _text_of(message)) for message in messages])
+        if tools:
+            call.sent.append(("tools", json.dumps(tools)))
         started = time.perf_counter()
         try:
-            # Probes run outside the graph, and the environment could send them to LangSmith.
-            with tracing_context(enabled=False):
-                reply = await (self.chat.bind_tools(tools) if tools else self.chat).ainvoke(messages)
+            # The clients' own timeouts are for each read, so a reply that trickles would never end.
+            async with asyncio.timeout(self.timeout) as limit:
+                reply = await self._with_retries(messages, tools, limit.when())
+                if self.roomier and was_cut_off(reply) and not reply.tool_calls and not without_thinking(reply.text):
+                    self.chat, self.roomier = self.roomier, None
+                    reply = await self._with_retries(messages, tools, limit.when())
             usage: Any = reply.usage_metadata or {}
             call.reply = _text_of(reply)
             call.input_tokens, call.output_tokens = usage.get("input_tokens", 0), usage.get("output_tokens", 0)
@@ -91,13 +92,96 @@ class Model:
             # What was sent is on record even if no reply came.
             call.seconds = time.perf_counter() - started
             emit(call)
-        if type(self.chat).__name__ == "ChatOllama" and not reply.response_metadata.get("done_reason"):
-            raise ModelError("Ollama's reply broke off before its end. Check the server's log and memory, then retry.")
-        return reply
+        _raise_if_withheld(reply)
+        # No caller can then take thinking for an answer or a query.
+        is_plain = isinstance(reply.content, str)
+        return reply.model_copy(update={"content": without_thinking(reply.text)}) if is_plain else reply
+
+    async def _with_retries(
+        self, messages: "list[AnyMessage]", tools: list[dict[str, Any]] | None, deadline: float | None
+    ) -> "AIMessage":
+        for usual in RETRY_PAUSES:
+            try:
+                return await self._reply(messages, tools)
+            except Exception as error:
+                pause = _pause_asked_by(error) or usual
+                is_too_late = deadline is not None and asyncio.get_running_loop().time() + pause >= deadline
+                if is_too_late or pause > LONGEST_PAUSE or not self.explain(error).transient:
+                    raise
+            current_watcher.get()(Writing())
+            await asyncio.sleep(pause)
+        return await self._reply(messages, tools)
+
+    async def _reply(self, messages: "list[AnyMessage]", tools: list[dict[str, Any]] | None) -> "AIMessage":
+        chat = self.chat.bind_tools(tools) if tools else self.chat
+        # Probes run outside the graph, and the environment could send them to LangSmith.
+        with tracing_context(enabled=False):
+            if not self.streams:
+                return await chat.ainvoke(messages)
+            pieces, text, reasoning, show = [], "", "", current_watcher.get()
+            async for piece in chat.astream(messages):
+                pieces.append(piece)
+                text, reasoning = text + piece.text, reasoning + piece.additional_kwargs.get("reasoning_content", "")
+                show(written_so_far(text, reasoning))
+        return _joined(pieces)
+
+
+def _pause_asked_by(error: Exception) -> float | None:
+    """The seconds that the server wants before another try."""
+    headers = getattr(getattr(error, "response", None), "headers", {})
+    for name, seconds in (("retry-after-ms", 0.001), ("retry-after", 1)):
+        with suppress(KeyError, ValueError):
+            return float(headers[name]) * seconds
+    said = re.search(r"(?i)(?:retry|try again) in (\d+(?:\.\d+)?)s", str(error))
+    return float(said[1]) if said else None
+
+
+def _joined(pieces: list[Any]) -> "AIMessage":
+    from langchain.messages import AIMessage
+    from langchain_core.messages.ai import add_ai_message_chunks
+
+    whole = add_ai_message_chunks(*pieces)
+    if not any(map(whole.response_metadata.get, ("finish_reason", "done_reason", "status"))):
+        raise BrokeOff
+    # Joining mends half-written arguments, which must not run as if they were whole.
+    broken = [call for call in whole.tool_call_chunks if not is_json_object(call["args"] or "{}")]
+    return AIMessage(
+        whole.content,
+        tool_calls=[call for call in whole.tool_calls if all(call["id"] != other["id"] for other in broken)],
+        invalid_tool_calls=[{"name": c["name"], "args": c["args"], "id": c["id"], "error": None} for c in broken],
+        additional_kwargs=whole.additional_kwargs,
+        response_metadata=whole.response_metadata,
+        usage_metadata=whole.usage_metadata,
+        id=whole.id,
+    )
+
+
+def is_json_object(text: str) -> bool:
+    try:
+        return isinstance(json.loads(text, strict=False), dict)
+    except ValueError:
+        return False
+
+
+def _endings(reply: "AIMessage") -> set[str]:
+    """Why the reply ended, wherever its provider says so."""
+    about = reply.response_metadata
+    reasons = [about.get(name) for name in ("finish_reason", "done_reason", "stop_reason")]
+    reasons.append((about.get("incomplete_details") or {}).get("reason"))
+    # Gemini adds the kind of content after a colon.
+    return {str(reason).partition(":")[0] for reason in reasons if reason}
 
 
 def was_cut_off(reply: "AIMessage") -> bool:
-    return "length" in (reply.response_metadata.get("finish_reason"), reply.response_metadata.get("done_reason"))
+    return not _endings(reply).isdisjoint({"length", "model_length", "max_tokens", "max_output_tokens"})
+
+
+def _raise_if_withheld(reply: "AIMessage") -> None:
+    blocks = [block for block in reply.content if isinstance(block, dict)]
+    if reason := "".join(holder.get("refusal") or "" for holder in (reply.additional_kwargs, *blocks)):
+        raise ModelError(f"The model refused: “{clipped(reason, 300)}” Reword the question, or choose another model.")
+    if not _endings(reply).isdisjoint({"content_filter", "refusal"}):
+        raise ModelError(FILTERED)
 
 
 def _text_of(message: "AnyMessage") -> str:

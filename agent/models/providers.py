@@ -1,20 +1,27 @@
-"""Ollama and OpenAI-compatible servers. The only module that imports their packages, and only on use."""
+"""Ollama and OpenAI-compatible servers. Their packages are imported only on use."""
 
 import re
 import ssl
 from base64 import b64encode
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 from urllib.parse import unquote
 
+from .choice import OPENAI_URL, SERVICES, ModelChoice, Protocol
 from .destination import OLLAMA_CLOUD, host_of, is_cloud_model, is_loopback
-from .model import REPLY_TOKENS, Model, ModelChoice, ModelError, Protocol, ToolsUnsupported
+from .failures import detail_of, explain
+from .model import REPLY_TOKENS, Model, ModelError, ToolsUnsupported
 
 if TYPE_CHECKING:
     from langchain.chat_models import BaseChatModel
 
-OPENAI_URL = "https://api.openai.com/v1"
+SQL_TOKENS = 256
+THINKING_TOKENS = 8192
+LISTING_SECONDS = 15
+FIXED_TEMPERATURE = re.compile(r"(?i)(^|/)(o\d|gpt-([5-9]|\d\d(?!-turbo)))|reasoner")
+"""Reasoning models that are known to refuse it. Any other says so on its first call."""
 MIN_NATIVE_PARAMETERS = 7e9
 """Smaller models accept tools, but do better writing SQL from a prepared prompt."""
 PROBE_TOOL = {
@@ -28,15 +35,14 @@ _connected: dict[ModelChoice, Model] = {}
 async def connect(choice: ModelChoice, again: bool = False) -> Model:
     """The model with its protocol settled. The probe runs once, unless `again`."""
     if again or choice not in _connected:
-        explain = partial(_explain, choice=choice)
-        context = choice.context_tokens if choice.provider == "ollama" else None
         protocol, thinks = choice.protocol, False
         if choice.provider == "ollama":
             capable, thinks = await _ollama_abilities(choice)
             protocol = "guided" if protocol == "auto" and not capable else protocol
-        if protocol == "auto":
-            protocol = await _probe(Model(_chat_model(choice, "native", thinks), "native", explain, context))
-        _connected[choice] = Model(_chat_model(choice, protocol, thinks), protocol, explain, context)
+        model = _model(choice, "guided" if protocol == "guided" else "native", thinks)
+        if protocol == "auto" and not await _calls_tools(model):
+            model = _model(choice, "guided", thinks)
+        _connected[choice] = model
     return _connected[choice]
 
 
@@ -57,7 +63,7 @@ def wrap(chat: "BaseChatModel", protocol: Protocol) -> Model:
             protocol = "native"
         except NotImplementedError:
             protocol = "guided"
-    return Model(chat, protocol, lambda error: ModelError(f"The model call failed: {_detail(error)}"))
+    return Model(chat, protocol, lambda error: ModelError(f"The model call failed: {detail_of(error)}"))
 
 
 def _route_to(address: str) -> dict[str, Any]:
@@ -80,7 +86,7 @@ def _openai_options(choice: ModelChoice) -> dict[str, Any]:
     import openai
 
     # With no key given, the client would send the one in the environment to any address.
-    options: dict[str, Any] = {"api_key": choice.api_key or "none", "timeout": choice.timeout, "max_retries": 1}
+    options: dict[str, Any] = {"api_key": choice.api_key or "none", "timeout": choice.timeout, "max_retries": 0}
     if choice.base_url.rstrip("/") != OPENAI_URL:
         # Chat completions are not stored unless asked, and some compatible servers refuse `store`.
         options["use_responses_api"] = False
@@ -95,21 +101,44 @@ def _openai_options(choice: ModelChoice) -> dict[str, Any]:
     return options
 
 
-def _chat_model(choice: ModelChoice, protocol: str, thinks: bool) -> "BaseChatModel":
+def _model(choice: ModelChoice, protocol: Literal["native", "guided"], thinks: bool) -> Model:
+    model = partial(Model, protocol=protocol, explain=partial(explain, choice=choice), timeout=choice.timeout)
+    guided = protocol == "guided"
+    if choice.provider == "openai":
+        return model(_compatible_chat(choice, guided), streams=True)
+    chat = partial(_ollama_chat, choice, reasoning=not guided if thinks else None)
+    if thinks and not guided:
+        return model(chat(THINKING_TOKENS), context_tokens=choice.context_tokens, streams=True)
+    # Some models think although they are told not to, or although Ollama does not know that they can.
+    brief, roomier = chat(SQL_TOKENS if guided else 4 * REPLY_TOKENS), chat(THINKING_TOKENS)
+    return model(brief, context_tokens=choice.context_tokens, streams=True, roomier=roomier)
+
+
+def _compatible_chat(choice: ModelChoice, guided: bool) -> "BaseChatModel":
+    """With no cap on the reply, which a reasoning model would spend on thinking. The timeout bounds it."""
+    from .compatible import CompatibleChat
+
+    options = _openai_options(choice)
+    if guided and not FIXED_TEMPERATURE.search(choice.name):
+        options["temperature"] = 0
+    return CompatibleChat(model=choice.name, base_url=choice.base_url, stream_chunk_timeout=None, **options)
+
+
+def _ollama_chat(choice: ModelChoice, reply_tokens: int, reasoning: bool | None) -> "BaseChatModel":
     from langchain.chat_models import init_chat_model
 
-    address, guided = choice.base_url, protocol == "guided"
-    options: dict[str, Any]
-    if choice.provider == "ollama":
-        # ChatOllama would drop a bare host name, and use OLLAMA_HOST instead.
-        address = address if ":" in address else f"{address}:11434"
-        options = {"num_ctx": choice.context_tokens, "client_kwargs": _ollama_options(address, choice.timeout)}
-        options |= {"temperature": 0, "num_predict": 256 if guided else 4 * REPLY_TOKENS}
-        options |= {"reasoning": not guided if thinks else None}
-    else:
-        options = _openai_options(choice) | ({"temperature": 0, "max_tokens": 1024} if guided else {})
-    model: BaseChatModel = init_chat_model(choice.name, model_provider=choice.provider, base_url=address, **options)
-    return model
+    # ChatOllama would drop a bare host name, and use OLLAMA_HOST instead.
+    address = choice.base_url if ":" in choice.base_url else f"{choice.base_url}:11434"
+    return init_chat_model(
+        choice.name,
+        model_provider="ollama",
+        base_url=address,
+        client_kwargs=_ollama_options(address, choice.timeout),
+        num_ctx=choice.context_tokens,
+        num_predict=reply_tokens,
+        temperature=0,
+        reasoning=reasoning,
+    )
 
 
 async def _ollama_abilities(choice: ModelChoice) -> tuple[bool, bool]:
@@ -126,7 +155,7 @@ async def _ollama_abilities(choice: ModelChoice) -> tuple[bool, bool]:
         options = _ollama_options(choice.base_url, choice.timeout)
         about = await ollama.AsyncClient(choice.base_url, event_hooks={"response": [keep]}, **options).show(choice.name)
     except Exception as error:
-        raise _explain(error, choice) from error
+        raise explain(error, choice) from error
     remote = host_of(responses[-1].json().get("remote_host") or "")
     if remote and not is_cloud_model(choice.name):
         raise ModelError(
@@ -138,7 +167,7 @@ async def _ollama_abilities(choice: ModelChoice) -> tuple[bool, bool]:
     return "tools" in abilities and size >= MIN_NATIVE_PARAMETERS, "thinking" in abilities
 
 
-async def _probe(model: Model) -> Literal["native", "guided"]:
+async def _calls_tools(model: Model) -> bool:
     from langchain.messages import HumanMessage
 
     try:
@@ -146,8 +175,8 @@ async def _probe(model: Model) -> Literal["native", "guided"]:
             [HumanMessage("Use the tool to count the rows of sales.")], lambda _: None, [PROBE_TOOL]
         )
     except ToolsUnsupported:
-        return "guided"
-    return "native" if [call["args"].get("table") for call in reply.tool_calls] == ["sales"] else "guided"
+        return False
+    return [call["args"].get("table") for call in reply.tool_calls] == ["sales"]
 
 
 def installed_models(base_url: str) -> list[str]:
@@ -157,7 +186,28 @@ def installed_models(base_url: str) -> list[str]:
         models = ollama.Client(base_url, **_ollama_options(base_url, 3)).list().models
         return sorted(model.model for model in models if model.model)
     except Exception as error:
-        raise _explain(error, ModelChoice("ollama", "", base_url, timeout=3)) from error
+        raise explain(error, ModelChoice("ollama", "", base_url, timeout=3)) from error
+
+
+def served_models(choice: ModelChoice) -> list[str]:
+    """The models that a compatible server offers."""
+    import openai
+
+    options, headers = _openai_options(choice), {}
+    if choice.base_url.rstrip("/") == SERVICES["Anthropic"]:
+        # Its list is no part of its compatible interface.
+        headers = {"x-api-key": choice.api_key, "anthropic-version": "2023-06-01"}
+    given = {name: options[name] for name in ("api_key", "max_retries", "http_client") if name in options}
+    try:
+        with openai.OpenAI(base_url=choice.base_url, timeout=LISTING_SECONDS, **given) as client:
+            models = client.models.list(extra_headers=headers).data
+        return sorted({model.id.removeprefix("models/") for model in models})
+    except openai.APIError as error:
+        if not isinstance(error, openai.NotFoundError):
+            raise explain(error, replace(choice, timeout=LISTING_SECONDS)) from error
+    except (AttributeError, TypeError, ValueError):
+        pass
+    raise ModelError("That server gives no list of models. Check the address, or type the model's name.")
 
 
 def pull_model(base_url: str, name: str) -> Iterator[tuple[float, str]]:
@@ -168,59 +218,6 @@ def pull_model(base_url: str, name: str) -> Iterator[tuple[float, str]]:
         for step in ollama.Client(base_url, **_ollama_options(base_url, 120)).pull(name, stream=True):
             yield min(1.0, (step.completed or 0) / step.total) if step.total else 0.0, step.status or ""
     except ollama.ResponseError as error:
-        raise ModelError(f"Ollama could not pull {name}: {_detail(error)} Check the name and the network.") from error
+        raise ModelError(f"Ollama could not pull {name}: {detail_of(error)} Check the name and the network.") from error
     except Exception as error:
-        raise _explain(error, ModelChoice("ollama", name, base_url, timeout=120)) from error
-
-
-def _detail(error: Exception) -> str:
-    return (" ".join(str(error).split())[:300] or type(error).__name__).rstrip(".") + "."
-
-
-def _explain(error: Exception, choice: ModelChoice) -> ModelError:
-    is_ollama, status = choice.provider == "ollama", getattr(error, "status_code", None)
-    address = re.sub(r"//[^/@]*@", "//", choice.base_url)
-    server = f"{'Ollama' if is_ollama else 'The model server'} at {address}"
-    # Servers echo a bad key, and this text is saved with the conversation.
-    detail = _detail(Exception(str(error).replace(choice.api_key, "…")) if choice.api_key else error)
-    kinds, text = " ".join(kind.__name__ for kind in type(error).__mro__), detail.lower()
-    if "Timeout" in kinds:
-        return ModelError(f"{server} did not answer within {choice.timeout:g} s. Try again, or raise MODEL_TIMEOUT.")
-    if re.search("Connect|Transport|InvalidURL", kinds):
-        remedy = (
-            "Start it with `ollama serve`, or correct OLLAMA_BASE_URL"
-            if is_ollama
-            else "Start it, or correct OPENAI_BASE_URL"
-        )
-        return ModelError(f"{server} cannot be reached. {remedy}.")
-    if status in (401, 403) and is_ollama:
-        return ModelError(f"{server} wants a login. Run `ollama signin`, or for {OLLAMA_CLOUD} set OLLAMA_API_KEY.")
-    if status in (401, 403):
-        return ModelError(f"{server} refused the key. Check OPENAI_API_KEY, or enter another on the Models page.")
-    if status == 404:
-        remedy = (
-            f"Pull it on the Models page, or run `ollama pull {choice.name}`"
-            if is_ollama
-            else "Check OPENAI_MODEL and OPENAI_BASE_URL"
-        )
-        return ModelError(f"{server} has no model {choice.name}. {remedy}.")
-    if status == 429:
-        cause = (
-            "says that the account's quota is used up. Check its billing"
-            if "quota" in text
-            else "hit a rate limit. Wait a minute, then try again"
-        )
-        return ModelError(f"{server} {cause}.")
-    if re.search(r"context[ _](length|size|window)|too many tokens|prompt is too long", text):
-        return ModelError(
-            "The prompt does not fit the model's context. Start a new conversation, or choose a larger model."
-        )
-    if (
-        status in (400, 422, 500, 501)
-        and re.search(r"tool|function", text)
-        and re.search(r"support|requires|allow", text)
-    ):
-        return ToolsUnsupported(
-            f"{choice.name} cannot call tools on this server. Set MODEL_PROTOCOL to guided or auto."
-        )
-    return ModelError(f"{server} failed: {detail} Try again, or check the server's log.")
+        raise explain(error, ModelChoice("ollama", name, base_url, timeout=120)) from error

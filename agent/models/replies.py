@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 from typing import Any
 
 from langchain.messages import AIMessage
@@ -10,11 +11,22 @@ from pydantic import BaseModel, ValidationError
 
 from ..run import Call
 from .model import was_cut_off
+from .writing import without_thinking
+
+PARALLEL_CALLS = 12
+TOO_MANY = f"Only {PARALLEL_CALLS} calls of one reply are run."
+EMPTY = "The reply was empty. Call a tool, or give the answer."
 
 
 def tool_schema(name: str, arguments: type[BaseModel], description: str = "") -> dict[str, Any]:
     schema = convert_to_openai_tool(arguments)
     schema["function"] |= {"name": name, "description": description or arguments.__doc__}
+    for field in schema["function"]["parameters"]["properties"].values():
+        # Every request pays for these, and they say nothing.
+        if field.get("default") in ("", [], (), False, "auto", "none"):
+            del field["default"]
+        if field.get("minimum") == 0:
+            del field["minimum"]
     return schema
 
 
@@ -25,37 +37,40 @@ def argument_faults(error: ValidationError) -> str:
 
 
 def spoken(reply: AIMessage) -> str:
-    return re.sub(r"(?s)<think>.*?(</think>|$)", "", reply.text).strip()
+    return without_thinking(reply.text)
+
+
+def call_ids(reply: AIMessage) -> list[str]:
+    """In the order of `calls_in`. The calls of a reply that was cut off do not count."""
+    return [] if was_cut_off(reply) else [call["id"] or "" for call in (*reply.tool_calls, *reply.invalid_tool_calls)]
 
 
 def calls_in(reply: AIMessage) -> list[Call]:
     text = spoken(reply)
-    thought = text or str(reply.additional_kwargs.get("reasoning_content", ""))[-600:]
     if was_cut_off(reply):
-        # The client repairs half-written arguments, which must not run as if they were whole.
         return [Call("reply", {}, fault="The reply was cut off at the length limit. Try again, more briefly.")]
-    calls = [Call(call["name"], call["args"], thought * (not at)) for at, call in enumerate(reply.tool_calls)]
-    for call in reply.invalid_tool_calls:
-        calls.append(
-            Call(
-                call["name"] or "unknown",
-                {},
-                thought,
-                f"The arguments were not valid JSON: {(call['args'] or '')[:200]}",
-            )
-        )
-    if not calls and (written := re.search(r'(?s)\{\s*"name"\s*:.*"(arguments|parameters)"\s*:.*\}', text)):
-        try:
-            request = json.loads(written[0])
-            return [
-                Call(
-                    str(request["name"]),
-                    dict(request[written[1]]),
-                    text[: written.start()].strip(" \n`[").removesuffix("<tool_call>"),
-                )
-            ]
-        except (ValueError, TypeError, KeyError):
-            return [
-                Call("unknown", {}, fault="That tool call was not valid JSON. Make one call, with valid arguments.")
-            ]
-    return calls or ([] if text else [Call("reply", {}, fault="The reply was empty. Call a tool, or give the answer.")])
+    calls = [Call(call["name"], call["args"]) for call in reply.tool_calls]
+    calls += [
+        Call(call["name"] or "unknown", {}, fault=f"The arguments were not valid JSON: {(call['args'] or '')[:200]}")
+        for call in reply.invalid_tool_calls
+    ]
+    if not calls:
+        return _written_calls(text) if text else [Call("reply", {}, fault=EMPTY)]
+    thought = text or str(reply.additional_kwargs.get("reasoning_content", ""))[-600:]
+    return [
+        replace(calls[0], thought=thought),
+        *(replace(call, shares_step=True) for call in calls[1:PARALLEL_CALLS]),
+        *(replace(call, shares_step=True, fault=TOO_MANY) for call in calls[PARALLEL_CALLS:]),
+    ]
+
+
+def _written_calls(text: str) -> list[Call]:
+    """A call that the server passed on as words."""
+    if not (written := re.search(r'(?s)\{\s*"name"\s*:.*"(arguments|parameters)"\s*:.*\}', text)):
+        return []
+    thought = text[: written.start()].strip(" \n`[").removesuffix("<tool_call>")
+    try:
+        request = json.loads(written[0])
+        return [Call(str(request["name"]), dict(request[written[1]]), thought)]
+    except (ValueError, TypeError, KeyError):
+        return [Call("unknown", {}, fault="That tool call was not valid JSON. Make one call, with valid arguments.")]

@@ -1,12 +1,10 @@
 """The reasoner for models that call tools themselves."""
 
-import re
-from collections import deque
-from dataclasses import dataclass, field
+import asyncio
+from dataclasses import replace
 from typing import Any, Literal
-from uuid import uuid4
 
-from langchain.messages import AIMessage, AnyMessage, HumanMessage, SystemMessage, ToolCall, ToolMessage
+from langchain.messages import AIMessage, AnyMessage, HumanMessage, SystemMessage
 from pydantic import BaseModel, Field, ValidationError
 
 from tabletrace.tools import Texts
@@ -14,27 +12,30 @@ from tabletrace.tools import Texts
 from ..events import Revision
 from ..graphs.team import SPECIALISTS
 from ..models import prompts
-from ..models.briefing import definitions_for, observation_for_model, preview_of, schema_for
+from ..models.briefing import definitions_for, schema_for
 from ..models.model import Model, ModelError
-from ..models.replies import argument_faults, calls_in, spoken, tool_schema
+from ..models.previews import SAMPLE_ROWS, WHOLE_ROWS, observation_for_model, preview_of
+from ..models.replies import argument_faults, tool_schema
+from ..models.transcript import Transcript
 from ..run import SINGLE_AGENT, Brief, Call, Delegate, Delegation, Finish, Run, Step
 
 EARLIER_TURNS = 4
 ROUTING_TRIES = 3
-REPORT_ROWS = 12
+REPORTED_RESULTS = 3
+SCHEMA_CHARACTERS = 16_000
 
 
 class Decline(BaseModel):
-    """Say that the data cannot answer the question."""
+    """Say why the data cannot answer."""
 
-    reason: str = Field(description="What is missing from the data.")
+    reason: str
 
 
 class AskUser(BaseModel):
-    """Ask which of several readings the user means."""
+    """Ask which reading is meant."""
 
     question: str
-    options: Texts = Field([], description="Two or three complete questions, one for each reading.")
+    options: Texts = Field([], description="2 or 3 whole questions")
 
 
 class Handoff(BaseModel):
@@ -48,96 +49,75 @@ class Handoff(BaseModel):
 ENDINGS = [tool_schema("decline", Decline), tool_schema("ask_user", AskUser)]
 
 
-@dataclass
-class _Dialogue:
-    """One agent's messages. Each tool call is sent back with its result before the next is taken."""
-
-    system: SystemMessage
-    earlier: list[AnyMessage]
-    messages: list[AnyMessage]
-    tools: list[dict[str, Any]]
-    waiting: deque[Call] = field(default_factory=deque)
-    seen: int = 0
-
-    def record(self, call: Call, outcome: str) -> None:
-        identity = f"call_{uuid4().hex[:12]}"
-        request = ToolCall(name=re.sub(r"[^\w-]", "_", call.tool)[:60] or "unknown", args=call.arguments, id=identity)
-        self.messages += [AIMessage(call.thought, tool_calls=[request]), ToolMessage(outcome, tool_call_id=identity)]
-
-    def send_back(self, revision: Revision) -> None:
-        faults = "\n".join(f"- {fault}" for fault in revision.faults)
-        self.messages += [AIMessage(revision.draft), HumanMessage(prompts.REVISE.format(faults=faults))]
+def _faults_of(revision: Revision) -> str:
+    return prompts.REVISE.format(faults="\n".join(f"- {fault}" for fault in revision.faults))
 
 
 class NativeReasoner:
     def __init__(self, run: Run, model: Model) -> None:
         self._run, self._model = run, model
-        earlier = " ".join(exchange.question for exchange in run.history[-1:])
-        schema = schema_for(run.workspace, f"{run.question} {earlier}", formulas=True)
-        self._data = "\n".join(filter(None, [schema, definitions_for(run.workspace), run.context]))
-        self._agent: _Dialogue | None = None
-        self._supervisor: _Dialogue | None = None
-        self._last_order = Call("", {})
-        self._reported_steps = 0
+        asked = " ".join([run.question, *(exchange.question for exchange in run.history[-1:])])
+        room = min(SCHEMA_CHARACTERS, model.context_tokens // 2) if model.context_tokens else SCHEMA_CHARACTERS
+        schema = schema_for(run.workspace, asked, formulas=True, characters=room)
+        self._data = "\n".join(filter(None, [schema, definitions_for(run.workspace)]))
+        self._agent: Transcript | None = None
+        self._supervisor: Transcript | None = None
+        self._agent_has_seen = self._supervisor_has_seen = self._reported_steps = 0
 
-    def _dialogue(self, instructions: str, request: str, tools: list[dict[str, Any]], leads: bool) -> _Dialogue:
+    def _transcript(self, instructions: str, request: str, tools: list[dict[str, Any]], leads: bool) -> Transcript:
+        """What differs between questions comes last, so that a provider can cache the rest."""
         earlier: list[AnyMessage] = []
         for exchange in self._run.history[-EARLIER_TURNS:] if leads else []:
             made = "".join(
                 f"\n[{result.name}: {' '.join(result.sql.split())[:400]}]" for result in exchange.results[-3:]
             )
             earlier += [HumanMessage(exchange.question), AIMessage(exchange.answer[:1000] + made)]
-        system = SystemMessage(f"{instructions}\n\n{self._data}")
-        return _Dialogue(system, earlier, [HumanMessage(request)], tools)
+        asked = HumanMessage(f"{self._run.context}\n\n{request}".strip())
+        return Transcript(SystemMessage(f"{instructions}\n\n{self._data}"), earlier, [asked], tools)
 
-    async def _next(self, dialogue: _Dialogue) -> Call | Finish:
-        if not dialogue.waiting:
-            while dialogue.earlier and not self._model.fits(
-                [dialogue.system, *dialogue.earlier, *dialogue.messages], dialogue.tools
-            ):
-                del dialogue.earlier[:2]
-            messages = [dialogue.system, *dialogue.earlier, *dialogue.messages]
-            reply = await self._model.complete(messages, self._run.emit, dialogue.tools)
-            dialogue.waiting.extend(calls_in(reply))
-            if not dialogue.waiting:
-                return Finish(spoken(reply))
-        call = dialogue.waiting.popleft()
+    async def _next(self, transcript: Transcript) -> Call | Finish:
+        call = await transcript.next(self._model, self._run.emit)
+        if isinstance(call, Finish) or call.fault:
+            return call
         try:
-            if call.tool == "decline" and not call.fault:
+            if call.tool == "decline":
                 return Finish(Decline(**call.arguments).reason, "declined")
-            if call.tool == "ask_user" and not call.fault:
+            if call.tool == "ask_user":
                 asked = AskUser(**call.arguments)
                 return Finish(asked.question, "needs_clarification", options=asked.options[:3])
         except ValidationError as error:
-            return Call(call.tool, call.arguments, call.thought, argument_faults(error))
+            return replace(call, fault=argument_faults(error))
         return call
 
     async def decide(self, brief: Brief, trail: list[Step | Revision]) -> Call | Finish:
         if not trail or self._agent is None:
-            self._agent = self._start(brief)
-        for item in trail[self._agent.seen :]:
+            self._agent, self._agent_has_seen = self._start(brief), 0
+        for item in trail[self._agent_has_seen :]:
             if isinstance(item, Step):
-                self._agent.record(item.call, observation_for_model(item.observation))
+                self._agent.record(*await asyncio.to_thread(self._outcome, item))
             else:
-                self._agent.send_back(item)
-        self._agent.seen = len(trail)
+                self._agent.send_back(_faults_of(item))
+        self._agent_has_seen = len(trail)
         return await self._next(self._agent)
 
-    def _start(self, brief: Brief) -> _Dialogue:
-        run, tools = (
-            self._run,
-            [tool_schema(tool.name, tool.arguments, tool.description) for tool in brief.tools.values()],
-        )
+    def _outcome(self, step: Step) -> list[str]:
+        """In full, and for a context that is full."""
+        workspace = self._run.workspace
+        return [observation_for_model(workspace, step.observation, rows) for rows in (WHOLE_ROWS, SAMPLE_ROWS)]
+
+    def _start(self, brief: Brief) -> Transcript:
+        run = self._run
+        tools = [tool_schema(tool.name, tool.arguments, tool.description) for tool in brief.tools.values()]
         if brief.agent == SINGLE_AGENT:
-            return self._dialogue(prompts.AGENT.format(steps=run.max_steps), brief.task, tools + ENDINGS, leads=True)
+            return self._transcript(prompts.AGENT.format(steps=run.max_steps), brief.task, tools + ENDINGS, leads=True)
         role = {"name": brief.agent.replace("_", " "), "skill": SPECIALISTS[brief.agent].skill, "steps": run.max_steps}
-        results = [*(result for exchange in run.history[-1:] for result in exchange.results)]
+        results = [result for exchange in run.history[-1:] for result in exchange.results]
         results += [step.observation.result for step in run.steps if step.observation.result]
         made = [f"{r.name}: {r.title} ({', '.join(column.name for column in r.columns[:14])})" for r in results[-6:]]
-        request = "\n".join(
-            [f"The user asked: {run.question}", f"Your task: {brief.task}", *["Results so far:"] * bool(made), *made]
-        )
-        return self._dialogue(prompts.SPECIALIST.format(**role), request, tools, leads=False)
+        request = [f"The user asked: {run.question}", f"Your task: {brief.task}"]
+        if made:
+            request += ["Results so far:", *made]
+        return self._transcript(prompts.SPECIALIST.format(**role), "\n".join(request), tools, leads=False)
 
     async def route(self, trail: list[Delegation | Revision]) -> Delegate | Finish:
         run = self._run
@@ -147,35 +127,42 @@ class NativeReasoner:
                 f"\n{tool.owner} also has {tool.name}: {tool.description}" for tool in run.tools.values() if tool.owner
             ]
             instructions = prompts.SUPERVISOR.format(steps=run.max_steps) + "".join(own)
-            self._supervisor = self._dialogue(instructions, run.question, tools, leads=True)
-        for item in trail[self._supervisor.seen :]:
+            self._supervisor = self._transcript(instructions, run.question, tools, leads=True)
+        for item in trail[self._supervisor_has_seen :]:
             if isinstance(item, Revision):
-                self._supervisor.send_back(item)
+                self._supervisor.send_back(_faults_of(item))
             else:
-                self._supervisor.record(self._last_order, item.report + self._latest_result())
-        self._supervisor.seen = len(trail)
-        for _ in range(ROUTING_TRIES):
-            call = await self._next(self._supervisor)
+                self._supervisor.record(*await asyncio.to_thread(self._report, item))
+        self._supervisor_has_seen = len(trail)
+        return await self._order(self._supervisor)
+
+    async def _order(self, supervisor: Transcript) -> Delegate | Finish:
+        bad_replies = 0
+        while bad_replies < ROUTING_TRIES:
+            call = await self._next(supervisor)
             if isinstance(call, Finish):
                 return call
-            fault = call.fault or "You have no data tools. Use delegate, or answer." * (call.tool != "delegate")
-            try:
-                if not fault:
-                    self._last_order = call
-                    return Delegate(**Handoff(**call.arguments).model_dump())
-            except ValidationError as error:
-                fault = argument_faults(error)
-            self._supervisor.record(call, f"Error: {fault}")
+            fault = call.fault or "You have no data tools. Use delegate, or answer."
+            if call.tool == "delegate" and not call.fault:
+                try:
+                    # A reply whose first call was bad has not been counted yet.
+                    shares_step = call.shares_step and not bad_replies
+                    return Delegate(**Handoff(**call.arguments).model_dump(), shares_step=shares_step)
+                except ValidationError as error:
+                    fault = argument_faults(error)
+            supervisor.record(f"Error: {fault}")
+            bad_replies += 0 if call.shares_step else 1
         raise ModelError(
             "The model could not route the question to a specialist. Use the single agent, or the guided protocol."
         )
 
-    def _latest_result(self) -> str:
-        """A few real rows with each report, so that the supervisor need not trust retyped figures."""
-        steps, self._reported_steps = self._run.steps[self._reported_steps :], len(self._run.steps)
+    def _report(self, delegation: Delegation) -> list[str]:
+        """With the real rows, so that the supervisor need not trust retyped figures. In full, and shorter."""
+        run = self._run
+        steps, self._reported_steps = run.steps[self._reported_steps :], len(run.steps)
         results = [step.observation.result for step in steps if step.observation.result and not step.observation.chart]
-        return (
-            f"\n{results[-1].name}:\n{preview_of(results[-1], REPORT_ROWS)}"
-            if results and results[-1].rows <= 200
-            else ""
-        )
+        return [
+            delegation.report
+            + "".join(f"\n{r.name}:\n{preview_of(run.workspace, r, rows)}" for r in results[-REPORTED_RESULTS:])
+            for rows in (WHOLE_ROWS, SAMPLE_ROWS)
+        ]

@@ -9,11 +9,12 @@ from ..hosting import Session
 from .trace import show_sent
 
 SENT = (
-    "A model is sent table and column names, descriptions, definitions, what the catalog knows of each column, the"
-    " values of columns that have up to eight, the name of a member that is the sum of the others,"
-    " values and dates that match or resemble your words, earlier questions, and the errors and warnings of its own"
-    " queries, which can quote cells. One that calls tools or writes Python also gets row counts, earlier answers, up"
-    " to 15 rows of each result, and what its code prints. In Plan mode, any model reads the findings."
+    "A model is sent table and column names, descriptions, definitions, today's date, each column's role and what the"
+    " catalog knows of it, row counts, the first and last date of each date column, the values of columns that have up"
+    " to eight, the name of a member that is the sum of the others, values and dates that match or resemble your"
+    " words, earlier questions, and the errors and warnings of its own queries, which can quote cells. One that calls"
+    " tools or writes Python also gets earlier answers, up to 60 rows of each result, and what its code prints. In"
+    " Plan mode, any model reads the findings."
 )
 
 
@@ -34,7 +35,8 @@ def show_privacy(session: Session) -> None:
         no_values = st.toggle(
             "Send no cell values at all",
             not privacy.send_values,
-            help="The model sees names and types and writes SQL, but never a result. Python mode is then off.",
+            help="The model sees names, types and roles and writes SQL, but never a row count, a date or a result."
+            " Python mode is then off.",
         )
         st.caption("Your questions and descriptions are always sent as you wrote them.")
         if st.form_submit_button("Save", type="primary", disabled=session.busy):

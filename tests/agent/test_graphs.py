@@ -53,11 +53,11 @@ def test_mistakes_become_observations(north):
 
 def test_the_step_limit_ends_cleanly_and_keeps_the_trace(monkeypatch):
     monkeypatch.setenv("MAX_AGENT_STEPS", "2")
-    turn, _ = ask([use("sql", query=f"SELECT {at} FROM sales") for at in range(3)])
+    turn, _ = ask([use("sql", query=f"SELECT {at} FROM sales") for at in range(4)])
     assert (turn.status, len(observations(turn))) == ("step_limit", 2)
     assert "did not finish" in turn.answer
-    handing = [use("delegate", specialist="chart_designer", task="x", reason="y"), "Nothing."] * 3
-    turn, _ = ask(handing, mode="supervisor")
+    order = use("delegate", specialist="chart_designer", task="x", reason="y")
+    turn, _ = ask([order, "Nothing.", order, "Nothing.", order, order], mode="supervisor")
     assert (turn.status, sum(event.type == "handoff" for event in turn.events)) == ("step_limit", 2)
 
 

@@ -81,6 +81,21 @@ def test_with_no_values_the_model_sees_only_names_and_types(chat, server, mode):
     assert leaked(server, *NAMES, "opsonia", "lexford", "7301", "7,301", "5119", "12,420", "12420") == []
 
 
+@pytest.mark.parametrize("protocol", ["native", "guided"])
+def test_with_no_values_there_is_no_count_no_date_and_no_heading_of_a_pivot(server, monkeypatch, protocol):
+    monkeypatch.setenv("OPENAI_BASE_URL", f"{server.url}/v1")
+    monkeypatch.setenv("MODEL_PROTOCOL", protocol)
+    rows = "".join(
+        f"1987-06-{1 + n % 28:02},{('Opsonia', 'Lexford')[n % 2]},{'ab'[n % 3 > 0]},{n}\n" for n in range(437)
+    )
+    server.replies += ["PIVOT staff ON unit USING sum(pay) GROUP BY grade", "SELECT sum(pay) FROM staff"]
+    with chat_over("openai:big", staff=f"Hired,Unit,Grade,Pay\n{rows}") as chat:
+        chat.withhold(values=True)
+        assert chat.ask("pivot pay, with a column for each unit").table.shape == (2, 3)
+        chat.ask("and overall?")
+    assert leaked(server, "437", "1987", "opsonia", "lexford") == []
+
+
 def test_a_large_result_and_derived_columns_stay_narrow(workspace):
     add_table(workspace, "t.csv", "Secret,Open,Other\n" + "".join(f"{n},1,2\n" for n in range(10_500)))
     editing.withhold(workspace, [("t", "secret")], send_values=True)

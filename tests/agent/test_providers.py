@@ -10,12 +10,12 @@ from langchain.messages import AIMessage
 from langsmith import tracing_context
 from langsmith.utils import tracing_is_enabled
 
-from tabletrace.agent import Model, ModelChoice, ModelError, installed_models, pull_model
+from tabletrace.agent import Model, ModelChoice, ModelError, installed_models, pull_model, served_models
 from tabletrace.agent.models import providers
 from tabletrace.background import wait_for
 
 from ..conftest import actions, sales_chat
-from ..model_server import BREAK_OFF, HANG, PROBE_REPLY, ModelServer
+from ..model_server import BREAK_OFF, HANG, PROBE_REPLY, TRICKLE, ModelServer, Reply
 
 BOTH = pytest.mark.parametrize("model", ["ollama:big", "openai:big"])
 SQL = "SELECT COUNT(*) FROM sales"
@@ -26,6 +26,7 @@ def pointed_at_the_server(server, monkeypatch, isolated_settings):
     monkeypatch.setenv("OLLAMA_BASE_URL", server.url)
     monkeypatch.setenv("OPENAI_BASE_URL", f"{server.url}/v1")
     monkeypatch.setattr(providers, "_connected", {})
+    monkeypatch.setattr("tabletrace.agent.models.model.RETRY_PAUSES", (0, 0))
 
 
 def ask(model):
@@ -55,6 +56,7 @@ def test_native_tool_calls(server, model):
         ("ollama:big", [], {"abilities": ["completion"]}),
         ("ollama:big", ["I cannot."], {}),
         ("openai:big", [(400, "this model does not support tools")], {}),
+        ("openai:big", [(404, "No endpoints found that support tool use.")], {}),
     ],
 )
 def test_the_probe_falls_back_to_guided(server, model, probe, change):
@@ -83,19 +85,35 @@ def test_malformed_arguments_go_back_to_the_model(server):
     [
         ("openai:big", [(401, "Incorrect key sk-secret")], "OPENAI_API_KEY"),
         ("openai:big", [(404, "no such model")], "OPENAI_MODEL"),
-        ("openai:big", [(429, "slow down")] * 2, "rate limit"),
+        ("openai:big", [(429, "slow down")] * 3, "rate limit"),
         ("openai:big", [(400, "maximum context length is 4096 tokens")], "new conversation"),
-        ("openai:big", [(500, "bad sk-secret")] * 2, "server's log"),
-        ("openai:big", [HANG] * 2, "MODEL_TIMEOUT"),
+        ("openai:big", [(500, "bad sk-secret")] * 3, "server's log"),
+        ("openai:big", [HANG], "MODEL_TIMEOUT"),
         ("ollama:big", [(401, "unauthorized")], "ollama signin"),
         ("ollama:big", [HANG], "MODEL_TIMEOUT"),
-        ("ollama:big", [BREAK_OFF], "broke off"),
+        ("ollama:big", [TRICKLE], "MODEL_TIMEOUT"),
+        ("openai:big", [TRICKLE], "MODEL_TIMEOUT"),
+        ("ollama:big", [BREAK_OFF] * 3, "broke off"),
+        ("openai:big", [BREAK_OFF] * 3, "broke off"),
+        ("openai:big", [(400, "Please pass a valid API key")], "refused the key"),
+        ("openai:big", [(402, "Insufficient Balance")], "billing"),
+        ("openai:big", [(400, "Your credit balance is too low")], "billing"),
+        ("openai:big", [(429, "You exceeded your current quota")], "billing"),
+        ("openai:big", [(429, "You exceeded your current quota. Please retry in 2.5s.")] * 3, "rate limit"),
+        ("openai:big", [(403, "Country not supported")], "denied access"),
+        ("openai:big", [(400, "Invalid model: big")], "has no model big"),
+        ("openai:big", [(404, "No endpoints found that support tool use.")], "cannot call tools"),
+        ("openai:big", [(404, "No endpoints found matching your data policy")], "privacy settings"),
+        ("openai:big", [(400, "tool_use_failed")] * 3, "malformed tool calls"),
+        ("openai:big", [(529, "Overloaded")] * 3, "overloaded"),
+        ("openai:big", [Reply(fields={"refusal": "I cannot help."})], "The model refused: “I cannot help.”"),
+        ("openai:big", [Reply("SELECT", ending="content_filter")], "content filter"),
     ],
 )
 def test_a_failure_names_cause_and_remedy_and_loses_nothing(server, monkeypatch, model, replies, said):
     monkeypatch.setenv("OPENAI_API_KEY", "sk-secret")
     monkeypatch.setenv("MODEL_PROTOCOL", "guided")
-    monkeypatch.setenv("MODEL_TIMEOUT", "1" if HANG in replies else "60")
+    monkeypatch.setenv("MODEL_TIMEOUT", "2" if replies[0] in (HANG, TRICKLE) else "60")
     server.replies += [*replies, SQL]
     with sales_chat(model) as chat:
         failed = chat.ask("how many rows are there?")
@@ -125,6 +143,44 @@ def test_stop_closes_the_request(server, model):
         threading.Thread(target=lambda: server.waiting.wait(30) and chat.stop()).start()
         assert chat.ask("how many rows are there?").status == "stopped"
     assert server.hung_up.wait(10)
+
+
+@pytest.mark.parametrize(
+    "failure",
+    [
+        (429, "slow down"),
+        (503, "loading"),
+        (400, "tool_use_failed"),
+        Reply("I will", error={"code": "tool_use_failed", "status_code": 400}),
+        Reply("I will", error={"code": 502, "message": "Provider disconnected"}),
+        BREAK_OFF,
+    ],
+)
+def test_a_passing_failure_is_retried(server, failure):
+    server.replies += [PROBE_REPLY, failure, ("aggregate", {}), "There are 2,000 rows."]
+    turn = ask("openai:big")
+    assert (turn.answer, turn.usage.calls, server.requests[1]) == ("There are 2,000 rows.", 2, server.requests[2])
+
+
+def test_a_pause_that_would_outlast_the_timeout_is_not_waited_for(server, monkeypatch):
+    monkeypatch.setenv("MODEL_TIMEOUT", "30")
+    server.replies += [(429, "Try again in 45s")]
+    assert ("rate limit" in ask("ollama:big").answer, len(server.requests)) == (True, 1)
+
+
+def test_ollama_gives_room_to_a_model_that_turns_out_to_think(server, monkeypatch):
+    monkeypatch.setenv("MODEL_PROTOCOL", "guided")
+    server.replies += [Reply("<think>Let me see", ending="length"), f"<think>SELECT 1</think>{SQL}", SQL]
+    assert [ask("ollama:big").answer for _ in range(2)] == ["There are 2,000 rows."] * 2
+    assert [request["options"]["num_predict"] for request in server.requests] == [256, 8192, 8192]
+
+
+def test_a_compatible_server_lists_its_models(server):
+    server.models = ["models/b", "a"]
+    assert served_models(ModelChoice("openai", "", f"{server.url}/v1", "k")) == ["a", "b"]
+    assert server.credentials == {"Bearer k"}
+    with pytest.raises(ModelError, match="no list of models"):
+        served_models(ModelChoice("openai", "", server.url))
 
 
 def test_listing_and_pulling(server):

@@ -25,8 +25,8 @@ def told(kind, prepare=lambda chat: None):
 @pytest.mark.parametrize("kind", [ToolModel, TextModel])
 def test_every_model_hears_the_traits_and_only_one_with_tools_hears_of_formulas(kind):
     prompt = told(kind)
-    assert "country TEXT, -- 'World' is the sum of the others\n" in prompt
-    assert "-- a rate: total hits over total views\n" in prompt
+    assert "country TEXT, -- category; 'World' is the sum of the others\n" in prompt
+    assert "-- measure; a rate: total hits over total views\n" in prompt
     assert (FORMULAS in prompt) == (kind is ToolModel)
 
 
@@ -46,5 +46,5 @@ def test_with_no_cell_values_a_correction_is_told_and_no_member_is_named(kind):
         chat.withhold(values=True)
 
     prompt = told(kind, prepare)
-    assert "-- never added up\n" in prompt.partition("price")[2]
+    assert "-- measure; never added up\n" in prompt.partition("price")[2]
     assert [word for word in ("World", *COUNTRIES) if word in prompt] == []
