@@ -7,6 +7,7 @@ from tabletrace.turn import Turn
 from tabletrace.ui.frame import enter_page, show_status
 from tabletrace.ui.model_choice import say_where_questions_go
 from tabletrace.ui.text import literal
+from tabletrace.ui.trace import show_writing
 from tabletrace.ui.turn_view import show_question, show_turn, turn_key
 from tabletrace.ui.uploads import show_short_receipts, show_welcome
 from tabletrace.workspace import clipped
@@ -24,6 +25,7 @@ def follow(session: Session, turn: Turn) -> None:
     if not session.is_live(turn):
         st.rerun()
     st.button("Stop", icon=":material/stop_circle:", on_click=session.chat.stop)
+    show_writing(session.chat.dialogue.writing)
     show_turn(session, turn, live=True, latest=True)
 
 
@@ -44,7 +46,7 @@ def show_history(session: Session) -> None:
     if len(earlier) > FOLDED_TURNS and not st.toggle(f"Show all {len(turns)} questions", key="all-turns"):
         earlier = earlier[-FOLDED_TURNS:]
     for turn in earlier:
-        label = literal(clipped(turn.question, 110)) + " :orange-badge[Out of date]" * turn.out_of_date
+        label = literal(clipped(turn.question, 110)) + (" :orange-badge[Out of date]" if turn.out_of_date else "")
         with st.expander(
             label, key=f"turn-{turn_key(turn)}", icon=":material/chat_bubble:", on_change="rerun"
         ) as folded:

@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable, Coroutine, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Any, TypeVar
 
-from tabletrace.agent import Answer, Event
+from tabletrace.agent import Answer, Event, ModelCall, Writing, current_watcher
 from tabletrace.workspace import Cancellation, Progress, StorageError, TabletraceError, current_cancellation
 
 T = TypeVar("T")
@@ -95,6 +95,8 @@ class Running:
 
     def __init__(self, events: list[Event], work: Callable[[Emit], Awaitable[Answer]], save: Emit) -> None:
         self.events, self._save = events, save
+        self.writing = Writing()
+        """What the model has written since the last event."""
         self._changed = threading.Condition()
         self._cancellation = Cancellation()
         self._task: asyncio.Future[Answer] | None = None
@@ -114,11 +116,18 @@ class Running:
                 if isinstance(event, Answer):
                     event.notes.append(str(error))
             self.events.append(event)
+            # A finished reply stays in view while it is checked.
+            if not isinstance(event, ModelCall):
+                self.writing = Writing()
             self._changed.notify_all()
+
+    def _write(self, writing: Writing) -> None:
+        self.writing = writing
 
     async def _run(self, work: Callable[[Emit], Awaitable[Answer]]) -> None:
         started = time.perf_counter()
         current_cancellation.set(self._cancellation)
+        current_watcher.set(self._write)
         self._task = asyncio.ensure_future(work(self._emit))
         try:
             answer = await self._task

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Awaitable, Callable
 from typing import Any, get_args
 
-from tabletrace.agent import Answer, Event, Mode, Plan, PlanState, Question, Request, answer_question
+from tabletrace.agent import Answer, Event, Mode, Plan, PlanState, Question, Request, Writing, answer_question
 from tabletrace.query import Query
 from tabletrace.tools import Tool
 from tabletrace.workspace import TabletraceError, Workspace, listed
@@ -40,6 +40,11 @@ class Dialogue:
 
     def is_live(self, turn: Turn) -> bool:
         return bool(self.answering and self._running and self._running.events is turn.events)
+
+    @property
+    def writing(self) -> Writing:
+        """What the model of the turn under way is writing."""
+        return self._running.writing if self._running else Writing()
 
     def stop(self) -> None:
         if self._running and not self._running.done:

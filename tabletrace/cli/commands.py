@@ -97,7 +97,7 @@ def ask(
     from ..samples import SALES
     from ..settings import load_settings
     from .text import plain
-    from .turns import print_event
+    from .turns import print_events
 
     with _command(), Conversation(model, save) as chat:
         _hint_at_model(model)
@@ -111,9 +111,10 @@ def ask(
         )
         for notice in [] if as_json else notices:
             console.print(plain(f"Notice: {notice}", "yellow"), soft_wrap=True)
-        for event in chat.stream(question, mode.value):
-            if not as_json:
-                print_event(console, event)
+        if as_json:
+            chat.ask(question, mode.value)
+        else:
+            print_events(console, chat.stream(question, mode.value), lambda: chat.dialogue.writing)
         turn = chat.turns[-1]
         if as_json:
             table = (

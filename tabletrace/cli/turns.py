@@ -1,10 +1,13 @@
 """A turn's events as terminal text."""
 
 import json
+from collections.abc import Callable, Iterable
 
 from rich.console import Console
+from rich.live import Live
 from rich.padding import Padding
 from rich.table import Table as Grid
+from rich.text import Text
 
 from tabletrace.agent import (
     Action,
@@ -19,6 +22,7 @@ from tabletrace.agent import (
     Review,
     Revision,
     Thought,
+    Writing,
 )
 from tabletrace.workspace import Result, format_cell
 
@@ -38,6 +42,24 @@ def _grid(result: Result) -> Grid:
     for row in result.preview[:SHOWN_ROWS]:
         grid.add_row(*(plain(format_cell(cell, column)) for cell, column in zip(row, columns, strict=False)))
     return grid
+
+
+def print_events(console: Console, events: Iterable[Event], writing: Callable[[], Writing]) -> None:
+    """On a terminal, what the model is writing shows below the events until one takes its place."""
+    if not console.is_terminal or console.is_dumb_terminal:
+        for event in events:
+            print_event(console, event)
+        return
+
+    def last_lines() -> Text:
+        lines = plain(writing().text, "dim" if writing().is_reasoning else "").wrap(console, console.width)
+        # What has scrolled off the screen cannot be erased.
+        return Text("\n").join(lines[-max(1, console.height - 2) :])
+
+    with Live(console=console, get_renderable=last_lines, refresh_per_second=12, transient=True) as live:
+        for event in events:
+            live.refresh()
+            print_event(console, event)
 
 
 def print_event(console: Console, event: Event) -> None:

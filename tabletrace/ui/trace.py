@@ -16,12 +16,13 @@ from tabletrace.agent import (
     Report,
     Revision,
     Thought,
+    Writing,
 )
 from tabletrace.workspace import Workspace, clipped, counted
 
 from ..wording import agent_name, duration
 from .grids import show_relation
-from .text import labelled, literal
+from .text import labelled, literal, paragraph
 
 TOOL_ICONS = {
     "filter": "filter_alt",
@@ -94,6 +95,14 @@ def show_trace(
                 labelled("Finding" if event.answer.status == "answered" else "Why it failed", event.answer.text)
     if live and not (events and isinstance(events[-1], Action)):
         st.status(":shimmer[Thinking]", type="step")
+
+
+def show_writing(writing: Writing) -> None:
+    """Plain text, since nothing in it has been checked. It holds its place even when empty, so the trace stays put."""
+    with st.container(key="writing", border=bool(writing.text), gap="xsmall"):
+        if writing.text:
+            labelled("Reasoning" if writing.is_reasoning else "Writing · not checked yet", "")
+            paragraph(writing.text, "tt-quiet" if writing.is_reasoning else "")
 
 
 def show_sent(call: ModelCall, height: int) -> None:
