@@ -5,7 +5,16 @@ from typing import get_args
 
 import streamlit as st
 
-from tabletrace.agent import ModelChoice, ModelError, Protocol, check_connection, installed_models, pull_model
+from tabletrace.agent import (
+    SERVICES,
+    ModelChoice,
+    ModelError,
+    Protocol,
+    check_connection,
+    installed_models,
+    pull_model,
+    served_models,
+)
 from tabletrace.background import wait_for
 from tabletrace.settings import load_settings
 from tabletrace.ui.frame import enter_page
@@ -25,7 +34,19 @@ def address_field(choice: ModelChoice) -> str:
     if not is_local():
         st.caption("The model's address is set by whoever runs this server.")
         return choice.base_url
-    return st.text_input("Server address", choice.base_url, key=f"address-{choice.provider}").strip() or choice.base_url
+    st.session_state.setdefault(key := f"address-{choice.provider}", choice.base_url)
+    if choice.provider == "openai":
+        service_buttons(key)
+    return st.text_input("Server address", key=key).strip() or choice.base_url
+
+
+def service_buttons(address_key: str) -> None:
+    def fill_in() -> None:
+        st.session_state[address_key] = SERVICES.get(st.session_state.service, st.session_state[address_key])
+
+    address = st.session_state[address_key].strip().rstrip("/")
+    st.session_state.service = next((name for name, known in SERVICES.items() if known == address), None)
+    st.pills("Service", list(SERVICES), key="service", on_change=fill_in)
 
 
 def pull_form(address: str, suggested: str) -> None:
@@ -59,19 +80,39 @@ def ollama_form(choice: ModelChoice) -> ModelChoice | None:
 
 
 def openai_form(choice: ModelChoice) -> ModelChoice:
-    address, name = address_field(choice), st.text_input("Model", choice.name).strip()
-    kept = with_key(replace(choice, base_url=address, name=name))
+    address = address_field(choice)
+    kept = with_key(replace(choice, base_url=address))
     hint = "Leave empty to keep the present key" if kept.api_key else "Not needed by most local servers"
     about = "Held in memory for your own tabs, and never saved."
-    key = st.text_input("API key", type="password", placeholder=hint, help=about, key="api-key").strip()
+    # A field for each address, so that a key typed for one service is never sent to the next.
+    key = st.text_input("API key", type="password", placeholder=hint, help=about, key=f"api-key-{address}").strip()
     if address.rstrip("/") in typed_keys():
         st.button("Forget the key", icon=":material/key_off:", on_click=forget_key, args=(address,))
-    return replace(kept, api_key=key or kept.api_key)
+    server = replace(kept, api_key=key or kept.api_key)
+    is_another_service = address != choice.base_url and address in SERVICES.values()
+    return replace(server, name=model_field(server, "" if is_another_service else choice.name))
+
+
+def model_field(server: ModelChoice, name: str) -> str:
+    """The server is asked for its list only on a click."""
+    lists = st.session_state.setdefault("served-models", {})
+    row = st.container(horizontal=True, vertical_alignment="bottom")
+    field = row.container()
+    if row.button("List models", icon=":material/list:"):
+        try:
+            lists[server.base_url] = served_models(server)
+        except ModelError as error:
+            st.warning(literal(str(error)), icon=":material/cloud_off:")
+        if lists.get(server.base_url) == []:
+            st.warning("The server lists no models. Load one there, or type its name.")
+    if not (names := lists.get(server.base_url)):
+        return field.text_input("Model", name, placeholder="Type a name, or list the server's models").strip()
+    return field.selectbox("Model", names, names.index(name) if name in names else None, accept_new_options=True) or ""
 
 
 def forget_key(address: str) -> None:
     typed_keys().pop(address.rstrip("/"), None)
-    st.session_state["api-key"] = ""
+    st.session_state[f"api-key-{address}"] = ""
 
 
 def use(choice: ModelChoice | None) -> None:
@@ -111,5 +152,5 @@ with st.container(width=720):
         protocols = list(get_args(Protocol))
         protocol = st.selectbox("Protocol", protocols, protocols.index(picked.protocol), PROTOCOLS.__getitem__)
         st.caption(literal(f"{where_questions_go(picked)} Limit what a model sees under Data, Privacy."))
-        if st.button("Test and use", type="primary", icon=":material/check:"):
+        if st.button("Test and use", type="primary", icon=":material/check:", disabled=not picked.name):
             use(replace(picked, protocol=protocol))

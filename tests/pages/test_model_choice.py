@@ -86,3 +86,26 @@ def test_a_typed_key_serves_a_second_tab_and_nobody_else(browser, server, tmp_pa
             use_compatible_model(second, server, url)
         assert server.keys[3:] == ["Bearer none"] * 2
         assert [file for file in tmp_path.rglob("*") if file.is_file() and KEY.encode() in file.read_bytes()] == []
+
+
+def test_a_preset_fills_in_the_address_and_a_server_lists_its_models(page, server):
+    server.models = ["big", "small"]
+    click(page, "Models", "link")
+    page.get_by_text("OpenAI or compatible").click()
+    address, key = page.get_by_label("Server address"), page.get_by_role("textbox", name="API key")
+    key.fill(KEY)
+    page.get_by_text("Groq", exact=True).click()
+    expect(address).to_have_value("https://api.groq.com/openai/v1")
+    expect(key).to_have_value("")
+    address.fill(f"{server.url}/v1")
+    address.press("Enter")
+    # Nothing is clicked until the page names the loopback server.
+    expect(page.get_by_text("at an address on this machine")).to_be_visible()
+    click(page, "List models")
+    page.get_by_role("combobox", name="Model").click()
+    page.get_by_role("option", name="small").click()
+    expect(page.get_by_text("small, at an address")).to_be_visible()
+    server.replies += [PROBE_REPLY, "OK"]
+    click(page, "Test and use")
+    expect(page.get_by_text("small answered")).to_be_visible()
+    assert server.credentials == {"Bearer none"}
