@@ -59,12 +59,13 @@ async def run_code(run: Run, model: Model | None) -> Answer:
         notes.append(UNREAD)
     results = [step.observation.result for step in run.steps if step.observation.result]
     is_unbacked = finish.status == "answered" and not any(result.rows for result in results)
-    finish = replace(finish, notes=finish.notes + notes, warnings=finish.warnings + [NO_ROWS] * is_unbacked)
+    warnings = [*finish.warnings, NO_ROWS] if is_unbacked else finish.warnings
+    finish = replace(finish, notes=finish.notes + notes, warnings=warnings)
     return await asyncio.to_thread(conclude, run, finish)
 
 
 def _environment(session: PythonSession, has_pandas: bool) -> str:
-    libraries = ["pandas", "numpy", "scipy", *["scikit-learn"] * bool(find_spec("sklearn"))]
+    libraries = ["pandas", "numpy", "scipy", *(["scikit-learn"] if find_spec("sklearn") else [])]
     with_pandas = prompts.WITH_PANDAS.format(tables=listed(list(session.tables)), libraries=listed(libraries))
     return with_pandas if has_pandas else prompts.WITHOUT_PANDAS
 

@@ -36,7 +36,8 @@ SHOWN_COLUMNS = 8
 def _grid(result: Result) -> Grid:
     columns = result.columns[:SHOWN_COLUMNS]
     more = result.rows > SHOWN_ROWS or len(result.columns) > SHOWN_COLUMNS
-    grid = Grid(box=None, header_style="bold", caption=f"of {result.rows:,} rows, {len(result.columns)} columns" * more)
+    size = f"of {result.rows:,} rows, {len(result.columns)} columns"
+    grid = Grid(box=None, header_style="bold", caption=size if more else None)
     for column in columns:
         grid.add_column(plain(column.label), justify="right" if column.numeric else "left")
     for row in result.preview[:SHOWN_ROWS]:
