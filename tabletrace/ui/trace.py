@@ -98,7 +98,7 @@ def show_trace(
 
 
 def show_writing(writing: Writing) -> None:
-    """Plain text, since nothing in it has been checked. The box is there even when empty, or the trace would be redrawn."""
+    """Plain text, since none of it is checked. The box is there even when empty, or the trace would be redrawn."""
     with st.container(key="writing", border=bool(writing.text), gap="xsmall"):
         if writing.text:
             labelled("Reasoning" if writing.is_reasoning else "Writing · not checked yet", "")
