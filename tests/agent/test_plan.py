@@ -138,7 +138,7 @@ def test_a_models_plan_is_revised_once_and_a_phrase_completes_nothing():
     assert [step.status for step in turn.plan.steps] == ["done", "failed", "done", "failed"]
     assert turn.answer.startswith("Product C leads, with 18,000 of 36,700.")
     assert "(suggestions, not findings)\nKeep it in stock." in turn.answer
-    assert "The total is 36,700." in model.prompts[6][0].text
+    assert "The total is 36,700." in model.prompts[6][-1].text
     assert (model.replies, turn.warnings, round(turn.review.overall, 1)) == ([], [], 2.7)
 
 
@@ -160,7 +160,7 @@ def test_a_good_review_does_not_excuse_an_invented_figure():
 
 
 def test_a_step_has_ten_rounds():
-    looking = [use("lookup", search=f"x{n}") for n in range(11)]
+    looking = [use("lookup", search=f"x{n}") for n in range(12)]
     rest = ["KEEP", total("sales_amount"), "36,700.", "Again 36,700.", "The total is 36,700.", GOOD_REVIEW]
     with chat_over(ToolModel(replies=[plan_of("aaa", "bbb", "ccc"), *looking, *rest]), t=PRODUCTS) as chat:
         turn = chat.ask("summarise", "plan")
