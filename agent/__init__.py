@@ -1,6 +1,7 @@
 """Graphs, reasoners, prompts, events and answer checks. Data is touched only through tools and the catalog."""
 
 from .answers.checks.evidence import lineage
+from .answers.layout import Element, layout
 from .definitions import define, forget
 from .earlier import exchange_of
 from .events import (
@@ -48,6 +49,7 @@ __all__ = [
     "Answer",
     "Call",
     "Cell",
+    "Element",
     "Event",
     "Exchange",
     "Figure",
@@ -83,6 +85,7 @@ __all__ = [
     "exchange_of",
     "forget",
     "installed_models",
+    "layout",
     "lineage",
     "moved_periods",
     "plan_in",

@@ -16,10 +16,11 @@ from .tables.aggregate import AGGREGATE
 from .tables.clean import CLEAN, CLEAN_COPY, effect_of
 from .tables.filter import FILTER
 from .tables.join import JOIN
-from .tables.lineage import AGGREGATES, resolve, scope_of, sources_of
+from .tables.lineage import AGGREGATES, behind, formula_of, parse_sql, resolve, scope_of, sources_of, unfolded
 from .tables.lookup import LOOKUP, contents
 from .tables.source_rows import source_rows
-from .tables.sql import SQL, parse_sql
+from .tables.sql import SQL
+from .tables.sql_audit import in_any_group, is_repeated, passes_rows_on
 from .tables.top import TOP
 
 TOOLS: dict[str, Tool[Any]] = {
@@ -48,15 +49,21 @@ __all__ = [
     "PythonSession",
     "Texts",
     "Tool",
+    "behind",
     "best_sandbox",
     "contents",
     "effect_of",
+    "formula_of",
+    "in_any_group",
+    "is_repeated",
     "obvious_chart",
     "own_tool",
     "parse_sql",
+    "passes_rows_on",
     "plain_label",
     "resolve",
     "scope_of",
     "source_rows",
     "sources_of",
+    "unfolded",
 ]

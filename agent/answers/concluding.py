@@ -16,18 +16,23 @@ UNASKED_CHART = "This result has an obvious picture."
 def conclude(run: Run, finish: Finish, charted_by: str = SINGLE_AGENT) -> Answer:
     answer = verdict(run, finish)
     if not any(step.observation.chart for step in run.steps):
-        _add_obvious_chart(run, answer.results, charted_by)
+        # A program's answer is about its last result as a whole. A model's says first what matters.
+        subjects = [] if finish.composed else _subjects(answer)
+        _add_obvious_chart(run, [*subjects, *((name, "") for name in reversed(answer.results))], charted_by)
     return answer
 
 
-def _add_obvious_chart(run: Run, results: list[str], agent: str) -> None:
-    for step in reversed(run.steps):
-        result = step.observation.result
-        if (
-            result
-            and result.name in results
-            and (arguments := obvious_chart(step.call.tool, step.call.arguments, result))
-        ):
+def _subjects(answer: Answer) -> list[tuple[str, str]]:
+    """The result and column of each figure that comes from one column, in the order of the text."""
+    columns = [{(cell.result, cell.column) for cell in figure.cells} for figure in answer.figures if not figure.fault]
+    return list(dict.fromkeys(min(found) for found in columns if len(found) == 1 and min(found)[1]))
+
+
+def _add_obvious_chart(run: Run, subjects: list[tuple[str, str]], agent: str) -> None:
+    made = {step.observation.result.name: step for step in run.steps if step.observation.result}
+    for name, column in [subject for subject in subjects if subject[0] in made]:
+        call, result = made[name].call, made[name].observation.result
+        if result and (arguments := obvious_chart(call.tool, call.arguments, result, column)):
             started = time.perf_counter()
             try:
                 outcome = TOOLS["chart"].call(run.workspace, arguments)

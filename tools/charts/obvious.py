@@ -8,8 +8,8 @@ from .arguments import MAX_BARS, MAX_SERIES
 from .spec import MAX_POINTS
 
 
-def obvious_chart(tool: str, arguments: dict[str, Any], result: Result) -> dict[str, Any] | None:
-    """Arguments for the chart tool, given the call that made `result`."""
+def obvious_chart(tool: str, arguments: dict[str, Any], result: Result, about: str = "") -> dict[str, Any] | None:
+    """Arguments for the chart tool, given the call that made `result` and the column that the answer is about."""
     columns, group = arguments.get("columns") or [], arguments.get("group_by")
     if tool == "statistics" and result.computed:
         analysis, source = arguments.get("analysis"), {"source": arguments.get("source") or result.inputs[0]}
@@ -23,7 +23,10 @@ def obvious_chart(tool: str, arguments: dict[str, Any], result: Result) -> dict[
     labels = [column for column in result.columns if column.role != "measure" and not column.function]
     if result.computed or not values or not labels or result.rows < 2 or (tool == "statistics" and len(columns) != 1):
         return None
-    value = next((column for column in values if column.name == result.ranked_by), None)
+    # A change between two periods has one value, which makes no picture.
+    drawable = [c for c in values if sum(row[result.columns.index(c)] is not None for row in result.preview) > 1]
+    value = next((column for column in drawable if column.name == about), None)
+    value = value or next((column for column in values if column.name == result.ranked_by), None)
     filled = [c for c in values if any(row[result.columns.index(c)] is not None for row in result.preview)] or values
     # A plain count beside another figure is only there to give its size.
     value = value or ([column for column in filled if column.function != "count"] or filled)[0]

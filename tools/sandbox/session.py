@@ -13,7 +13,7 @@ from tabletrace.workspace import Facts, QueryError, Workspace, clipped, counted,
 from ..analyses.statistics import STATISTICS_TOOL
 from ..base import Arguments, Outcome, Tool, summarise
 from ..charts.tool import CHART
-from ..tables.sql import parse_sql
+from ..tables.lineage import parse_sql
 from ..tables.sql_audit import filters_in, join_faults
 from .base import HOST_FUNCTIONS, OUTPUT_CHARACTERS, Sandbox
 from .handed import cells_of, keep_cells

@@ -1,9 +1,13 @@
 """Describe the output columns of any query: their labels, units and the file's headers behind them."""
 
+from collections.abc import Iterator
+from functools import lru_cache
+
+import sqlglot
 from sqlglot import exp
 
 from tabletrace.query import GRAINS
-from tabletrace.workspace import Column, Workspace
+from tabletrace.workspace import Column, Result, Workspace
 
 from ..analyses.numbers import row_count
 
@@ -29,6 +33,15 @@ WORDS = {
     "std": "Standard deviation of",
 }
 KEEPS_MEANING = (exp.Alias, exp.Paren, exp.Round, exp.Cast, exp.Coalesce, exp.Filter)
+
+
+@lru_cache(maxsize=256)
+def parse_sql(sql: str) -> exp.Expr | None:
+    """The tree is shared between callers, so copy it before changing it."""
+    try:
+        return sqlglot.parse_one(sql, read="duckdb") if sql else None
+    except (sqlglot.errors.SqlglotError, RecursionError):
+        return None
 
 
 def sources_of(query: exp.Select) -> list[exp.Expr]:
@@ -59,6 +72,61 @@ def _cte_for(source: exp.Expr) -> exp.Expr | None:
                 return cte.this  # type: ignore[no-any-return]
         node = node.parent
     return None
+
+
+def behind(workspace: Workspace, reference: exp.Column) -> exp.Expr | Column | None:
+    """What a name stands for: a formula of an inner query or an earlier result, or else a column."""
+    name, query = reference.name.lower(), reference.parent_select
+    while query:
+        sources = [s for s in sources_of(query) if reference.table.lower() in ("", s.alias_or_name.lower())]
+        if found := next(filter(None, (_output(workspace, source, name) for source in sources)), None):
+            return found
+        for output in query.expressions if not reference.table else []:
+            if output.alias.lower() == name and not any(node is reference for node in output.walk()):
+                return output.unalias()  # type: ignore[no-any-return]
+        query = query.parent_select
+    return None
+
+
+def _output(workspace: Workspace, source: exp.Expr, name: str) -> exp.Expr | Column | None:
+    inner = source.this if isinstance(source, exp.Subquery) else _cte_for(source)
+    if inner is None:
+        relation = workspace.relation(source.name.lower()) if source.name.lower() in workspace.names else None
+        column = next((column for column in relation.columns if column.name == name), None) if relation else None
+        return (column and formula_of(relation, column)) or column if isinstance(relation, Result) else column
+    while isinstance(inner, exp.SetOperation | exp.Subquery):
+        inner = inner.this
+    if not isinstance(inner, exp.Select):
+        return None
+    named = [output.unalias() for output in inner.expressions if output.alias_or_name.lower() == name]
+    passed = sources_of(inner) if inner.is_star else []
+    return next(filter(None, [*named, *(_output(workspace, deeper, name) for deeper in passed)]), None)
+
+
+def formula_of(result: Result, column: Column) -> exp.Expr | None:
+    """The output of the result's SQL that made this column."""
+    tree = None if result.computed else parse_sql(result.sql)
+    while isinstance(tree, exp.SetOperation | exp.Subquery):
+        tree = tree.this
+    if not isinstance(tree, exp.Select):
+        return None
+    if not tree.is_star and len(tree.expressions) == len(result.columns):
+        return tree.expressions[result.columns.index(column)].unalias()  # type: ignore[no-any-return]
+    return next((output.unalias() for output in tree.expressions if output.alias_or_name.lower() == column.name), None)
+
+
+def unfolded(workspace: Workspace, formula: exp.Expr) -> Iterator[exp.Expr | Column]:
+    """Every node that a formula is made of, through inner queries and earlier results, down to columns."""
+    pending, seen = [formula], set()
+    while pending:
+        for node in pending.pop().walk():
+            yield node
+            found = behind(workspace, node) if isinstance(node, exp.Column) and not node.is_star else None
+            if isinstance(found, Column):
+                yield found
+            elif found and id(found) not in seen:
+                seen.add(id(found))
+                pending.append(found)
 
 
 def resolve(reference: exp.Column, scope: Scope) -> tuple[str, Column] | None:

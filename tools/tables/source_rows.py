@@ -7,8 +7,7 @@ from sqlglot import exp
 from tabletrace.query import Query, query_of, rows_behind
 from tabletrace.workspace import Column, Result, Row, Workspace, build, decode_rows, rows_of, typed_columns
 
-from .lineage import output_columns, sources_of
-from .sql import parse_sql
+from .lineage import output_columns, parse_sql, sources_of
 from .sql_audit import over_same_rows
 
 SHOWN_ROWS = 200

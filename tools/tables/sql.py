@@ -1,8 +1,5 @@
 """The read-only SQL tool."""
 
-from functools import lru_cache
-
-import sqlglot
 from sqlglot import exp
 
 from tabletrace.query import Query, compile_query, query_from_sql, writing
@@ -19,22 +16,13 @@ from tabletrace.workspace import (
 )
 
 from ..base import Arguments, Outcome, Tool, summarise
-from .lineage import output_columns, resolve, scope_of
+from .lineage import output_columns, parse_sql, resolve, scope_of
 from .pivot import without_pivots
 from .sql_audit import filters_in, join_faults, rows_used
 
 
 class SqlArguments(Arguments):
     query: str
-
-
-@lru_cache(maxsize=256)
-def parse_sql(sql: str) -> exp.Expr | None:
-    """The tree is shared between callers, so copy it before changing it."""
-    try:
-        return sqlglot.parse_one(sql, read="duckdb") if sql else None
-    except (sqlglot.errors.SqlglotError, RecursionError):
-        return None
 
 
 def _with_exact_quantiles(workspace: Workspace, tree: exp.Expr) -> bool:

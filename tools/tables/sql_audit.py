@@ -6,7 +6,7 @@ from sqlglot import exp
 
 from tabletrace.workspace import QueryError, Workspace, build, counted, named
 
-from .lineage import resolve, scope_of, sources_of
+from .lineage import behind, resolve, scope_of, sources_of
 
 INFLATED_BY_REPEATS = (exp.Sum, exp.Avg, exp.Median, exp.Stddev, exp.StddevSamp, exp.PercentileCont)
 
@@ -31,17 +31,33 @@ def rows_used(workspace: Workspace, query: exp.Expr) -> int | None:
     return None
 
 
+def in_any_group(workspace: Workspace, query: exp.Select, test: exp.Expr, numbered: str = "") -> bool:
+    """Whether a test of a group's rows holds for any group. `_row` tells apart the rows of the source `numbered`."""
+    group = query.args.get("group")
+    groups = over_same_rows(query, *(output.copy() for output in query.expressions if group), named(test, "_holds"))
+    groups.set("group", group and group.copy())
+    for source in sources_of(groups):
+        if numbered and source.alias_or_name.lower() == numbered:
+            rows = exp.select("*", named(build("ROW_NUMBER() OVER ()"), "_row")).from_(source.copy())
+            source.replace(rows.subquery(numbered))
+    try:
+        return bool(workspace.fetch(exp.select("BOOL_OR(_holds)").from_(groups.subquery()))[0][0])
+    except QueryError:
+        # A correlated subquery cannot run on its own, and an inner query may have left out a column of the test.
+        return False
+
+
 def join_faults(workspace: Workspace, tree: exp.Expr) -> tuple[list[str], list[str]]:
     """Warnings about totals over repeated rows, and notes about rows that a join drops."""
     warnings, notes = [], []
     for query in tree.find_all(exp.Select):
         scope = scope_of(workspace, query)
         for total in query.find_all(*INFLATED_BY_REPEATS):
-            used = [found for reference in total.find_all(exp.Column) if (found := resolve(reference, scope))]
+            used = [(reference, found[1]) for reference in _values_in(total) if (found := resolve(reference, scope))]
             if total.parent_select is not query or not used or total.find(exp.Distinct):
                 continue
             # A product such as qty * price is sound as long as one of its tables is not repeated.
-            if all(column.row_key or _is_repeated(workspace, query, alias) for alias, column in used):
+            if all(column.row_key or _is_value_repeated(workspace, reference) for reference, column in used):
                 label = used[0][1].label
                 warnings.append(
                     f"A join repeats the rows that {label} comes from, so {total.sql('duckdb')} counts some of them"
@@ -51,19 +67,36 @@ def join_faults(workspace: Workspace, tree: exp.Expr) -> tuple[list[str], list[s
     return list(dict.fromkeys(warnings)), notes
 
 
-def _is_repeated(workspace: Workspace, query: exp.Select, alias: str) -> bool:
-    if not query.args.get("joins"):
+def _values_in(formula: exp.Expr) -> list[exp.Column]:
+    """Without the columns that it only tests."""
+    nodes = formula.walk(prune=lambda node: isinstance(node, exp.Predicate | exp.Query))
+    return [node for node in nodes if isinstance(node, exp.Column)]
+
+
+def _is_value_repeated(workspace: Workspace, reference: exp.Column) -> bool:
+    query = reference.parent_select
+    found = resolve(reference, scope_of(workspace, query)) if query else None
+    if query and found and is_repeated(workspace, query, found[0]):
+        return True
+    # The join may lie in an inner query or an earlier result that passes its rows on.
+    formula = behind(workspace, reference)
+    inner = formula.parent_select if isinstance(formula, exp.Expr) else None
+    if not (isinstance(formula, exp.Expr) and inner) or inner is query or not passes_rows_on(inner):
         return False
-    rows = over_same_rows(query, build("COUNT(_row) > COUNT(DISTINCT _row)"))
-    for source in sources_of(rows):
-        if source.alias_or_name.lower() == alias:
-            numbered = exp.select("*", named(build("ROW_NUMBER() OVER ()"), "_row")).from_(source.copy())
-            source.replace(numbered.subquery(alias))
-    try:
-        return bool(workspace.fetch(rows)[0][0])
-    except QueryError:
-        # A correlated subquery cannot run on its own.
-        return False
+    values = _values_in(formula)
+    return bool(values) and all(_is_value_repeated(workspace, value) for value in values)
+
+
+def passes_rows_on(query: exp.Select) -> bool:
+    """A window may be there to pick one row of several."""
+    combines = any(output.find(exp.AggFunc, exp.Window) for output in query.expressions)
+    return not combines and not any(query.args.get(part) for part in ("group", "distinct", "qualify"))
+
+
+def is_repeated(workspace: Workspace, query: exp.Select, alias: str) -> bool:
+    """Whether a join gives a row of this source twice in one group."""
+    test = build("COUNT(_row) > COUNT(DISTINCT _row)")
+    return bool(query.args.get("joins")) and in_any_group(workspace, query, test, alias)
 
 
 def _dropped(workspace: Workspace, query: exp.Select) -> list[str]:

@@ -3,7 +3,17 @@
 from sqlglot import exp
 
 from tabletrace.query import parse
-from tabletrace.workspace import Definition, Result, Workspace, definition_premise, name_words
+from tabletrace.workspace import Definition, Result, Workspace, definition_premise, name_words, singular
+
+
+def named_in(workspace: Workspace, text: str) -> list[Definition]:
+    """A name inside a longer one, as revenue is in net revenue, does not count."""
+    words, found = f" {' '.join(map(singular, name_words(text)))} ", []
+    for definition in sorted(workspace.definitions, key=lambda definition: -len(definition.name)):
+        if (name := f" {' '.join(map(singular, name_words(definition.name)))} ") in words:
+            words = words.replace(name, " | ")
+            found.append(definition)
+    return found
 
 
 def _written_out(workspace: Workspace, definition: Definition, open_: tuple[Definition, ...] = ()) -> list[exp.Expr]:

@@ -1,222 +1,221 @@
-"""Lead each number in an answer to a cell, or to simple arithmetic on cells."""
+"""Lead each number in an answer to a cell, to a fact about a result or table, or to arithmetic on those."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from itertools import permutations
+from contextlib import suppress
 
-from tabletrace.workspace import format_number
+from tabletrace.workspace import Workspace
 
-from ...events import Cell, Figure
-from .evidence import Datum, Evidence, Label
+from .arithmetic import work_out
+from .counts import NOUN, count_again, counts_rows_of, cut_by_limit, is_the_count_asked, noun_of
+from .cues import BELOW, FELL, FILLERS, LOSS, any_of, is_english, words_in
+from .evidence import COUNTS, Datum, Evidence
+from .mere_numbers import is_mere_number, masked_spans
 from .numerals import Numeral, numerals_in
+from .passages import Passage, Traced
 
-MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-# Dates, times, list markers and stock phrases: numerals that state no finding.
-NOT_FIGURES = re.compile(
-    rf"(?im)\d{{4}}-\d\d(?:-\d\d)?|\d\d?:\d\d(?::\d\d(?:\.\d+)?)?|\b\d\d?/\d\d?/\d{{2,4}}"
-    rf"|\b{MONTH}(?: \d\d?(?:st|nd|rd|th)?\b(?![.,]\d),?)? (?:19|20)\d\d\b"
-    rf"|\b[QH][1-4](?: of)? \d{{4}}|^\s*\d+[.)] |#\d+|\b9[059]% (?:confidence|interval|CI)"
-    r"|\b(?:top|bottom|first|last) \d+\b(?![.,]\d)"
-    r"|(?:the|at|alpha ?=?) (?:0\.05|5%)(?: significance)?(?: level)?"
-)
+MANY_ROWS = 12
 COUNTED_THING = re.compile(r" (?!(?:and|but|so|which|with|where|for|in|between)\b)\w")
-COUNTS = ("count", "count_distinct")
-MAX_OPERANDS = 14
+RATE = re.compile(r"(?i)%|pct|percent|rate|share|ratio|margin|growth|discount|change|retention")
+SPREAD = any_of("between rang\\w+ from around about roughly most others? rest typical\\w* next each all every")
+SIZES = {1e3: any_of("thousands? k 000s?"), 1e6: any_of("millions? m mn mm mio"), 1e9: any_of("billions? bn b")}
 
 
-@dataclass
-class Traced:
-    numeral: Numeral
-    data: list[Datum] = field(default_factory=list)
-    """Every cell that has this value, or the operands of `working`."""
-    working: str = ""
-    change: float = 0
-    """For a difference between two periods: positive where the later is higher."""
-    fact_of: str | None = None
-    fault: str = ""
+class Tracer:
+    def __init__(
+        self, workspace: Workspace, evidence: Evidence, facts: dict[str, list[Numeral]], questions: list[str]
+    ) -> None:
+        """`facts` are the numbers that tools reported about each result as a whole. The latest question is first."""
+        self._workspace, self._evidence, self._facts, self._question = workspace, evidence, facts, questions[0]
+        self._asked = [numeral for question in questions for numeral in numerals_in(question)]
 
-    def figure(self) -> Figure:
-        cells = [datum.cell for datum in (self.data if self.working else self.data[:1])]
-        cells = cells or ([Cell(result=self.fact_of)] if self.fact_of else [])
-        return Figure(
-            text=self.numeral.text, start=self.numeral.start, cells=cells, working=self.working, fault=self.fault
-        )
-
-
-def mentions(text: str, evidence: Evidence) -> list[tuple[int, int, set[Label]]]:
-    """Where the text names rows: the longest spellings first, without overlap."""
-    lowered, taken, found = text.lower(), list[tuple[int, int]](), []
-    for spelling in sorted((s for s in evidence.spellings if s in lowered), key=len, reverse=True):
-        for match in re.finditer(rf"(?<![\w'’$.,]){re.escape(spelling)}(?!\w|[.,]\d)", lowered):
-            if len(spelling) == 1 and "/" in text[max(0, match.start() - 1) : match.end() + 1]:
-                # The Y of a header such as Paid (Y/N).
+    def trace(self, text: str, passages: list[Passage]) -> list[Traced]:
+        masked, items = masked_spans(text, self._evidence), list[Traced]()
+        for numeral in numerals_in(text):
+            passage = next((p for p in passages if p.start <= numeral.start < p.end), None)
+            is_masked = any(start < numeral.end and numeral.start < end for start, end in masked)
+            if passage and not passage.is_header and not is_masked:
+                items.append(Traced(numeral, passage))
+        items = [item for item in items if not self._repeats_the_question(item)]
+        matches = {item: self._cells_with(item) for item in items}
+        # The most exact go first, since they show which rows the others are about.
+        for item in sorted(items, key=lambda item: -item.numeral.digits):
+            self._find(item, matches[item], items)
+        mere = [i for i in items if i.value is None and is_mere_number(i, self._evidence, self._asked, self._question)]
+        constants = {passage: [_factor(i.numeral) for i in mere if i.passage is passage] for passage in passages}
+        # A second round, for what builds on a figure that was itself worked out.
+        for item in [item for item in items if item not in mere] * 2:
+            is_asked = is_the_count_asked(item, items, self._question)
+            if item.value is not None or count_again(item, passages, self._evidence, self._question, is_asked):
                 continue
-            # One or two letters, such as a grade or a state, count only in capitals.
-            if (len(spelling) > 2 or not text[match.start() : match.end()].islower()) and not any(
-                a < match.end() and match.start() < b for a, b in taken
-            ):
-                taken.append(match.span())
-                found.append((*match.span(), evidence.spellings[spelling]))
-    return sorted(found, key=lambda mention: mention[0])
-
-
-def _masked(text: str, evidence: Evidence) -> list[tuple[int, int]]:
-    lowered, spans = text.lower(), [match.span() for match in NOT_FIGURES.finditer(text)]
-    for phrase in evidence.phrases:
-        if phrase.lower() in lowered and any(char.isdigit() for char in phrase):
-            spans += [m.span() for m in re.finditer(rf"(?<![\w$.,]){re.escape(phrase.lower())}(?![.,]?\d)", lowered)]
-    return spans
-
-
-def trace_figures(text: str, evidence: Evidence, facts: dict[str, list[Numeral]], asked: list[Numeral]) -> list[Traced]:
-    """`facts` are the numbers that tools reported about each result as a whole, and `asked` those of the question."""
-    masked, traced = _masked(text, evidence), []
-    for numeral in numerals_in(text):
-        if not any(start < numeral.end and numeral.start < end for start, end in masked):
-            # "5 rows" is the result's size, even if some cell holds a 5.
-            sized = re.match(r" (rows?|points?|columns?)\b", text[numeral.end :]) or text[: numeral.start].endswith(
-                "has all "
+            is_count = (
+                any(counts_rows_of(item, result) for result in self._evidence.results) and item.numeral.digits < 3
             )
-            cells = _cells_with(numeral, evidence.data)
-            is_size = numeral.value in evidence.result_sizes
-            traced.append(
-                Traced(
-                    numeral,
-                    [
-                        d
-                        for d in cells
-                        if not sized or (not is_size and (d.column.function in COUNTS or d.result.computed))
-                    ],
-                )
+            if not (item.fault and item.numeral.is_bare) and not (is_count and is_asked) and not item.numeral.is_spelt:
+                factors = [*constants[item.passage], *map(_factor, self._asked[:3])]
+                with suppress(OverflowError):
+                    work_out(item, items, self._evidence, factors)
+        for item in items:
+            is_asked = is_the_count_asked(item, items, self._question)
+            if item.value is not None and is_asked and not item.is_cell:
+                item.fault = cut_by_limit(self._workspace, item, self._evidence)
+            elif item.value is None and item not in mere:
+                self._give_up(item, matches[item], is_asked)
+        traced = [item for item in items if item.value is not None or item.fault]
+        for item in traced:
+            item.passage.figures.append(item)
+        return traced
+
+    def _repeats_the_question(self, item: Traced) -> bool:
+        """A threshold that is said again is no finding, even where some cell equals it."""
+        is_edge = re.search(r"(?i)(?:\b(?:over|above|under|below|than|least|most)|[<>≤≥]) ?$", item.before)
+        return bool(is_edge) and any(item.numeral.value == other.value for other in self._asked)
+
+    def _find(self, item: Traced, cells: list[Datum], items: list[Traced]) -> None:
+        numeral, passage = item.numeral, item.passage
+        beside = [other.data[0] for other in items if other.is_cell and other.passage in passage.parts]
+        rows = {(datum.result.name, datum.row) for datum in beside}
+        header = passage.header.words if passage.header else passage.words
+        cells.sort(
+            key=lambda datum: (
+                datum.goes_against(passage.labels),
+                -len(datum.labels & passage.labels),
+                (datum.result.name, datum.row) not in rows,
+                not datum.series.words & header,
+                not datum.column.function,
+                -int(datum.result.name[1:]),
+                abs(datum.value - numeral.value),
             )
-    named = {label for *_, labels in mentions(text, evidence) for label in labels}
-    for item in [item for item in traced if not item.data]:
+        )
+        fitting = [d for d in cells if (d.result.name, d.row) in rows or _is_about(item, d)]
+        # "5 rows" is the result's size, even if some cell holds a 5.
+        is_size = re.match(r" (rows?|columns?)\b", item.after) or item.before.endswith("has all ")
+        is_size = is_size or numeral.unit == "points" or any(counts_rows_of(item, r) for r in self._evidence.results)
+        is_counted = any(datum.column.function in COUNTS for datum in fitting) and not item.before.endswith("has all ")
+        if (not fitting or (is_size and not is_counted)) and (holder := self._holder_of(item)) is not None:
+            item.fact_of, item.value = holder, numeral.value
+        elif fitting:
+            item.data = [*fitting, *(datum for datum in cells if datum not in fitting)]
+            item.value = fitting[0].value
+
+    def _give_up(self, item: Traced, cells: list[Datum], is_asked: bool) -> None:
         numeral = item.numeral
-        holders = [name for name, known in facts.items() if any(_is_fact(numeral, fact) for fact in known)]
-        item.fact_of = holders[0] if holders and not _is_one_of_nothing(numeral, text) else None
-        if item.fact_of is None and not _work_out(item, _operands(evidence, traced, named), evidence):
-            is_year = (
-                numeral.text.isdigit()
-                and 1900 <= numeral.value <= 2100
-                and any(numeral.text in p for p in evidence.phrases)
-            )
-            if is_year or any(numeral.value == other.value for other in asked):
-                traced.remove(item)
-            elif any(numeral.states(datum.value) for datum in evidence.data):
-                item.fault = f"{numeral.text} has the wrong unit for the cell that holds this number."
-            else:
-                item.fault = f"{numeral.text} is not in any result, and does not follow from one."
-    return traced
+        if item.fault or (numeral.is_spelt and not is_asked):
+            return
+        if cells and cells[0].goes_against(item.passage.labels):
+            # Whether it stands with the wrong name is for the check of labels to say.
+            item.data, item.value = cells, cells[0].value
+        elif cells:
+            item.fault = f"{numeral.text} does not follow from the rows that its sentence is about."
+        elif numeral.digits > 2 and any(numeral.states(-datum.value) for datum in self._evidence.data):
+            item.fault = f"{numeral.text} has the opposite sign in the result."
+        elif numeral.digits > 2 and any(numeral.states(datum.value) for datum in self._evidence.data):
+            item.fault = f"{numeral.text} has the wrong unit for the cell that holds this number."
+        else:
+            item.fault = f"{numeral.text} is not in any result, and does not follow from one."
+
+    def _holder_of(self, item: Traced) -> str | None:
+        """The result or table of which this is a size, a range or another fact."""
+        numeral = item.numeral
+        # Every summary has 1 row, which backs "1 shop" and "the count is 1", but not "the correlation is 1".
+        is_counted = COUNTED_THING.match(item.after) or re.search(r"(?i)\b(number of|count|rows?)\b", item.before)
+        if numeral.text == "1" and not is_counted:
+            return None
+        for name, known in self._facts.items():
+            if any(_is_fact(numeral, fact) for fact in known):
+                return name
+        for table in self._evidence.tables:
+            sizes = [table.rows]
+            sizes += [len(table.columns)] if item.passage.words & {"column", "field", "variable"} else []
+            sizes += [len(self._evidence.tables)] if noun_of(item) & {"table", "file"} else []
+            ends = []
+            for column in table.columns:
+                profile, words = table.profiles[column.name], words_in(column.label) - FILLERS
+                sizes += [profile.distinct] if words & noun_of(item) else []
+                if words & item.passage.words and item.passage.words & {"blank", "missing", "empty", "null", "no"}:
+                    sizes += [profile.blanks, table.rows - profile.blanks]
+                if words & item.passage.words and column.numeric and item.passage.words & {"range", "between", "from"}:
+                    ends += [float(end) for end in (profile.low, profile.high) if end is not None]
+            if any(map(numeral.states, ends)) or (not numeral.unit and any(map(numeral.states, sizes))):
+                return table.name
+        return None
+
+    def _cells_with(self, item: Traced) -> list[Datum]:
+        numeral, wording = item.numeral, item.passage.wording
+        # "Lost $11K" and "fell by 12%" state negative numbers.
+        says_sign = any(cue.search(wording) for cue in (LOSS, FELL, BELOW)) or not is_english(item.passage.whole)
+        found = []
+        for datum in self._evidence.data:
+            column, values = datum.column, [datum.value]
+            if datum.value < 0 and (says_sign or column.function in ("change", "change_pct", "test")):
+                values.append(-datum.value)
+            is_fraction = not column.unit and abs(datum.value) <= 10 and column.kind != "integer"
+            is_percent = numeral.unit in ("%", "points") or (item.passage.header and "%" in item.passage.header.text)
+            if is_percent and is_fraction and any(numeral.states(100 * value) for value in values):
+                found.append(datum)
+            elif numeral.scale > 1 or item.passage.header:
+                scales = [1, *_scales(item, datum)]
+                if any(numeral.states(v * scale) for v in values for scale in scales) and _unit_fits(item, datum):
+                    found.append(datum)
+            elif any(map(numeral.states, values)) and _unit_fits(item, datum):
+                found.append(datum)
+        return found
 
 
-def _is_one_of_nothing(numeral: Numeral, text: str) -> bool:
-    """Every summary has 1 row, which backs "1 shop" and "the count is 1", but not "the correlation is 1"."""
-    sentence = re.split(r"[.!?]\s", text[: numeral.start])[-1]
-    is_counted = COUNTED_THING.match(text, numeral.end) or re.search(r"(?i)\b(number of|count|rows?)\b", sentence)
-    return numeral.text == "1" and not is_counted
+def _factor(numeral: Numeral) -> float:
+    return numeral.value / 100 if numeral.unit == "%" else numeral.value
+
+
+def _scales(item: Traced, datum: Datum) -> list[float]:
+    """For a column that is kept in thousands or millions, or a table whose header says that it is shown so."""
+    if item.numeral.scale == 1:
+        header = item.passage.header.text if item.passage.header else ""
+        return [1 / scale for scale, word in SIZES.items() if word.search(header)]
+    named = " ".join([*datum.column.sources, datum.column.name]).replace("_", " ")
+    scales = [scale for scale, word in SIZES.items() if word.search(named)]
+    # A list of fortunes or budgets is in millions without saying so.
+    return scales + ([1e6] if item.numeral.scale >= 1e9 and datum.value >= 1000 else [])
+
+
+def _is_about(item: Traced, datum: Datum) -> bool:
+    """A figure of few digits matches some cell of a long result by chance, so its row must be pointed at."""
+    passage, data = item.passage, datum.series.data
+    if datum.goes_against(passage.labels):
+        return False
+    if item.numeral.is_spelt:
+        return datum.value == item.numeral.value and datum.column.kind == "integer" and _is_counting(item, datum)
+    is_listing = not datum.column.function and len(data) > 1 and not datum.series.words & passage.words
+    is_pointed_at = bool(datum.labels - datum.series.shared & passage.carried)
+    if is_listing and item.numeral.is_bare and item.numeral.value < 1000 and not (is_pointed_at or passage.header):
+        # A listed row's cell is no count of anything, unless the text is about that row or that column.
+        return datum.column.role != "measure" and not NOUN.match(item.after)
+    if item.numeral.digits > 2 or is_pointed_at or datum.column.role != "measure":
+        return not (item.numeral.is_bare and datum.column.role != "measure" and counts_rows_of(item, datum.result))
+    if counts_rows_of(item, datum.result) and datum.column.function not in COUNTS and not _is_counting(item, datum):
+        return False
+    values = [other.value for other in data] or [datum.value]
+    is_end = datum.value in (min(values), max(values), values[0], values[-1])
+    return len(data) <= MANY_ROWS or is_end or bool(passage.header or SPREAD.search(passage.text))
+
+
+def _is_counting(item: Traced, datum: Datum) -> bool:
+    is_pointed_at = datum.result.rows == 1 or bool(datum.labels & item.passage.labels)
+    is_named = bool(datum.series.words & noun_of(item))
+    return bool(NOUN.match(item.after)) and is_pointed_at and (is_named or bool(datum.column.function))
 
 
 def _is_fact(numeral: Numeral, fact: Numeral) -> bool:
-    return numeral.states(fact.value) and (
-        numeral.unit in (fact.unit, "") or (not fact.unit and fact.value % 1 != 0 and numeral.unit != "%")
-    )
+    is_amount = not fact.unit and fact.value % 1 != 0 and numeral.unit != "%"
+    is_size = numeral.unit == "points" and not fact.unit
+    return numeral.states(fact.value) and (numeral.unit in (fact.unit, "") or is_amount or is_size)
 
 
-def _unit_fits(numeral: Numeral, datum: Datum) -> bool:
-    column = datum.column
-    if not numeral.unit or numeral.unit in column.unit:
+def _unit_fits(item: Traced, datum: Datum) -> bool:
+    unit, column = item.numeral.unit, datum.column
+    if unit in ("", "points", "times") or unit in column.unit:
         return True
-    if column.unit or column.function in COUNTS:
+    if column.function in COUNTS or column.role != "measure":
         return False
-    rate = re.search(
-        r"(?i)%|pct|percent|rate|share|ratio|margin|growth|discount|change", f"{column.label} {column.name}"
-    )
-    return numeral.unit != "%" or bool(rate) or column.function == "formula"
-
-
-def _cells_with(numeral: Numeral, data: list[Datum]) -> list[Datum]:
-    found = []
-    for datum in data:
-        # "Fell by 12%" states a change of -12.
-        values = [
-            datum.value,
-            *[-datum.value]
-            * (datum.value < 0 and datum.column.function in ("change", "change_pct", "formula", "test")),
-        ]
-        as_fraction = (
-            numeral.unit == "%" and not datum.column.unit and abs(datum.value) <= 10 and datum.column.kind != "integer"
-        )
-        if (any(map(numeral.states, values)) and _unit_fits(numeral, datum)) or (
-            as_fraction and any(numeral.states(100 * v) for v in values)
-        ):
-            found.append(datum)
-    return sorted(
-        found,
-        key=lambda datum: (not datum.column.function, abs(datum.value - numeral.value), -int(datum.result.name[1:])),
-    )
-
-
-def _operands(evidence: Evidence, traced: list[Traced], named: set[Label]) -> list[Datum]:
-    """Only cells that the answer points at, or arithmetic over many cells would match any number by chance."""
-    stated = [item.data[0] for item in traced if item.data and not item.working]
-    summaries = [
-        datum
-        for datum in evidence.data
-        if datum.column.role == "measure" and (datum.column.function or datum.result.ranked_by)
-    ]
-    pointed = [datum for datum in summaries if datum.labels & named or datum.result.rows <= 3]
-    return list(dict.fromkeys([*stated, *reversed(pointed)]))[:MAX_OPERANDS]
-
-
-def _work_out(item: Traced, operands: list[Datum], evidence: Evidence) -> bool:
-    numeral = item.numeral
-    for value, unit, working, used in _calculations(operands, evidence):
-        fits = numeral.unit in (unit, "") or (
-            not unit and numeral.unit != "%" and used[0].column.function not in COUNTS
-        )
-        if fits and (unit != "%" or numeral.unit == "%") and (numeral.states(value) or numeral.states(abs(value))):
-            item.data, item.working = used, working
-            in_time = (
-                len(used) == 2
-                and used[0].result is used[1].result
-                and any(c.role == "time" for c in used[0].result.columns)
-            )
-            if in_time and "−" in working and not used[0].result.ranked_by:
-                item.change = (used[0].value - used[1].value) * (used[0].row - used[1].row)
-            return True
-    return False
-
-
-def _calculations(operands: list[Datum], evidence: Evidence) -> Iterator[tuple[float, str, str, list[Datum]]]:
-    def shown(datum: Datum) -> str:
-        return format_number(datum.value, datum.column.unit)
-
-    for first, second in permutations(operands, 2):
-        a, b, unit, pair = first.value, second.value, first.column.unit, [first, second]
-        if (first.column.sources, first.column.unit) == (second.column.sources, second.column.unit):
-            yield a - b, unit, f"{shown(first)} − {shown(second)}", pair
-            yield a + b, unit, f"{shown(first)} + {shown(second)}", pair
-            if b:
-                yield 100 * (a - b) / abs(b), "%", f"({shown(first)} − {shown(second)}) ÷ {shown(second)}", pair
-                yield 100 * a / b, "%", f"{shown(first)} ÷ {shown(second)}", pair
-        if b:
-            yield a / b, unit * (second.column.unit != unit), f"{shown(first)} ÷ {shown(second)}", pair
-    columns = {(datum.result.name, datum.column.name): datum for datum in evidence.data if datum.column.function}
-    for datum in columns.values():
-        column = evidence.column_of(datum)
-        total, unit, name = sum(other.value for other in column), datum.column.unit, datum.column.label
-        if 1 < len(column) == datum.result.rows and datum.column.function in ("sum", "count", "share"):
-            yield total, unit, f"the sum of the {len(column)} rows of {name}", column
-            yield total / len(column), unit, f"the mean of the {len(column)} rows of {name}", column
-            parts = [other for other in operands if other in column]
-            for group in [*([part] for part in parts), *[parts] * (1 < len(parts) < len(column))] if total else []:
-                amount, words = sum(part.value for part in group), " + ".join(map(shown, group))
-                yield 100 * amount / total, "%", f"({words}) ÷ {format_number(total, unit)}, the sum of all rows", group
-                yield amount, unit, words, group
-    for datum in operands:
-        used = [
-            result.rows_used for result in (datum.result, *(other.result for other in operands)) if result.rows_used
-        ]
-        for rows in [*used, *evidence.row_counts] if datum.column.function in COUNTS else []:
-            yield 100 * datum.value / rows, "%", f"{shown(datum)} ÷ {rows:,} rows", [datum]
+    is_rate = bool(RATE.search(f"{column.label} {column.name}"))
+    if unit == "%":
+        return is_rate or (column.function == "formula" and not column.unit)
+    return not column.unit or (column.function == "formula" and not is_rate)

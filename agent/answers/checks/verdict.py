@@ -3,20 +3,18 @@
 import asyncio
 from collections.abc import Sequence
 
-from tabletrace.tools import parse_sql
 from tabletrace.workspace import Result, Workspace, counted, listed
 
-from ...events import Answer, Figure, Revision
-from ...reader.hints import hints_for
+from ...events import Answer, Revision
 from ...run import Finish, Run
-from .claims import check_claims
-from .definitions import ignored, values_of
-from .evidence import gather, lineage
-from .figures import trace_figures
-from .fit import fit_faults
+from ..markup import read_markdown
+from .evidence import Evidence, gather, lineage
+from .figures import Tracer
+from .labels import check_labels
 from .numerals import Numeral, numerals_in
-
-EARLIER_QUESTIONS = 8
+from .passages import Traced, passages_of
+from .queries import query_faults, questions_of
+from .rankings import Rankings, without_claims_in_headers
 
 
 async def revision_for(run: Run, agent: str, decision: object, trail: Sequence[object]) -> Revision | None:
@@ -38,51 +36,41 @@ def verdict(run: Run, finish: Finish) -> Answer:
     if finish.status != "answered":
         return answer
     workspace = run.workspace
-    made = [step.observation.result for step in run.steps if step.observation.result]
-    earlier = (
-        []
-        if finish.composed
-        else [r for exchange in run.history[-2:] for r in exchange.results if workspace.is_current(r)]
-    )
-    pool = list({result.name: result for result in run.known + earlier + made}.values())
-    claims: list[str] = []
-    if finish.figures is None:
-        answer.figures, claims = _traced(run, finish.text, pool)
-    else:
-        answer.figures = finish.figures
+    traced, claims = _trace(run, finish, answer) if finish.figures is None else ([], [])
+    answer.figures = [item.figure() for item in traced] if finish.figures is None else finish.figures
     cited = [cell.result for figure in answer.figures for cell in figure.cells if cell.result in workspace.results]
     answer.results = finish.results or _final_results(run, cited)
     used = lineage(workspace, answer.results)
+    doubts = [] if finish.composed else query_faults(run, answer, traced)
+    for item, figure in zip(traced, answer.figures, strict=False):
+        figure.doubt = next((doubt.text for doubt in doubts if doubt.concerns(workspace, item)), "")
     faults = [figure.fault for figure in answer.figures if figure.fault] + claims
-    faults += (
-        [warning for result in used for warning in result.warnings] + finish.warnings + _guessed_keys(workspace, used)
-    )
-    breaches = [breach for result in used for breach in result.breaches]
-    if not finish.composed:
-        faults += breaches + (_misfits(run, used) if run.checks_fit else [])
-    answer.warnings = list(dict.fromkeys(faults))
-    answer.notes = list(
-        dict.fromkeys(
-            [
-                *finish.notes,
-                *(note for result in used for note in result.notes),
-                *(b for b in breaches if b not in faults),
-                *_cleaning(workspace, used),
-            ]
-        )
-    )
+    faults += [warning for result in used for warning in result.warnings] + finish.warnings
+    answer.warnings = list(dict.fromkeys(faults + _guessed_keys(workspace, used) + [doubt.text for doubt in doubts]))
+    notes = [*finish.notes, *(note for result in used for note in result.notes)]
+    notes += [breach for result in used for breach in result.breaches if breach not in answer.warnings]
+    answer.notes = list(dict.fromkeys(notes + _cleaning(workspace, used)))
     answer.reading = " ".join(_reading(workspace, workspace.results[name]) for name in dict.fromkeys(answer.results))
     return answer
 
 
-def _traced(run: Run, text: str, pool: list[Result]) -> tuple[list[Figure], list[str]]:
-    evidence = gather(run.workspace, pool)
-    asked = numerals_in(
-        " ; ".join([run.question, *(exchange.question for exchange in run.history[-EARLIER_QUESTIONS:])])
-    )
-    traced = trace_figures(text, evidence, _facts(run, pool), asked)
-    claims = check_claims(text, traced, evidence)
-    return [item.figure() for item in traced], claims
+def _trace(run: Run, finish: Finish, answer: Answer) -> tuple[list[Traced], list[str]]:
+    """The figures, and the faults that belong to none of them. A model's Markdown becomes the answer's markup."""
+    workspace = run.workspace
+    made = [step.observation.result for step in run.steps if step.observation.result]
+    earlier = [r for exchange in run.history[-2:] for r in exchange.results if workspace.is_current(r)]
+    pool = list({result.name: result for result in run.known + ([] if finish.composed else earlier) + made}.values())
+    evidence = gather(workspace, pool)
+    if not finish.composed:
+        marked = read_markdown(finish.text, evidence.phrases)
+        answer.text, answer.markup = marked.text, marked.markup
+    passages = passages_of(answer.text, answer.markup, evidence)
+    traced = Tracer(workspace, evidence, _facts(run, evidence), questions_of(run)).trace(answer.text, passages)
+    text, claims = without_claims_in_headers(answer.text, evidence), []
+    for at, passage in enumerate(passages):
+        check_labels(passage, text, evidence.series)
+        claims += Rankings(passage, passages[at + 1 :], text, evidence).faults()
+    return traced, claims
 
 
 def _final_results(run: Run, cited: list[str]) -> list[str]:
@@ -93,40 +81,15 @@ def _final_results(run: Run, cited: list[str]) -> list[str]:
     return sorted(set(names), key=lambda name: int(name[1:]))
 
 
-def _facts(run: Run, pool: list[Result]) -> dict[str, list[Numeral]]:
+def _facts(run: Run, evidence: Evidence) -> dict[str, list[Numeral]]:
     """Row counts, and what the tools themselves said, such as a filter's totals."""
-    said = {r.name: [f"{r.rows} ; {r.rows_used}", *r.notes, *r.scope] for r in reversed(pool) if r.is_evidence}
+    said = {r.name: [f"{r.rows} ; {r.rows_used}", *r.notes] for r in reversed(evidence.results)}
     for step in run.steps:
         result = step.observation.result
         if not step.observation.failed and (result is None or result.is_evidence):
-            said.setdefault(result.name if result else "", []).append(step.observation.summary)
-    tables = {name for result in pool for name in result.versions}
-    for table in (run.workspace.tables[name] for name in tables if name in run.workspace.tables):
-        said[table.name] = [f"{table.rows} ; {len(table.columns)}"]
+            summary = step.observation.summary.replace(result.title, "") if result else step.observation.summary
+            said.setdefault(result.name if result else "", []).append(summary)
     return {name: numerals_in(" ; ".join(texts)) for name, texts in said.items()}
-
-
-def _misfits(run: Run, used: list[Result]) -> list[str]:
-    cleaned = any(step.call.tool.startswith("clean") for step in run.steps)
-    if not used or cleaned or not all(result.sql for result in used):
-        return []
-    used = [result for result in used if result.name not in run.copies.values()] or used
-    workspace, table = run.workspace, next(iter(used[0].versions), "")
-    trees = [tree for result in used if (tree := parse_sql(result.sql))]
-    hints = hints_for(workspace, run.question, near=table)
-    others = [step.observation.result for step in run.steps if step.observation.result]
-    others += [result for exchange in run.history[-2:] for result in exchange.results]
-    # A filter may use what an earlier summary found, such as the top product or the mean.
-    found = [r for r in others if r is not used[-1] and (r.ranked_by or (r.rows == 1 and r.columns[0].function))]
-    derived = {str(cell).lower() for result in found for row in result.preview for cell in row}
-    named = [token.definition for token in hints.linked.tokens if token.definition]
-    hints.conditions.tests[:] = [t for t in hints.conditions.tests if t.column.label not in [d.name for d in named]]
-    unused = ignored(workspace, named, used, trees)
-    if not fit_faults(trees, hints, [], derived | values_of(workspace, named)):
-        return unused
-    earlier = [hints_for(workspace, exchange.question, near=table) for exchange in run.history[-EARLIER_QUESTIONS:]]
-    named += [token.definition for asked in earlier for token in asked.linked.tokens if token.definition]
-    return unused + fit_faults(trees, hints, earlier, derived | values_of(workspace, named))
 
 
 def _guessed_keys(workspace: Workspace, used: list[Result]) -> list[str]:
