@@ -7,6 +7,8 @@ from pathlib import Path
 from jinja2 import Environment
 from plotly.offline import get_plotlyjs
 
+from tabletrace.agent import layout
+
 from ..control_codes import printable
 from .contents import Contents, cautions, remarks, trace
 from .drafts import Drafts
@@ -24,7 +26,13 @@ def write(contents: Contents, path: Path, drafts: Drafts) -> list[Path]:
     figures = [json.loads(chart.figure().to_json()) for turn in contents.turns for chart in turn.charts]
     library = get_plotlyjs() if figures else ""
     page = template.render(
-        contents=contents, figures=figures, library=library, cautions=cautions, remarks=remarks, trace=trace
+        layout=layout,
+        contents=contents,
+        figures=figures,
+        library=library,
+        cautions=cautions,
+        remarks=remarks,
+        trace=trace,
     )
     drafts.write(path, page)
     return []

@@ -1,10 +1,11 @@
 """An answer whose figures can be clicked, and the dialog that leads a figure to its cell, SQL and rows."""
 
+from dataclasses import asdict
 from typing import Any
 
 import streamlit as st
 
-from tabletrace.agent import Answer, Figure, lineage
+from tabletrace.agent import Answer, Element, Figure, layout, lineage
 from tabletrace.tools import source_rows
 from tabletrace.workspace import Workspace, counted
 
@@ -12,61 +13,53 @@ from .grids import show_rows
 from .text import labelled, literal
 
 LONG_ANSWER = 260
-# Only textContent is ever set, so nothing in an answer can become markup.
+TRACED = "Traced to a result. Click for its cell, SQL and rows."
+# Tags come from this list and text goes in as text, so nothing in an answer can become other markup.
 SCRIPT = """
+const TAGS = ["p", "h4", "pre", "ul", "ol", "li", "table", "tr", "th", "td", "blockquote", "strong", "em", "code"];
 export default function ({ data, parentElement, setTriggerValue }) {
+  function built(piece) {
+    if (typeof piece === "string") return piece;
+    const isFigure = piece.tag === "figure";
+    const node = document.createElement(isFigure ? "button" : TAGS.includes(piece.tag) ? piece.tag : "div");
+    node.append(...piece.inside.map(built));
+    node.style.textAlign = piece.align;
+    if (piece.tag === "ol") node.start = piece.number;
+    if (piece.tag === "section") node.className = "tt-body";
+    if (isFigure) {
+      const { state, title } = data.figures[piece.number];
+      node.className = `tt-figure ${state}`;
+      node.title = title;
+      node.onclick = () => setTriggerValue("figure", String(piece.number));
+    }
+    return node;
+  }
   const box = parentElement.querySelector(".tt-answer");
   box.classList.toggle("long", data.long);
-  const body = document.createElement("div");
-  body.className = "tt-body";
-  box.replaceChildren();
-  data.pieces.forEach((piece) => {
-    const isFigure = piece.figure !== undefined;
-    const node = document.createElement(isFigure ? "button" : piece.bold ? "strong" : "span");
-    node.textContent = piece.text;
-    node.classList.toggle("tt-heading", Boolean(piece.heading));
-    if (isFigure) {
-      node.className = piece.failed ? "tt-figure failed" : "tt-figure";
-      node.title = piece.title;
-      node.onclick = () => setTriggerValue("figure", String(piece.figure));
-    }
-    if (piece.heading) box.append(body);
-    (body.isConnected ? body : box).append(node);
-  });
+  box.replaceChildren(...data.pieces.map(built));
 }
 """
 
 
-def _pieces(answer: Answer, by_model: bool) -> list[dict[str, Any]]:
-    pieces: list[dict[str, Any]] = []
-    bold, paired = False, by_model and answer.text.count("**") % 2 == 0
-
-    def add_prose(text: str) -> None:
-        nonlocal bold
-        for at, part in enumerate(text.split("**") if paired else [text]):
-            bold = bold != (at > 0)
-            pieces.append({"text": part, "bold": bold})
-
+def _pieces(answer: Answer) -> list[Any]:
+    pieces: list[Element | str] = []
     for section, _ in answer.parts():
-        position = section.start
-        if section.heading:
-            pieces.append({"text": section.heading, "heading": True})
-        for index, figure in enumerate(answer.figures):
-            if section.start <= figure.start < section.end:
-                add_prose(answer.text[position : figure.start])
-                title = figure.fault or "Traced to a result. Click for its cell, SQL and rows."
-                pieces.append({"text": figure.text, "figure": index, "failed": bool(figure.fault), "title": title})
-                position = figure.start + len(figure.text)
-        add_prose(answer.text[position : section.end])
-    return pieces
+        inside = layout(answer, section)
+        pieces += [Element("section", [Element("h4", [section.heading]), *inside])] if section.heading else inside
+    return [piece if isinstance(piece, str) else asdict(piece) for piece in pieces]
 
 
-def show_answer(workspace: Workspace, answer: Answer, key: str, by_model: bool) -> None:
-    """Only a model's own prose may have bold in it."""
+def _state(figure: Figure) -> dict[str, str]:
+    state = "failed" if figure.fault else "doubted" if figure.doubt else ""
+    return {"state": state, "title": figure.fault or figure.doubt or figure.working or TRACED}
+
+
+def show_answer(workspace: Workspace, answer: Answer, key: str) -> None:
     component = st.components.v2.component(
         "answer", html='<div class="tt-answer"></div>', js=SCRIPT, isolate_styles=False
     )
-    data = {"pieces": _pieces(answer, by_model), "long": len(answer.parts()[0][1]) > LONG_ANSWER}
+    is_long = len(answer.parts()[0][1]) > LONG_ANSWER
+    data = {"pieces": _pieces(answer), "figures": [*map(_state, answer.figures)], "long": is_long}
     clicked = component(data=data, key=f"answer-{key}", on_figure_change=lambda: None).get("figure")
     if clicked is not None and int(clicked) < len(answer.figures):
         _explain(workspace, answer.figures[int(clicked)])
@@ -75,8 +68,8 @@ def show_answer(workspace: Workspace, answer: Answer, key: str, by_model: bool) 
 @st.dialog("Where this figure comes from", width="large")
 def _explain(workspace: Workspace, figure: Figure) -> None:
     st.subheader(literal(figure.text), anchor=False)
-    if figure.fault:
-        st.warning(literal(figure.fault), icon=":material/warning:")
+    if figure.fault or figure.doubt:
+        st.warning(literal(figure.fault or figure.doubt), icon=":material/warning:")
     else:
         st.caption(
             "Traced to a result. That shows where the figure comes from, not that the query asked the right thing."
@@ -99,6 +92,6 @@ def _explain(workspace: Workspace, figure: Figure) -> None:
                 f"-- {step.name}\n{step.sql or '-- Made by Python: the trace has the code.'}", "sql", wrap_lines=True
             )
         if behind := source_rows(workspace, result, cell.row):
-            shown = f", of which the first {len(behind.rows)} are shown" * (behind.count > len(behind.rows))
+            shown = f", of which the first {len(behind.rows)} are shown" if behind.count > len(behind.rows) else ""
             labelled("Source rows", counted(behind.count, "row") + shown)
             show_rows(behind.rows, behind.columns, 6)

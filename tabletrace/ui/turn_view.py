@@ -5,7 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from tabletrace.agent import Answer, ModelCall, steps_in
+from tabletrace.agent import Answer, steps_in
 from tabletrace.tools import Chart
 from tabletrace.workspace import counted
 
@@ -17,7 +17,7 @@ from .editors import chart_controls, edit_step
 from .grids import show_relation
 from .plan_view import is_draft, show_checklist, show_editor
 from .sharing import show_export, show_pin
-from .text import literal, paragraph
+from .text import doubt_line, literal, paragraph
 from .trace import show_trace
 
 STATUS_BADGES = {
@@ -74,12 +74,12 @@ def show_ending(session: Session, turn: Turn, latest: bool) -> None:
             st.markdown(STATUS_BADGES[answer.status])
         if turn.out_of_date:
             _out_of_date(session, turn)
-        by_model = any(isinstance(event, ModelCall) and answer.text in event.reply for event in turn.events)
-        show_answer(session.workspace_of(turn), answer, key, by_model)
-        for warning in answer.warnings:
-            st.warning(literal(warning), icon=":material/warning:")
-        facts = [f"Read as: {answer.reading}"] * bool(answer.reading) + [f"Note: {note}" for note in answer.notes]
-        facts += [f"{OPINION}: {turn.review}"] * bool(turn.review)
+        show_answer(session.workspace_of(turn), answer, key)
+        if answer.warnings:
+            doubt_line(answer.warnings)
+        facts = [f"Read as: {answer.reading}"] if answer.reading else []
+        facts += [f"Note: {note}" for note in answer.notes]
+        facts += [f"{OPINION}: {turn.review}"] if turn.review else []
         if facts:
             paragraph("\n".join(facts), "tt-quiet")
         with st.container(horizontal=True, vertical_alignment="center"):
