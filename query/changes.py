@@ -17,8 +17,9 @@ def conditions_of(text: str) -> list[str]:
 def _replaces(new: exp.Expr, old: exp.Expr) -> bool:
     """ "And Sales?" takes the place of Marketing, while "without Sales" and "under 500" narrow further."""
     new, old = bare(new), bare(old)
-    subjects = [{text_of(column) for column in columns_in(test)} for test in (new, old)]
-    if subjects[0] != subjects[1] or len(subjects[0]) != 1:
+    names = [{column.name for column in columns_in(test)} for test in (new, old)]
+    tables = {column.table for test in (new, old) for column in columns_in(test)} - {""}
+    if names[0] != names[1] or len(names[0]) != 1 or len(tables) > 1:
         return False
     if isinstance(new, exp.NEQ | exp.Not):
         excluded = compared(bare(new.this) if isinstance(new, exp.Not) else new)

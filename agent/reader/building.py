@@ -11,6 +11,7 @@ from .choices import Chooser
 from .conditions import Conditions, Dates
 from .defaults import hops_between, is_of_class, looked_up_from, main_amounts, names_of_rows
 from .frame import Candidate, Frame, Misfit
+from .lexicon import CLASSES, canonical
 from .parsing import Context
 from .phrase import Field, Phrase, on_column
 from .rules_for_figures import alias_of, figure_of, is_few_numbers
@@ -109,12 +110,18 @@ class Builder:
 
     def figure(self, phrase: Phrase, function: str = "") -> str:
         formula = figure_of(self.context, phrase, function)
-        formula = (
-            re.sub(r"@(\w+(?: name)?)", lambda grain: self.dates.key(grain[1]), formula)
-            if phrase.parts and phrase.parts[0].kind == "grain"
-            else formula
+        counts_periods = phrase.parts and phrase.parts[0].kind == "grain"
+        return (
+            re.sub(r"@(\w+(?: name)?)", lambda grain: self.dates.key(grain[1]), formula) if counts_periods else formula
         )
-        return formula
+
+    def as_rows(self, nouns: list[Phrase]) -> None:
+        """With no word for counting, "sales" are sooner the amount than the rows."""
+        money = {*CLASSES["earning"], *CLASSES["spending"]}
+        if any(canonical(noun.meaning or "-") in money for noun in nouns) and main_amounts(
+            self.workspace.tables[self.table]
+        ):
+            self.chooser.cost += 0.9
 
     def shown(self, phrase: Phrase, function: str = "") -> str:
         alias = alias_of(phrase) if function in ("", "sum") else ""

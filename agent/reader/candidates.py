@@ -77,7 +77,9 @@ class Search:
             if self.context.said(p) not in ("x", "y", "line", "color", "colour")
         )
         charted = charted or bool(earlier and earlier.tool == "chart")
+        analysed = any(start <= p.start < end for p in self.parser.phrases("analysis", "difference", "compare"))
         useful, silent = USEFUL | (charts.USEFUL if charted else set()), SILENT | (charts.SILENT if charted else set())
+        silent |= {"between", "testword", "versus"} if analysed else set()
         found: list[Candidate] = []
         for cost, cover in self.parser.covers(useful, silent, start, end):
             sure = [candidate.cost for candidate in found if not candidate.guesses]
@@ -113,11 +115,9 @@ class Search:
             yield from every_way(anew, misfits)
             return
         points = (
-            (not POINTING.isdisjoint(said)
-            and not _has_own_referent(frame, words))
+            (not POINTING.isdisjoint(said) and not _has_own_referent(frame, words))
             or said[-1:] == ["there"]
-            or (said[-2:] == ["there", "?"]
-            and said[-3:-2] not in (["are"], ["is"]))
+            or (said[-2:] == ["there", "?"] and said[-3:-2] not in (["are"], ["is"]))
         )
         opens = any("follows" in kinds_of(*said[:size]) for size in (1, 2)) and not second
         goes_on = (
@@ -125,8 +125,7 @@ class Search:
             or "instead" in said
             or "same" in said
             or said[-1:] == ["only"]
-            or ("that" in said[:4]
-            and not QUESTION_WORDS & set(said[:2]))
+            or ("that" in said[:4] and not QUESTION_WORDS & set(said[:2]))
         )
         if second and not frame.peek("test", "when", "group", "ranking", "share") and _repeats(frame, earlier):
             yield Candidate((earlier,))
@@ -136,7 +135,9 @@ class Search:
             yield from every_way(on_same_rows, misfits)
         elif goes_on or points or (second and frame.peek("share") and not frame.peek("test")):
             changes_found = list(every_way(as_change, misfits))
-            yield from changes_found or every_way(on_same_rows if goes_on else anew, misfits)
+            yield from changes_found or (
+                other.plus(0.5) for other in every_way(on_same_rows if goes_on or points else anew, misfits)
+            )
         elif second and earlier.query.innermost.where and not frame.peek("test", "when"):
             # Nothing says whether the first part's conditions still hold, so both are given.
             for alone in every_way(anew, misfits):

@@ -89,6 +89,7 @@ class _Channels:
         self._grouped, self._trend = grouped, bool(frame.take("trend"))
         self._function = next((word.meaning for word in frame.take("function")), "")
         self._counts = any(noun.kind in ("count", "rows", "record") for noun in nouns)
+        b.as_rows([] if self._counts or frame.says("count", "number") else frame.peek("rows"))
         nouns = [noun for noun in nouns if noun.kind not in ("count", "rows", "record")]
         self._nouns = list({noun.formula or noun.meaning: noun for noun in reversed(nouns)}.values())[::-1]
         directions = [
@@ -232,7 +233,7 @@ def redrawn(b: Builder, earlier: Reading) -> dict[str, Any]:
     """The earlier chart's arguments, with what this frame adds to them."""
     frame = b.frame
     arguments = dict(earlier.arguments) | _options(b)
-    arguments |= {"kind": word.meaning for word in frame.take("chart") if word.meaning}
+    arguments["kind"] = next((word.meaning for word in frame.take("chart") if word.meaning), arguments["kind"])
     placed = [(phrase.meaning, phrase.parts[0]) for phrase in frame.take("placed")]
     placed += [
         ("", noun)

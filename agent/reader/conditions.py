@@ -195,6 +195,7 @@ class Conditions:
             if not named or bound.table not in ("", "$", "%"):
                 self._chooser.guess()
         subject = self._chooser.pick(subjects)
+        self._chooser.cost += 0.3
         loose = [phrase for phrase in self._frame.peek("number") if phrase.formula == subject.formula]
         if loose and any(phrase.kind in ("figure", "share", "count") for phrase in self._frame.phrases):
             self._frame.use(*loose)
@@ -215,6 +216,8 @@ class Conditions:
             [t for t in tests if t.meaning == "=" and t.kind == "test"]
         ):
             # No row is both North and South.
+            raise Misfit
+        if any(test.table == "versus" for test in tests):
             raise Misfit
         formulas = []
         for absent in frame.take("absent"):
@@ -244,6 +247,8 @@ class Conditions:
             for test in tests
             if test.kind == "when" and test.meaning in ("<=", "as of", "=") and test.parts[0].values[0][:4].isdigit()
         ]
+        if ends and any(test.kind == "when" and test.parts[0].values[0] in ("ytd", "year to date") for test in tests):
+            raise Misfit
         if not ends or not self._frame.take("so_far"):
             return tests
         year = Phrase("period", values=(ends[0].parts[0].values[0][:4] + "-01",), meaning="month")

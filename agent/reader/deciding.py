@@ -100,6 +100,21 @@ def _outcome(workspace: Workspace, reading: Reading) -> Any:
     return sorted(sorted(map(format_cell, row, compiled.columns)) for row in rows)
 
 
+def _agree(first: list[Any], second: list[Any]) -> bool:
+    """The same rows, of which one may have more columns."""
+    if first == second or len(first) != len(second):
+        return first == second
+    return all(
+        isinstance(ours, list)
+        and isinstance(theirs, list)
+        and len(ours) == len(theirs)
+        and any(
+            all(any(set(row) <= set(wider) for wider in b) for row in a) for a, b in ((ours, theirs), (theirs, ours))
+        )
+        for ours, theirs in zip(first, second, strict=True)
+    )
+
+
 def _disagreeing(workspace: Workspace, rivals: list[Candidate]) -> list[Candidate]:
     """One for each different result. A reading that finds nothing is no rival to one that does."""
     outcomes: list[tuple[Any, Candidate]] = []
@@ -108,7 +123,7 @@ def _disagreeing(workspace: Workspace, rivals: list[Candidate]) -> list[Candidat
             outcome = [_outcome(workspace, reading) for reading in rival.readings]
         except QueryError:
             continue
-        outcomes += [] if any(outcome == other for other, _ in outcomes) else [(outcome, rival)]
+        outcomes += [] if any(_agree(outcome, other) for other, _ in outcomes) else [(outcome, rival)]
     return [rival for outcome, rival in outcomes if all(outcome)] or rivals[:1]
 
 
@@ -138,6 +153,8 @@ def _without_sure_reading(workspace: Workspace, search: Search, found: list[Cand
         return Unanswerable(
             f"The data cannot answer “{search.context.said(why[0])}”: it records what happened, not the reasons."
         )
+    if lacking := next((text for text in search.misfits if " has no " in text or "only years" in text), ""):
+        return Unanswerable(f"I cannot answer that. {lacking}")
     plausible = [
         candidate
         for candidate in found
@@ -149,7 +166,7 @@ def _without_sure_reading(workspace: Workspace, search: Search, found: list[Cand
     ]:
         doubts = list(dict.fromkeys(guess.words for guess in offers[0].guesses if guess.words))
         opening = (
-            f"I am not sure what {listed([f'“{words}”' for words in doubts])} means here."
+            f"I am not sure what {listed([f'“{words}”' for words in doubts])} {'mean' if doubts[1:] else 'means'} here."
             if doubts
             else "That leaves something open."
         )

@@ -128,8 +128,7 @@ def _reshaped(b: Builder, query: Query, reading: Reading) -> tuple[Query, Readin
         if (
             ranking.meaning not in DOWN
             or not query.show
-            or (query.show == ("*",)
-            and not query.order)
+            or (query.show == ("*",) and not query.order)
             or not (query.by or query.order)
         ):
             raise Misfit
@@ -138,7 +137,11 @@ def _reshaped(b: Builder, query: Query, reading: Reading) -> tuple[Query, Readin
         query = (
             query.but(order=query.by) if "alphabet" in ways else changes.ranked(query, query.limit, "up" not in ways)
         )
-    if not query.by and (columns := frame.take(*COLUMNS)):
+    if (
+        not query.by
+        and frame.says("add", "also", "show", "include", "list", "their")
+        and (columns := frame.take(*COLUMNS))
+    ):
         query = query.but(
             show=[
                 *(

@@ -154,6 +154,8 @@ class Headers:
             cost += 0.35 if said[0] == "total" else 0.05
         missing = [at for at in header.needed if at not in places]
         if not missing:
+            # Where the rest of a name is said exactly, one loose word cannot mean another column.
+            cost = 0.6 if len(places) > 1 and GUESS <= cost < GUESS + 0.3 else cost
             return cost + (LEFT_OUT if len(places) < len(header.words) else 0)
         if len(missing) == len(header.needed):
             only_kind = [canonical(header.words[at]) for at in places] in (
@@ -166,8 +168,7 @@ class Headers:
             )
             return cost + (0.6 if only_kind else GUESS + 0.2)
         if header.needed[-1] in places:
-            # A synonym for part of a name is two steps from it.
-            return cost + WITHOUT_MODIFIER + 0.02 * len(missing) + (0.3 if cost >= SYNONYM else 0)
+            return cost + WITHOUT_MODIFIER + 0.02 * len(missing)
         return cost + (
             WITHOUT_KIND if all(canonical(header.words[at]) in GENERIC for at in missing) and cost < SYNONYM else GUESS
         )

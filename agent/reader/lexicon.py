@@ -16,8 +16,7 @@ def lines_of(name: str) -> Iterator[str]:
 
 
 def items_in(text: str) -> list[str]:
-    """Commas part them. One that holds a comma stands in single quotes."""
-    return [item.strip("'") if item.startswith("',") else item for item in re.findall(r"',[^']*'|[^,\s][^,]*", text)]
+    return [item.strip().replace("COMMA", ",") for item in text.split(",") if item.strip()]
 
 
 def _entries(name: str) -> Iterator[tuple[str, list[str]]]:

@@ -10,16 +10,18 @@ from tabletrace.workspace import Column, Learned, Table, Workspace, name_words, 
 
 from .cells import CellMatch, Cells
 from .defaults import main_amounts, words_of, yes_and_no
+from .frame import SILENT
 from .headers import Headers
 from .lexicon import CLASSES, FUNCTION_WORDS, KNOWN_WORDS, canonical, kinds_of
 from .periods import periods_at
 from .phrase import GUESS, Field, Guess, Phrase, on_column
-from .terms import sure_columns, terms_in
+from .terms import TERMS, sure_columns, terms_in
 from .words import SCALES, Word, key_of, read_number, split_words, stem
 
 MAX_WORDS = 12
 MAX_HEADER_WORDS = 8
 MAX_MATCHES = 6
+MAX_NUMBER_LABELS = 60
 ALSO_A_FUNCTION_WORD = 0.35
 PLAIN_KINDS = {
     "glue",
@@ -64,7 +66,17 @@ def indexes_for(workspace: Workspace) -> list[Index]:
 def column_phrases(table: Table, column: Column, **more: object) -> list[Phrase]:
     if flag := yes_and_no(table, column):
         return [on_column("flag", column, values=flag, **more)]
-    return [on_column({"measure": "number", "time": "date"}.get(column.role, "label"), column, **more)]
+    phrase = on_column({"measure": "number", "time": "date"}.get(column.role, "label"), column, **more)
+    # Numbers of few values can be labels too, as cylinders are.
+    distinct = table.profiles[column.name].distinct
+    few = (
+        column.role == "measure"
+        and not column.unit
+        and not column.places
+        and column.kind == "integer"
+        and distinct <= min(MAX_NUMBER_LABELS, table.rows / 2)
+    )
+    return [phrase, phrase.but(kind="label", cost=phrase.cost + 0.3)] if few else [phrase]
 
 
 class Matcher:
@@ -95,9 +107,23 @@ class Matcher:
                 if "-" not in (words[0], words[-1]) or len(words) == 1
                 else ()
             )
-            functions = [Phrase(kind, meaning=meaning) for kind, meaning in FUNCTION_WORDS.get(key, [])]
+            functions = [
+                Phrase(kind, cost=self._doubt(kind, data, start, end), meaning=meaning)
+                for kind, meaning in FUNCTION_WORDS.get(key, [])
+            ]
             yield from (phrase.but(start=start, end=end) for phrase in (*data[: 2 * MAX_MATCHES], *functions))
         yield from (phrase.but(start=start) for phrase in self._numbers_and_times(start))
+
+    def _doubt(self, kind: str, data: list[Phrase], start: int, end: int) -> float:
+        """What it costs to take for a function word something that the data has too."""
+        sure = [phrase.cost for phrase in data if not phrase.guesses and phrase.kind != "bare_value"]
+        if not sure or kind == "grain":
+            return 0
+        if self.said(start, end).isupper() and not self._question.isupper() and kind in SILENT:
+            return GUESS
+        if kind in SILENT:
+            return 0.5 if min(sure) < 0.1 else 0.3 if kind != "glue" and min(sure) < 0.7 else 0
+        return 0.3 if min(sure) < 0.1 and kind not in PLAIN_KINDS else 0
 
     def _known(self, start: int, end: int) -> list[Phrase]:
         """The user's own definitions, and the words that they have explained, beat all else."""
@@ -311,7 +337,12 @@ class Matcher:
             more.append(Phrase("unknown", at, at + 1, values=(said,)))
             for index in self._indexes if text.isalpha() else []:
                 more += [self._value(match, at, at + 1) for match in index.cells.like(text)]
-                if singular(text) != text and (len(self._indexes) == 1 or canonical(text) not in KNOWN_WORDS):
+                if (
+                    singular(text) != text
+                    and (text,) not in TERMS
+                    and not said.isupper()
+                    and (len(self._indexes) == 1 or canonical(text) not in KNOWN_WORDS)
+                ):
                     name = index.table.name
                     guesses = self._guesses(GUESS, at, at + 1, index.table, f"the rows of {name}")
                     more.append(

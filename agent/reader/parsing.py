@@ -15,8 +15,8 @@ from .phrase import Guess, Phrase
 MAX_GLUE = 3
 KEPT_OF_A_KIND = 6
 KEPT_COVERS = 60
-EACH_PHRASE = 0.05
-"""Of two ways to say the same, the one with fewer loose ends is tried first."""
+EACH_PHRASE = 0.2
+"""Of two ways to say the same, the one with fewer loose ends wins."""
 SKIPPED = 2.0
 NEVER_SKIPPED = {"not", "none", "compare_to", "comparative", "or_beyond", "why"}
 
@@ -44,6 +44,8 @@ class Rule:
     """Takes the context and the phrases. What it gives inherits their costs, tables, guesses, notes and tests."""
     takes_tests: bool = False
     """It has used up its phrases' tests."""
+    confirms: str = ""
+    """The kind of phrase that is no longer a guess, once it fits this rule."""
 
 
 class Parser:
@@ -99,7 +101,14 @@ class Parser:
                 end=parts[-1].end,
                 cost=phrase.cost + sum(part.cost for part in parts),
                 tables=phrase.tables.union(*(part.tables for part in parts)),
-                guesses=tuple(dict.fromkeys((*phrase.guesses, *(guess for part in parts for guess in part.guesses)))),
+                guesses=tuple(
+                    dict.fromkeys(
+                        (
+                            *phrase.guesses,
+                            *(guess for part in parts if part.kind != rule.confirms for guess in part.guesses),
+                        )
+                    )
+                ),
                 notes=tuple(dict.fromkeys((*phrase.notes, *(note for part in parts for note in part.notes)))),
                 tests=tuple(dict.fromkeys((*inherited, *phrase.tests))),
             )

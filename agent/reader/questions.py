@@ -95,7 +95,7 @@ def _order(b: Builder, usual: str = "", down: bool = False) -> list[str]:
         return []
     noun = sortings[0].parts[0] if sortings else None
     key = (b.figure(noun) if noun.kind == "figure" else noun.formula) if noun else usual
-    if not key:
+    if not key or not (sortings or directions or frame.says("sort", "sorted", "rank", "ranked", "ranking")):
         raise Misfit
     ranks = frame.says("rank", "ranked", "ranking") or (down and (not noun or noun.kind in ("figure", "number")))
     return [key + (" DESC" if way == "down" or (not way and ranks) else "")]
@@ -104,6 +104,7 @@ def _order(b: Builder, usual: str = "", down: bool = False) -> list[str]:
 def _listing(b: Builder) -> Candidate:
     frame, rows = b.frame, b.rows()
     asked, subject = frame.take(*COLUMNS), frame.peek("rows", "record")[:1]
+    b.as_rows(subject if not frame.says("list", "which", "show") else [])
     if not asked and not subject and not frame.says("who", "list", "show", "which"):
         raise Misfit
     show = list(
@@ -287,6 +288,7 @@ def _summary(b: Builder) -> Candidate:
             raise Misfit
         figures = [(f"count({b.table}.*)",) * 2]
         summary.noun = nouns[0].meaning if nouns else ""
+        b.as_rows(nouns)
         if not nouns and not frame.says("breakdown", "distribution", "split"):
             b.chooser.guess()
     if having and (
@@ -329,8 +331,7 @@ def _counted_groups(b: Builder, summary: Summary) -> str:
     if (
         not (frame.peek("group_test") and counts)
         or frame.peek("group")
-        or (frame.peek("label")
-        and frame.peek("label")[0].start < counts[0].start)
+        or (frame.peek("label") and frame.peek("label")[0].start < counts[0].start)
     ):
         return ""
     noun = frame.use(counts[0])[0].parts[0]
@@ -473,6 +474,13 @@ class _Ranking:
                 and labels[0].start < own_rows[0].start
                 and not naming
             )
+            few = [
+                number
+                for number in frame.peek("number")
+                if is_few_numbers(b.context, number) and number.start < measure.start
+            ]
+            if few and not nouns and not labels:
+                raise Misfit
             if not (labels or nouns or self._size or frame.peek("number") or frame.says("when")):
                 return self._extreme(measure)
             if (own_rows and not subject_first) or naming or not (labels or nouns) or measure.kind == "date":

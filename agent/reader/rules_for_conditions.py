@@ -187,7 +187,7 @@ def _signed(context: Context, *parts: Phrase) -> Built:
         p.but(
             tables=noun.tables,
             values=() if not parts[1:] else p.values,
-            cost=0.3 if p.kind == "test" and not parts[1:] else 0,
+            cost=0.5 if p.kind == "test" and not parts[1:] else 0,
         )
         for noun, found in built
         if isinstance(found, list)
@@ -313,8 +313,7 @@ def _before_noun(context: Context, test: Phrase, noun: Phrase) -> Built:
     """ "Urgent tickets", "2024 sales"."""
     if (
         noun.number
-        or (test.meaning in ("not", "average")
-        and noun.kind not in ("rows", "record"))
+        or (test.meaning in ("not", "average") and noun.kind not in ("rows", "record"))
         or (test.field and test.field == noun.field)
     ):
         return None
@@ -327,10 +326,10 @@ def _lacking(context: Context, word: Phrase, *rest: Phrase) -> Built:
 
 
 RULES = [
-    Rule("label|flag value|bare_value", _named_value),
+    Rule("label|flag value|bare_value", _named_value, confirms="label"),
     Rule("label|flag equals value|bare_value", _named_value),
     Rule("label verb value", _named_value),
-    Rule("value|bare_value !label|flag", _named_value),
+    Rule("value|bare_value !label|flag", _named_value, confirms="label"),
     Rule("value|bare_value !and|or|versus value|bare_value", _more_values),
     Rule("either value|when|test", lambda _, __, phrase: same(phrase)),
     Rule("both value|when", lambda _, __, phrase: same(phrase, meaning="both") if phrase.meaning == "and" else None),
@@ -436,6 +435,8 @@ RULES = [
         ),
     ),
     Rule("date when", _dated),
+    Rule("versus when|test", lambda _, __, other: same(other, table="versus") if other.meaning == "=" else None),
+    Rule("flag versus not", lambda _, flag, *__: Phrase("group", parts=(flag,), meaning="by")),
     Rule(
         "grain when",
         lambda _, grain, when: same(when) if all(part.meaning == grain.meaning for part in when.parts) else None,

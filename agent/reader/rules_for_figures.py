@@ -68,8 +68,8 @@ def _applied(context: Context, function: Phrase, noun: Phrase) -> Built:
         for part in noun.parts if noun.kind == "numbers" else (noun,):
             column = context.column(part)
             # A column that was kept as text has no total, and is never counted in place of one.
-            if part.kind in ("date", "label") and not (
-                one.meaning in ("min", "max", "mode") or (column and column.numeric and one.meaning != "sum")
+            if part.kind in ("date", "label") and (
+                one.meaning not in ("min", "max", "mode") or (column and column.role == "measure")
             ):
                 return None
             alias = alias_of(part) if one.meaning == "sum" else ""
@@ -111,7 +111,7 @@ def _counted(context: Context, count: Phrase, noun: Phrase) -> Built:
         and "date" not in said
     ):
         return Phrase("figure", cost=0.2, formula=f"count({noun.formula})", parts=(noun,), values=("count",))
-    if noun.kind in ("label", "key", "grain"):
+    if noun.kind in ("label", "key", "grain") and not (column and column.role == "measure"):
         return Phrase(
             "figure",
             cost=0.1,
@@ -434,6 +434,10 @@ RULES = [
     Rule(f"{NOUNS} !descriptor", _described),
     Rule(f"rows !{NOUNS}", _owned),
     Rule("number span|money", _in_unit),
+    Rule(
+        "which !label",
+        lambda c, _, label: same(label, cost=-0.35 if (column := c.column(label)) and column.role == "measure" else 0),
+    ),
     Rule("net !number", _net),
     Rule("closing !number", _closing),
     Rule("nth !percentile", lambda _, nth, __: Phrase("function", meaning="percentile", number=nth.number)),

@@ -23,6 +23,7 @@ def _of_query(workspace: Workspace, query: Query, noun: str = "") -> str:
     keys = [words.of(key) for key in shape.keys if key not in shape.within]
     shown = [part.alias or words.of(part.formula) for part in shape.show]
     shown = [text.replace("number of rows", f"number of {noun}") if noun else text for text in shown]
+    shown = shown[:1] if shown and shown[0].startswith("share of") else shown
     rows = noun or spoken(compiled.scope.base.name) if len(workspace.tables) > 1 or noun else "rows"
     tail = [words.setting(compiled.asked), *(f"whose {words.condition(test)}" for test in shape.having)]
     tail += [f"for each {listed([words.of(key) for key in shape.within])}"] if shape.within else []

@@ -1,6 +1,5 @@
 """The figures and the groups of a question that sums rows up."""
 
-
 from tabletrace.query import Period, is_relative, writing
 from tabletrace.workspace import singular
 
@@ -72,6 +71,8 @@ class Summary:
         found = []
         for phrase in (*asked, *flags):
             own = [f.meaning for f in functions] if phrase.kind != "figure" else []
+            if "percentile" in own:
+                raise Misfit
             found += [(b.figure(phrase, function), b.shown(phrase, function)) for function in own or [""]]
             if (
                 phrase.kind == "figure"
@@ -94,13 +95,12 @@ class Summary:
             self.outer = functions[0].meaning
         if counts or (functions and not found):
             rows = frame.peek("rows")[:1]
-            if (
-                (not rows
-                and (frame.peek("label") and not self.keys and not frame.says("by")))
-                or (asked and all(p.kind == "number" for p in asked))
+            if (not rows and (frame.peek("label") and not self.keys and not frame.says("by"))) or (
+                asked and all(p.kind == "number" for p in asked)
             ):
                 raise Misfit
             self._chooser.cost += 0.15
+            b.as_rows([] if counts else rows)
             self.noun = rows[0].meaning if rows else ""
             found.append((f"count({rows[0].table if rows else b.table}.*)",) * 2)
         self.noun = (
@@ -114,6 +114,10 @@ class Summary:
         wanted = frame.take("compare", "difference")
         self.lead = "difference" if any(word.kind == "difference" for word in wanted) else self.lead
         together = frame.take("together")
+        if len(whens := frame.peek("when")) == 2 and whens[1].table == "versus" and not frame.peek("growth"):
+            frame.use(*whens)
+            frame.phrases = [*frame.phrases, whens[0].but(meaning="versus", parts=whens[0].parts + whens[1].parts)]
+        wanted += [test for test in frame.peek("test") if test.table == "versus"]
         sides = [
             test
             for test in frame.peek("test", "when")
@@ -236,7 +240,9 @@ class Summary:
             and periods[0].meaning == periods[1].meaning != ""
             and (not self.time_key or whens[0].meaning in ("versus", "and"))
         ):
-            both = Phrase("when", meaning="or", parts=tuple(periods), field=whens[0].field, formula=whens[0].formula)
+            both = Phrase(
+                "when", meaning="or", table="", parts=tuple(periods), field=whens[0].field, formula=whens[0].formula
+            )
             frame.use(*whens)
             others = [key for key in self.keys if key != self.time_key]
             frame.phrases = [*frame.phrases, both]

@@ -10,10 +10,12 @@ from tabletrace.workspace import Column, Table, quoted
 from .defaults import main_amounts, yes_and_no
 from .headers import Headers
 from .lexicon import canonical, items_in, lines_of, phrase_key
-from .phrase import GUESS, Field, Phrase
+from .phrase import Field, Phrase
 
 SLOT = re.compile(r"\{(?:(\w+):)?([^}]+)\}")
 TERM = 0.3
+CLOSE = 0.5
+"""A column fits a term if it is at most one step from the word."""
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,7 @@ def sure_columns(
 ) -> list[Column]:
     """The columns that best match any of the words which | parts."""
     found = [
-        (cost, c) for name in words.split("|") for cost, c in headers.columns(name.split()) if cost < GUESS and fits(c)
+        (cost, c) for name in words.split("|") for cost, c in headers.columns(name.split()) if cost < CLOSE and fits(c)
     ]
     return list({c.name: c for cost, c in found if cost <= min(cost for cost, _ in found) + 0.15}.values())
 
@@ -72,9 +74,9 @@ def terms_in(headers: Headers, words: list[str]) -> list[Phrase]:
         slots = list(dict.fromkeys(match[0] for match in SLOT.finditer(term.formula)))
         for choice in product(*(_fillers(headers, *(SLOT.findall(slot)[0])) for slot in slots)):
             if len(set(choice)) == len(choice):
-                formula = SLOT.sub(
-                    lambda match, filled=dict(zip(slots, choice, strict=True)): filled[match[0]], term.formula
-                )  # type: ignore[misc]
+                formula = term.formula
+                for slot, filler in zip(slots, choice, strict=True):
+                    formula = formula.replace(slot, filler)
                 name = " ".join(words).replace(" - ", "-")
                 name = name.upper() if len(name) <= 4 else name
                 note = f"“{name}” was worked out from {' and '.join(_labels(headers.table, choice))}."
