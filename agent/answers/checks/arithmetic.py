@@ -7,12 +7,13 @@ from itertools import permutations
 
 from tabletrace.workspace import format_number
 
-from .cues import COMPARING, LOSS, any_of, is_english
+from .cues import COMPARING, LOSS, any_of, is_english, words_in
 from .evidence import COUNTS, Evidence
 from .operands import Operand, operands_for
 from .passages import Traced
 
 ADDING = any_of("together combined totals? totall?ing sum both plus and altogether between overall")
+EACH = any_of("per each every averag\\w+ avg typical\\w* apiece ratio")
 CONVERSIONS = {
     "hour": ((60, "minutes"), (3600, "seconds")),
     "minute": ((60, "seconds"),),
@@ -101,6 +102,10 @@ def _calculations(item: Traced, operands: list[Operand], constants: list[float])
     any_words = not is_english(item.passage.whole) or bool(item.passage.header)
     may_change = (any_words or COMPARING.search(wording) or item.numeral.text[0] in "+-−") and not is_part
     is_change = bool(item.direction.sign) and not is_part
+    may_be_each = any_words or item.numeral.digits > 2 or not item.numeral.is_bare or bool(EACH.search(wording))
+    # "31% of sales" says what it is a part of.
+    whole = re.match(r"\)? of (?:(?:the|all|our|total|overall) )*(\w+)", item.after)
+    wholes = [o.series for o in operands if whole and o.series and o.series.words & words_in(whole[1])]
     pairs = [(a, b) for a, b in permutations(operands, 2) if a.is_along(b) or a.is_across(b)]
     for operand in operands:
         if operand.is_worked_out and not is_change:
@@ -111,15 +116,17 @@ def _calculations(item: Traced, operands: list[Operand], constants: list[float])
                 yield Calculation(100 * operand.value, "%", "{}", (operand,))
     # The cells that the text states come first, so that the working shown is the likeliest.
     for a, b in sorted(pairs, key=lambda pair: -sum(operand.is_stated for operand in pair)):
-        alike = a.unit == b.unit and (a.is_count == b.is_count or bool(a.series and b.series))
-        if alike and not b.is_whole_of(a):
+        are_amounts = a.series and b.series and not (a.counts_rows or b.counts_rows)
+        alike = a.unit == b.unit and (a.is_count == b.is_count or are_amounts)
+        if alike and not (b.is_whole_of(a) or a.is_whole_of(b)):
             yield from _differences(a, b, bool(may_change))
-        elif alike and not is_change:
+        elif alike and b.is_whole_of(a) and not is_change:
             yield Calculation(b.value - a.value, a.unit, "{1} − {0}", (a, b))
         if alike and not is_change and a.is_stated and b.is_stated and (any_words or ADDING.search(wording)):
             yield Calculation(a.value + b.value, a.unit, "{} + {}", (a, b))
         if b.value:
-            yield from _quotients(a, b, is_change)
+            may_be_part = not is_change and (not wholes or b.series in wholes or b.is_stated)
+            yield from _quotients(a, b, may_be_part, may_be_each and not is_change)
         if a.is_across(b) and item.numeral.digits > 2 and not alike:
             scale = 100 if "%" in (a.unit, b.unit) else 1
             yield Calculation(a.value * b.value / scale, "", "{} × {}", (a, b))
@@ -151,14 +158,15 @@ def _differences(a: Operand, b: Operand, may_change: bool) -> Iterator[Calculati
         yield Calculation(100 * (a.value - b.value) / abs(b.value), "%", "({0} − {1}) ÷ {1}", (a, b), True)
 
 
-def _quotients(a: Operand, b: Operand, is_change: bool) -> Iterator[Calculation]:
+def _quotients(a: Operand, b: Operand, may_be_part: bool, may_be_each: bool) -> Iterator[Calculation]:
     quotient = a.value / b.value
     yield Calculation(quotient, "times", "{} ÷ {}", (a, b))
-    if not is_change and a.unit in (b.unit, "") and (a.is_count or not b.is_count) and not b.is_aside:
+    is_alike = a.unit in (b.unit, "") and (a.is_count == b.is_count or not (a.counts_rows or b.counts_rows))
+    if may_be_part and is_alike and not (a.is_aside or b.is_aside):
         yield Calculation(100 * quotient, "%", "{} ÷ {}", (a, b))
     if a.value < 0 and b.is_whole_of(a):
         yield Calculation(-100 * quotient, "%", "{} ÷ {}", (a, b))
-    if not is_change and not a.is_along(b):
+    if may_be_each and not a.is_along(b):
         yield Calculation(quotient, a.unit if a.unit != b.unit else "", "{} ÷ {}", (a, b))
 
 

@@ -15,6 +15,7 @@ from .passages import Passage, Traced
 
 NOUN = re.compile(r"(?: (?:out )?of(?: the| all| our| your)?(?: [\d,]+| [a-z]+(?= \w+s\b))?)?((?:[ -][^\W\d]+){1,2})")
 PICKED = re.compile(r"(?i)\b(?:the|these|those|other|next|remaining|both|latest|past|final|every) $")
+COUNTED = "a count of"
 GAIN = any_of("profitabl\\w+ positive grew gain\\w* rose increas\\w+")
 FALLING = any_of("fell declin\\w+ dropp\\w+ decreas\\w+ shrank")
 
@@ -63,7 +64,7 @@ def count_again(item: Traced, passages: list[Passage], evidence: Evidence, quest
 
 
 def _counted(item: Traced, rows: list[Datum], working: str) -> bool:
-    item.data, item.working, item.value, item.fault = rows, f"a count of {working}", len(rows), ""
+    item.data, item.working, item.value, item.fault = rows, f"{COUNTED} {working}", len(rows), ""
     return True
 
 

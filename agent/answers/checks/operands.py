@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from tabletrace.workspace import format_number
 
+from .counts import COUNTED
 from .cues import any_of
 from .evidence import COUNTS, Datum, Evidence, Label, Series, limit_of
 from .numerals import WORDS
@@ -18,6 +19,9 @@ SURE_DIGITS = 4
 SOME_ROWS = re.compile(rf"(?i)\b(top|first|largest|biggest|bottom|last|other|remaining) (\d+|{'|'.join(WORDS)})\b")
 PARTS = {"half": 1 / 2, "third": 1 / 3, "quarter": 1 / 4, "fifth": 1 / 5}
 PART_OF_ROWS = re.compile(rf"(?i)\b(top|bottom) (?:(\d+)%|({'|'.join(PARTS)}))")
+EXTREME = any_of(
+    "peak\\w* highe?s?t? lowe?s?t? best worst top bottom lead\\w* first last record next runner second \\w+est"
+)
 THOSE_SHOWN = any_of("top these those they their together combined shown listed")
 AVERAGE = any_of("averag\\w+ mean avg typical\\w* per a~(?:day|week|month|quarter|year) monthly")
 WHOLE = "whole"
@@ -41,6 +45,10 @@ class Operand:
     is_worked_out: bool = False
     is_loose: bool = False
     """Stated in this very sentence, or alone in its result, so that it may go with another result's figures."""
+
+    @property
+    def counts_rows(self) -> bool:
+        return self.series.column.function in COUNTS if self.series else self.is_count
 
     @property
     def is_fraction(self) -> bool:
@@ -84,10 +92,10 @@ def operands_for(item: Traced, others: list[Traced], evidence: Evidence) -> list
     found = [o for o in found if not (o.data and not passage.header and _is_off_topic(o, own, passage))]
     rows = {_row(other.data[0]) for other in own if other.is_cell}
     # "Three products lose money, $500 in all."
-    for counted in [
-        other.data for other in own if other.working.startswith("a count") and other.data[0].series.adds_up
-    ]:
-        found.append(_sum(counted, "counted"))
+    rows |= {_row(datum) for other in own if other.working.startswith(COUNTED) for datum in other.data}
+    is_anchored = own or near or passage.carried or any(series.words & passage.words for series in evidence.series)
+    if not is_anchored and item.numeral.digits <= 2 and len(evidence.series) > 1:
+        return found
     topical = _topical(passage, [own, near, far], evidence)
     for series in [*topical, *(series for series in reversed(evidence.series) if series not in topical)]:
         found += _of_series(series, passage, rows, is_sure or series in topical, evidence)
@@ -169,7 +177,8 @@ def _of_series(
         for line in _lines(datum, named):
             at, values = line.index(datum), sorted(line, key=lambda other: other.value)
             a_year_before = [d for d in line if d.when and d.when[4:] == datum.when[4:] and d.when < datum.when]
-            beside = [*line[max(0, at - 1) : at + 2], values[0], *values[-2:], *a_year_before[-1:]]
+            beside = [*line[max(0, at - 1) : at + 2], *a_year_before[-1:]]
+            beside += [values[0], *values[-2:]] if EXTREME.search(passage.wording) else []
             yield from (replace(_cell(other), is_aside=True) for other in beside if other not in named)
             if series.adds_up and series.is_whole and len(line) < len(data):
                 yield _sum(line, frozenset.intersection(*(other.labels for other in line)))
