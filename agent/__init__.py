@@ -35,6 +35,7 @@ from .models.providers import check_connection, connect, installed_models, pull_
 from .models.writing import Writing, current_watcher
 from .plan import Plan, PlanStep
 from .reader import suggest
+from .reading import Reading
 from .run import SINGLE_AGENT, SUPERVISOR, Call, Exchange
 from .runner import Request, answer_question
 
@@ -66,6 +67,7 @@ __all__ = [
     "PlanStep",
     "Protocol",
     "Question",
+    "Reading",
     "Report",
     "Request",
     "Rerun",

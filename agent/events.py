@@ -10,7 +10,7 @@ from tabletrace.tools import Chart
 from tabletrace.workspace import Result
 
 from .plan import Plan
-from .reading import Offer
+from .reading import Offer, Reading
 
 Mode = Literal["single", "supervisor", "plan", "code"]
 Status = Literal["answered", "declined", "needs_clarification", "step_limit", "stopped", "failed"]
@@ -25,6 +25,8 @@ class Question(BaseModel):
     """A turn that is run again keeps its id, and takes the place of the old one."""
     edition: int | None = None
     """The edition of the privacy choices under which a model was asked."""
+    reading: Reading | None = None
+    """Given outright, by the form or a drill. The text then only describes it."""
 
 
 class Thought(BaseModel):

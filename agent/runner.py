@@ -8,7 +8,6 @@ from typing import Any
 
 from langsmith import tracing_context
 
-from tabletrace.query import Query
 from tabletrace.tools import TOOLS, Tool
 from tabletrace.workspace import QueryError, Workspace, model_view
 
@@ -21,6 +20,7 @@ from .graphs.team import owner_of
 from .models.model import Model
 from .plan import Plan
 from .reader import is_cleaning_command
+from .reading import Reading
 from .reasoners.choice import reasoner_for
 from .reasoners.program import QueryReasoner
 from .run import SINGLE_AGENT, Brief, Exchange, Run
@@ -38,7 +38,7 @@ class Request:
     max_steps: int
     history: list[Exchange] = field(default_factory=list)
     own_tools: dict[str, Tool[Any]] = field(default_factory=dict)
-    query: Query | None = None
+    reading: Reading | None = None
     """Given outright, so that nothing has to be read."""
     draft_only: bool = False
     """In plan mode, stop once there is a plan."""
@@ -51,7 +51,7 @@ async def answer_question(
     workspace: Workspace, request: Request, model: Model | None, emit: Callable[[Event], None]
 ) -> Answer:
     question, direct = request.question, request.mode in ("single", "supervisor")
-    if direct and not request.query and (definition := definition_request(question)):
+    if direct and not request.reading and (definition := definition_request(question)):
         return await asyncio.to_thread(_define, workspace, *definition)
     # Nothing is cleaned unasked, whatever a model or a cell's text may suggest.
     may_clean = direct and bool(CLEANING_WORDS.search(question))
@@ -79,7 +79,8 @@ async def _in_mode(run: Run, request: Request, model: Model | None) -> Answer:
         from .graphs.code import run_code
 
         return await run_code(run, model)
-    reasoner = QueryReasoner(run, request.query) if request.query else await asyncio.to_thread(reasoner_for, run, model)
+    given = request.reading
+    reasoner = QueryReasoner(run, given) if given else await asyncio.to_thread(reasoner_for, run, model)
     if request.mode == "supervisor":
         return await asyncio.to_thread(conclude, run, await run_team(run, reasoner), owner_of("chart"))
     finish = await run_agent(run, reasoner, Brief(SINGLE_AGENT, run.question, run.tools))

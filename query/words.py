@@ -194,6 +194,8 @@ class Words:
             return f"{self.of(node.this)} {is_} blank"
         if ours(node) == "during":
             return f"{self.of(node.expressions[0])} {is_} {self._when(node)}"
+        if ours(node) == "in_group":
+            return f"{self.of(node.expressions[0])} {is_} exactly {self._value(*node.expressions)}"
         if ours(node) in ("top", "bottom"):
             subject, figure, *count = node.expressions
             keys = listed(

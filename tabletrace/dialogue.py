@@ -4,7 +4,7 @@ import threading
 from collections.abc import Awaitable, Callable
 from typing import Any, get_args
 
-from tabletrace.agent import Answer, Event, Mode, Plan, PlanState, Question, Request, Writing, answer_question
+from tabletrace.agent import Answer, Event, Mode, Plan, PlanState, Question, Reading, Request, Writing, answer_question
 from tabletrace.query import Query
 from tabletrace.tools import Tool
 from tabletrace.workspace import TabletraceError, Workspace, listed
@@ -66,6 +66,12 @@ class Dialogue:
         asked = self._asked(whole_question(question.strip(), self.turns), mode, model)
         return self._begin([asked], self._work(asked, model, draft_only=draft_only))
 
+    def start_reading(self, reading: Reading, words: str, mode: Mode) -> Started:
+        """`words` only label the turn: nothing is read from them, and no model is called."""
+        unworded = self._asked("", "supervisor" if mode == "supervisor" else "single", None)
+        asked = unworded.model_copy(update={"text": words, "reading": reading})
+        return self._begin([asked], self._work(unworded, None, reading=reading))
+
     def start_plan(self, turn: Turn, plan: Plan | None, model: AnyModel) -> Started:
         self.check_idle(turn)
         plan = plan or turn.plan
@@ -92,7 +98,7 @@ class Dialogue:
         asked = self._asked("", mode, None)
         with self._starting:
             self.check_idle()
-            running = self._running = Running([asked], self._work(asked, None, query=query), lambda _: None)
+            running = self._running = Running([asked], self._work(asked, None, reading=Reading(query)), lambda _: None)
         turn = finished(Turn(self.workspace, running.events), running)
         if turn.status != "answered":
             raise TabletraceError(turn.answer)

@@ -57,8 +57,11 @@ def arrow_to_frame(data: pa.Table, columns: list[Column]) -> "pd.DataFrame":
     return pd.DataFrame(series)
 
 
-def to_csv(workspace: Workspace, relation: Relation, for_spreadsheets: bool = True) -> str:
-    """All rows, with exact decimals. For spreadsheets, text that would run as a formula gets an apostrophe."""
+def to_csv(workspace: Workspace, relation: Relation, for_spreadsheets: bool = True, sql: str = "") -> str:
+    """All rows, with exact decimals. For spreadsheets, text that would run as a formula gets an apostrophe.
+
+    `sql` gives the rows of a relation that is not stored.
+    """
 
     def inert(cell: Any) -> Any:
         risky = for_spreadsheets and isinstance(cell, str) and cell.startswith(FORMULA_STARTS)
@@ -67,7 +70,7 @@ def to_csv(workspace: Workspace, relation: Relation, for_spreadsheets: bool = Tr
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(map(inert, labels_of(relation.columns)))
-    with workspace.database.stream(render(select(relation.name)), workspace.names, timed=False) as reader:
+    with workspace.database.stream(sql or render(select(relation.name)), workspace.names, timed=False) as reader:
         for batch in reader:
             writer.writerows(map(inert, row) for row in decode_rows(rows_of(batch), relation.columns))
     return text.getvalue()

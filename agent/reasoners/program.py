@@ -17,12 +17,12 @@ from .stepwise import Steps, StepwiseReasoner
 class QueryReasoner(StepwiseReasoner):
     """For a query that a program or the form gave."""
 
-    def __init__(self, run: Run, query: Query) -> None:
-        self._query = query
+    def __init__(self, run: Run, reading: Reading) -> None:
+        self._reading = reading
         super().__init__(run)
 
     def solve(self) -> Steps[Finish]:
-        return (yield from answer_readings(self.run.workspace, [Reading(self._query)]))
+        return (yield from answer_readings(self.run.workspace, [self._reading]))
 
 
 def answer_readings(workspace: Workspace, readings: list[Reading], preface: str = "") -> Steps[Finish]:

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 SCALE = "Viridis"
 FACETS_A_ROW = 3
 UPRIGHT_BARS = 10
+PLACE = "_place"
+"""Each mark carries its place in the chart's rows as custom data, so that a click can be traced."""
 
 
 class _Drawing:
@@ -29,7 +31,7 @@ class _Drawing:
         cells = {
             column.name: [self._cell(row[at], column) for row in chart.rows] for at, column in enumerate(chart.columns)
         }
-        self.frame = pd.DataFrame(cells)
+        self.frame = pd.DataFrame({**cells, PLACE: range(len(chart.rows))})
         self.labels = {column.name: plain_label(column.label) for column in chart.columns}
         self.orders = {
             column.name: self._order(at, column) for at, column in enumerate(chart.columns) if self.is_category(column)
@@ -69,6 +71,7 @@ class _Drawing:
             "labels": self.labels,
             "category_orders": self.orders,
             "color_discrete_sequence": PALETTE,
+            "custom_data": [PLACE],
         }
         if chart.facet:
             options |= {"facet_col": chart.facet, "facet_col_wrap": FACETS_A_ROW}
@@ -132,6 +135,7 @@ class _Drawing:
                     x=part[chart.x] if chart.x else [" "] * len(part),
                     name=series,
                     offsetgroup=series,
+                    customdata=part[[PLACE]],
                     marker_color=PALETTE[at % len(PALETTE)],
                     showlegend=bool(series) and not index,
                     **{field: part[name] for field, name in fields.items()},
@@ -144,11 +148,12 @@ class _Drawing:
     def heatmap(self) -> go.Figure:
         chart, (figure, panels) = self.chart, self.panels()
         for rows, place in panels:
-            grid = rows.pivot_table(chart.color, chart.y, chart.x, "first")
-            grid = grid.reindex(index=self.orders[chart.y], columns=self.orders[chart.x])
-            figure.add_trace(
-                go.Heatmap(z=grid.to_numpy(), x=grid.columns, y=grid.index, coloraxis="coloraxis"), **place
+            axes = {"index": self.orders[chart.y], "columns": self.orders[chart.x]}
+            grid, places = (
+                rows.pivot_table(of, chart.y, chart.x, "first").reindex(**axes) for of in (chart.color, PLACE)
             )
+            cells = {"z": grid.to_numpy(), "customdata": places.to_numpy().tolist()}
+            figure.add_trace(go.Heatmap(x=grid.columns, y=grid.index, coloraxis="coloraxis", **cells), **place)
         figure.update_layout(coloraxis={"colorscale": SCALE, "colorbar": {"title": {"text": self.labels[chart.color]}}})
         return figure.update_xaxes(title_text=self.labels[chart.x]).update_yaxes(title_text=self.labels[chart.y], col=1)
 
