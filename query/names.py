@@ -49,7 +49,7 @@ def resolve(workspace: Workspace, query: Query, source: Relation | None = None) 
 
 
 def _on_best_table(workspace: Workspace, query: Query) -> tuple[Scope, Shape]:
-    """The table from which the others are only looked up, in the fewest steps."""
+    """The table from which the others are only looked up, in the fewest steps. A part only where it alone fits."""
     found, errors = [], []
     for table in workspace.tables.values():
         try:
@@ -62,10 +62,14 @@ def _on_best_table(workspace: Workspace, query: Query) -> tuple[Scope, Shape]:
         }
         used = {column.table for formula in shape.formulas() for column in columns_in(formula)} - tested
         fanning = sum(hop.fans_out for rows, hop in scope.hops.items() if rows not in tested)
-        found.append(((table.name not in used, fanning, len(scope.hops)), scope, shape))
+        is_part = bool(workspace.whole_of(table.name))
+        found.append(((table.name not in used, fanning, len(scope.hops), is_part), scope, shape))
     if not found:
         raise _likeliest(workspace, query, errors)
     best = [entry for entry in found if entry[0] == min(cost for cost, _, _ in found)]
+    if rivals := [s.base.name for _, s, _ in best if s.base.name in workspace.rivals_of(best[0][1].base.name)]:
+        choices = listed([best[0][1].base.name, *rivals], "or")
+        raise QueryError(f"Say which table is meant: {choices}. They are alike, and their rows may overlap.")
     if len(best) > 1 and not best[0][1].hops:
         raise QueryError(f"Say which table is meant: {listed([scope.base.name for _, scope, _ in best], 'or')}.")
     return best[0][1:]
@@ -221,7 +225,7 @@ class Names:
         try:
             near = ""
             with suppress(QueryError):
-                near = self._scope.reach(definition.table)
+                near = self._scope.reach(self._scope.alike(definition.table))
             formula = self._resolved(parse_one(definition.formula, self._headers), near=near)
             if (
                 not near

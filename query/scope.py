@@ -83,12 +83,20 @@ class Scope:
 
     def path(self, table: str) -> list[Relationship] | None:
         at_hand = {column.origin for column in self.base.columns}
+        # Tables with the same columns stand side by side: a third table that both refer to does not join them.
+        kin = {name for own in self._own_tables for name in self.workspace.kin_of(own)} - set(self._own_tables)
         links = [
             link
             for link in self.workspace.relationships
             if all(end in at_hand for end in link.ends if end[0] in self._own_tables)
+            if kin.isdisjoint((link.table, link.parent)) or {link.table, link.parent} <= kin | set(self._own_tables)
         ]
         return join_path(links, self._own_tables, table)
+
+    def alike(self, table: str) -> str:
+        """What is defined on one table holds for the others with its columns."""
+        kin = self.workspace.kin_of(table)
+        return next((own for own in self._own_tables if own in kin), self.workspace.whole_of(table) or table)
 
     def reach(self, name: str) -> str:
         """The name of the rows that a qualifier stands for, which are joined from now on."""
@@ -141,6 +149,7 @@ class Scope:
             if table.find(name) and (path := self.path(table.name))
         ]
         closest = [table for hops, table in holders if hops == min(holders)[0]]
+        closest = [table for table in closest if self.workspace.whole_of(table) not in closest]
         if len(closest) > 1:
             choices = listed([f"{table}.{self.workspace.tables[table].column(name).name}" for table in closest], "or")
             raise QueryError(f"Several tables have a column {name!r}. Write {choices}.")

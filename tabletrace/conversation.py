@@ -161,7 +161,8 @@ class Conversation:
     def _note_files(self) -> None:
         # They only label the conversation in the history, so a full disk must not undo a load over them.
         with suppress(TabletraceError):
-            self._store.update(files=list(dict.fromkeys(t.receipt.file for t in self._workspace.tables.values())))
+            files = [table.receipt.file for table in self._workspace.tables.values() if not table.parts]
+            self._store.update(files=list(dict.fromkeys(files)))
 
     def table(self, name: str) -> "pd.DataFrame":
         """A table with its cleaning applied, or a result such as r1, under the file's headers and in its order."""

@@ -3,6 +3,7 @@
 from . import editing
 from .catalog import quality
 from .catalog.copying import copy_workspace
+from .catalog.kin_remarks import kin_remark
 from .catalog.natures import is_additive, nature_of
 from .catalog.profile import ID_WORDS
 from .catalog.relationships import join_path
@@ -41,7 +42,7 @@ from .names import (
     shortens,
     singular,
 )
-from .privacy import hidden_in, model_view, outline_of
+from .privacy import hidden_in, hidden_in_all, model_view, outline_of
 from .receipt import ColumnType, ReadOptions, Receipt, line_account
 from .schema import NO_END, Column, Facts, Kind, Nature, Relation, Result, Row, decode_rows, rows_of, typed_columns
 from .sql import as_float, build, named, ordered, render, select, term
@@ -105,9 +106,11 @@ __all__ = [
     "format_period",
     "function_kinds",
     "hidden_in",
+    "hidden_in_all",
     "is_additive",
     "join_path",
     "key_premise",
+    "kin_remark",
     "label_key",
     "labels_of",
     "line_account",

@@ -3,25 +3,27 @@
 import re
 import shutil
 import tempfile
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path, PurePath
 from typing import IO, Literal
 from uuid import uuid4
 
 from .catalog.profile import profile_columns, role_of
-from .catalog.relationships import best_named, guess_links, infer_links, measure_link
+from .catalog.publishing import Pairs, corrected_role, drop_readable, forget, mark_references, measured, publish
 from .catalog.stored import Change
 from .catalog.tables import Cleaning, CleaningStep, Privacy, Relationship, Table
+from .catalog.wholes import compare, lost_step, regroup
 from .catalog.workspace import Workspace
+from .cleaning.repeating import formula_of
 from .cleaning.rewrites import Formulas
 from .cleaning.working_copy import WorkingCopy
 from .errors import IntakeError, QueryError
 from .intake import Incoming, Progress, limits, read_file
 from .names import quoted, safe_name
-from .privacy import hidden_in
-from .receipt import ReadOptions
-from .schema import Column, Nature, Relation, Role
+from .privacy import hidden_in, hidden_in_all
+from .receipt import ReadOptions, Receipt
+from .schema import Column, Nature, Relation
 
 
 def _silent(fraction: float, doing: str) -> None:
@@ -43,13 +45,13 @@ def load(
     try:
         with _naming(file):
             _copy(source, upload)
-            with _scratch(workspace) as scratch, workspace.change() as change:
+            with _scratch(workspace) as scratch, _regrouping(workspace) as change:
                 found = read_file(upload, options, scratch, change.cursor, progress or _silent, part)
                 tables = []
                 for incoming in found:
                     name = _table_name(table or (incoming.receipt.part if len(found) > 1 else file), change)
                     tables.append(_store(change, incoming, name, file, upload.name, options))
-                return tables
+        return [workspace.tables[loaded.name] for loaded in tables]
     except BaseException:
         upload.unlink(missing_ok=True)
         raise
@@ -58,17 +60,19 @@ def load(
 def read_again(workspace: Workspace, name: str, options: ReadOptions, progress: Progress | None = None) -> Table:
     """Read a table's file with other choices. Its cleaning steps must be undone first."""
     old = workspace.table(name)
+    if old.parts:
+        raise QueryError(f"{old.name} has no file of its own. Read one of its parts again.")
     if old.steps:
         raise QueryError(f"Undo the cleaning steps of {old.name} first: they were made for the present reading.")
     upload = workspace.folder / "uploads" / old.upload
-    with _naming(old.receipt.file), _scratch(workspace) as scratch, workspace.change() as change:
+    with _naming(old.receipt.file), _scratch(workspace) as scratch, _regrouping(workspace) as change:
         incoming = read_file(upload, options, scratch, change.cursor, progress or _silent, old.receipt.part)[0]
-        _drop_readable(change, old)
+        drop_readable(change, old)
         change.cursor.execute(f"DROP TABLE uploaded.{quoted(old.name)}")
         table = _store(change, incoming, old.name, old.receipt.file, old.upload, options)
         if hidden_in(workspace.privacy, old) - hidden_in(workspace.privacy, table):
             raise QueryError("that would rename a column that is hidden from the model. Show the column first.")
-        return table
+    return workspace.tables[table.name]
 
 
 @contextmanager
@@ -123,7 +127,9 @@ def _store(change: Change, incoming: Incoming, name: str, file: str, upload: str
         uploaded_columns=columns,
         description=change.tables[name].description if name in change.tables else "",
     )
-    return _publish(change, table, columns)
+    publish(change, table, columns)
+    compare(change, name)
+    return change.tables[name]
 
 
 def _renamed(change: Change, table: str, columns: list[Column], headers: dict[str, str]) -> list[Column]:
@@ -140,55 +146,24 @@ def _renamed(change: Change, table: str, columns: list[Column], headers: dict[st
     return renamed
 
 
-def _publish(change: Change, table: Table, columns: list[Column]) -> Table:
-    """Profile the table's new rows, give it a new version, and bring its links up to date."""
-    rows, profiles = profile_columns(change.cursor, quoted(table.name), columns)
-    old = change.tables.get(table.name)
-    for column in columns:
-        before = next((other for other in old.columns if other.name == column.name), column) if old else column
-        column.description, column.as_is = before.description, before.as_is
-        column.nature = before.nature if before.numeric == column.numeric else ""
-        column.role = _corrected_role(column) or role_of(column, profiles[column.name], rows)
-        column.origin = table.name, column.name
-    version = change.knowledge.last_version + 1
-    table = table.model_copy(update={"columns": columns, "rows": rows, "profiles": profiles, "version": version})
-    change.put_table(table)
-    links = []
-    for link in change.knowledge.relationships:
-        if table.name not in (link.table, link.parent):
-            links.append(link)
-        elif all(change.tables[name].find(column) for name, column in link.ends):
-            again = _measured(change, link.table, link.column, link.parent, link.key, link.also)
-            links.append(again.model_copy(update={"guessed": link.guessed}))
-    if old is None or not any(table.name in (link.table, link.parent) for link in change.knowledge.relationships):
-        links += infer_links(change.cursor, table, [other for other in change.tables.values() if other is not table])
-        links = best_named([link for link in links if not link.guessed])
-        links += guess_links(change.cursor, list(change.tables.values()), links)
-        removed = {link.ends for link in change.knowledge.removed_relationships}
-        links = [link for link in links if link.ends not in removed]
-    change.learn(relationships=links, last_version=version)
-    _mark_references(change)
-    return change.tables[table.name]
-
-
-def _corrected_role(column: Column) -> Role | None:
-    roles: dict[str, Role | None] = {"": None, "id": "id", "label": "category"}
-    return roles.get(column.nature, "measure")
-
-
 def correct(workspace: Workspace, name: str, column: str, nature: Nature | Literal[""], as_is: bool = False) -> None:
     """Say what a column is. No nature leaves it to the catalog, and `as_is` turns the catalog's traits off."""
     table = workspace.table(name)
     target = table.column(column)
     if nature not in ("", "id", "label") and not target.numeric:
         raise QueryError(f"{target.label} holds no numbers. Change its type first.")
-    corrected = target.but(nature=nature, as_is=as_is)
-    corrected.role = _corrected_role(corrected) or role_of(corrected, table.profiles[target.name], table.rows)
     with workspace.change() as change:
         # Earlier answers may have added up what is now averaged.
         version = change.knowledge.last_version + 1
-        columns = [corrected if other is target else other for other in table.columns]
-        change.put_table(table.model_copy(update={"columns": columns, "version": version}))
+        whole = change.tables.get(table.kin.whole)
+        for holder in filter(None, (table, whole)):
+            own = holder.find(target.name)
+            if own and own.numeric == target.numeric:
+                corrected = own.but(nature=nature, as_is=as_is)
+                corrected.role = corrected_role(corrected) or role_of(corrected, holder.profiles[own.name], holder.rows)
+                columns = [corrected if other is own else other for other in holder.columns]
+                parts = {part: version if part == table.name else at for part, at in holder.parts.items()}
+                change.put_table(holder.model_copy(update={"columns": columns, "version": version, "parts": parts}))
         change.learn(last_version=version)
 
 
@@ -200,38 +175,61 @@ def profile_again(workspace: Workspace, name: str) -> None:
         )
 
 
-def _mark_references(change: Change) -> None:
-    """A number that refers to another table is an id, whatever its name."""
-    for link in change.knowledge.relationships:
-        table = change.tables[link.table]
-        referring = table.column(link.column)
-        if (
-            referring.role == "measure"
-            and not referring.nature
-            and not link.also
-            and change.tables[link.parent].column(link.key).role == "id"
-        ):
-            columns = [column.but(role="id") if column is referring else column for column in table.columns]
-            change.put_table(table.model_copy(update={"columns": columns}))
-
-
-def _drop_readable(change: Change, table: Table) -> None:
-    change.freeze_results_of(table.name)
-    change.cursor.execute(f"DROP {'TABLE' if table.steps else 'VIEW'} {quoted(table.name)}")
-
-
 def remove(workspace: Workspace, name: str) -> None:
+    """The parts of a combined table stay, and are kept apart from then on."""
     table = workspace.table(name)
-    with workspace.change() as change:
-        _drop_readable(change, table)
-        change.cursor.execute(f"DROP TABLE uploaded.{quoted(table.name)}")
-        change.forget_table(table.name)
-        change.learn(
-            relationships=[link for link in workspace.relationships if table.name not in (link.table, link.parent)],
-            definitions=[found for found in workspace.definitions if found.table != table.name],
-        )
+    if table.parts:
+        combine(workspace, list(table.parts), False)
+        return
+    with _regrouping(workspace) as change:
+        copies = [other.name for other in change.tables.values() if other.kin.original == table.name]
+        forget(change, table, heir=table.kin.whole or next(iter(copies), ""))
+        for other in [other for other in change.tables.values() if table.name in other.likeness]:
+            rest = {key: verdict for key, verdict in other.likeness.items() if key != table.name}
+            change.put_table(other.model_copy(update={"likeness": rest}))
     if all(other.upload != table.upload for other in workspace.tables.values()):
         (workspace.folder / "uploads" / table.upload).unlink(missing_ok=True)
+
+
+def combine(workspace: Workspace, names: list[str], together: bool | None) -> None:
+    """Say whether these tables are parts of one whole with the others that have their columns. None detects it."""
+    parts = [part for named in map(workspace.table, names) for part in named.parts or [named.name]]
+    with _regrouping(workspace) as change:
+        for table in [change.tables[part] for part in parts]:
+            options = table.options.model_copy(update={"combine": together})
+            change.put_table(table.model_copy(update={"options": options}))
+
+
+def compare_all(workspace: Workspace) -> None:
+    """For tables that were stored before alike ones were combined."""
+    with _regrouping(workspace) as change:
+        for name in [table.name for table in change.tables.values() if not table.parts]:
+            compare(change, name)
+
+
+@contextmanager
+def _regrouping(workspace: Workspace) -> Iterator[Change]:
+    """A change to the loaded tables, which their wholes and hidden columns then follow."""
+    with workspace.change() as change:
+        yield change
+        uncleaned, privacy = regroup(change), change.knowledge.privacy
+        if added := set(hidden := hidden_in_all(privacy, change.tables)) - set(privacy.hidden):
+            seen = any(table in result.versions for table, _ in added for result in change.results.values())
+            edition = privacy.edition + 1 if seen else privacy.edition
+            change.learn(privacy=privacy.model_copy(update={"hidden": hidden, "edition": edition}))
+    for old in uncleaned:
+        _clean_again(workspace, old)
+
+
+def _clean_again(workspace: Workspace, old: Table) -> None:
+    """The receipt of a combined table that was built afresh lists each step as lost until it has run again."""
+    for step in old.steps:
+        with suppress(QueryError):
+            table = workspace.tables[old.name]
+            notices = [notice for notice in table.receipt.notices if notice != lost_step(step.description)]
+            with closing(WorkingCopy(workspace, formula_of(step, old), quoted(old.name), table, table)) as copy:
+                steps = [*table.steps, copy.apply(step.cleaning)]
+                _adopt(workspace, table, copy, steps, table.receipt.model_copy(update={"notices": notices}))
 
 
 def preview_cleaning(workspace: Workspace, name: str, cleaning: Cleaning, formulas: Formulas) -> CleaningStep:
@@ -264,16 +262,21 @@ def undo(workspace: Workspace, name: str, index: int, formulas: Formulas) -> Non
         _adopt(workspace, table, copy, steps)
 
 
-def _adopt(workspace: Workspace, table: Table, copy: WorkingCopy, steps: list[CleaningStep]) -> None:
-    with workspace.change() as change:
+def _adopt(
+    workspace: Workspace, table: Table, copy: WorkingCopy, steps: list[CleaningStep], receipt: Receipt | None = None
+) -> None:
+    with _regrouping(workspace) as change:
         if change.tables.get(table.name) is not table:
             raise QueryError(f"{table.name} was changed meanwhile. Try again.")
-        _drop_readable(change, table)
+        drop_readable(change, table)
         if steps:
             copy.adopt(change.cursor, table.name)
         else:
             change.cursor.execute(f"CREATE VIEW {quoted(table.name)} AS FROM uploaded.{quoted(table.name)}")
-        _publish(change, table.model_copy(update={"steps": steps}), [column.but() for column in copy.relation.columns])
+        cleaned = table.model_copy(update={"steps": steps, "receipt": receipt or table.receipt})
+        publish(change, cleaned, [column.but() for column in copy.relation.columns])
+        if not table.parts:
+            compare(change, table.name)
 
 
 def describe(workspace: Workspace, name: str, text: str, column: str | None = None) -> None:
@@ -291,17 +294,9 @@ def describe(workspace: Workspace, name: str, text: str, column: str | None = No
 def withhold(workspace: Workspace, hidden: list[tuple[str, str]], send_values: bool) -> None:
     tables = [(workspace.table(table), column) for table, column in hidden]
     names = sorted({(table.name, table.column(column).name) for table, column in tables})
+    names = hidden_in_all(Privacy(hidden=names), workspace.tables)
     with workspace.change() as change:
         change.learn(privacy=Privacy(hidden=names, send_values=send_values, edition=workspace.privacy.edition + 1))
-
-
-Pairs = Sequence[tuple[str, str]]
-
-
-def _measured(change: Change, table: str, column: str, parent: str, key: str, also: Pairs) -> Relationship:
-    child, holder = change.tables[table], change.tables[parent]
-    further = [(child.column(ours), holder.column(theirs)) for ours, theirs in also]
-    return measure_link(change.cursor, child, child.column(column), holder, holder.column(key), further)
 
 
 def link(workspace: Workspace, table: str, column: str, parent: str, key: str, also: Pairs = ()) -> Relationship:
@@ -310,14 +305,14 @@ def link(workspace: Workspace, table: str, column: str, parent: str, key: str, a
     if table == parent:
         raise QueryError("A relationship needs two different tables.")
     with workspace.change() as change:
-        added = _measured(change, table, column, parent, key, also)
+        added = measured(change, table, column, parent, key, also)
         if not added.matched:
             raise QueryError(f"No value of {table}.{added.column} is in {parent}.{added.key}, so they cannot join.")
         change.learn(
             relationships=[added, *_apart_from(added, workspace.relationships)],
             removed_relationships=_apart_from(added, workspace.knowledge.removed_relationships),
         )
-        _mark_references(change)
+        mark_references(change)
     return added
 
 

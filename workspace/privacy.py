@@ -24,6 +24,20 @@ def hidden_in(privacy: Privacy, table: Table) -> set[str]:
     return {column.name for column in table.columns if not headers.isdisjoint((column.label, *column.sources))}
 
 
+def hidden_in_all(privacy: Privacy, tables: dict[str, Table]) -> list[tuple[str, str]]:
+    """A column that is hidden in one table is hidden in its whole, its fellow parts, its duplicates and its rivals."""
+    hidden = set(privacy.hidden)
+    for table in [table for table in tables.values() if any(owner == table.name for owner, _ in privacy.hidden)]:
+        wholes, names = {table.kin.whole or table.name, *table.kin.rivals}, hidden_in(privacy, table)
+        names |= {name for owner, name in privacy.hidden if owner == table.name}
+        for other in [other for other in tables.values() if other is not table]:
+            if (other.kin.whole or other.name) in wholes:
+                hidden |= {(other.name, c.name) for c in (*other.uploaded_columns, *other.columns) if c.name in names}
+    if len(hidden) == len(set(privacy.hidden)):
+        return sorted(hidden)
+    return hidden_in_all(privacy.model_copy(update={"hidden": sorted(hidden)}), tables)
+
+
 def model_view(whole: Workspace) -> Workspace:
     """The tables without their hidden columns, and only the results that were made through such a view."""
     hidden = {table.name: hidden_in(whole.privacy, table) for table in whole.tables.values()}

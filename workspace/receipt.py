@@ -29,6 +29,8 @@ class ReadOptions(BaseModel):
     """Line numbers to keep as data although they would be set aside."""
     rename: dict[str, str] = {}
     """The header to use in place of each of these."""
+    combine: bool | None = None
+    """Whether the table is a part of one whole with those before it that have the same columns."""
 
     @classmethod
     def checked(cls, **options: Any) -> Self:

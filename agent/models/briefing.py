@@ -9,6 +9,7 @@ from tabletrace.workspace import (
     clipped,
     counted,
     join_path,
+    kin_remark,
     name_words,
     quoted,
     singular,
@@ -32,6 +33,7 @@ per(figure, column...): a figure at another level, as in pay > per(avg(pay), dep
 top(column, figure, n), bottom(...), has(table, condition): conditions on rows.
 latest(balance): at its last date. net(amount): credits less debits. raw(column): without the catalog's rules.
 Write these rather than copy a figure or a date from an earlier result."""
+ASK_WHICH = " Never add them together. Unless the question says which is meant, ask."
 Chosen = list[tuple[Table, list[Column]]]
 
 
@@ -61,6 +63,8 @@ def _schema(workspace: Workspace, chosen: Chosen, with_traits: bool) -> str:
         hidden, traits = len(table.columns) - len(columns), traits_of(workspace, table)
         if table.description:
             lines.append(f"-- {_one_line(table.description, 300)}")
+        if remark := kin_remark(table, workspace.tables):
+            lines.append(f"-- {remark}{ASK_WHICH if workspace.rivals_of(table.name) else ''}")
         lines.append(f"CREATE TABLE {table.name} (")
         for column in columns:
             known = traits.remarks(column, with_values) if with_traits else []
@@ -92,6 +96,7 @@ def relevant_tables(workspace: Workspace, question: str) -> list[Table]:
         table.name: 2 * len(_words(table.name) & asked) / max(1, len(_words(table.name)))
         + sum(sorted((_overlap(asked, table, column) for column in table.columns), reverse=True)[:3])
         for table in workspace.tables.values()
+        if not workspace.whole_of(table.name) or _words(table.name) <= asked
     }
     ranked = sorted(scores, key=lambda name: (-scores[name], -workspace.tables[name].rows))
     names = ranked[:1]
@@ -104,7 +109,7 @@ def relevant_tables(workspace: Workspace, question: str) -> list[Table]:
 def _chosen(workspace: Workspace, question: str, characters: int) -> Chosen:
     """All of it where that is short, which keeps the text the same between questions. Otherwise what matters."""
     tables = relevant_tables(workspace, question)[:NARROW_TABLES]
-    for candidates in (workspace.tables.values(), tables):
+    for candidates in (workspace.whole_tables.values(), tables):
         whole = [(table, table.columns) for table in candidates]
         # Traits take queries to find, so only the columns that are sent get them.
         if len(_schema(workspace, whole, with_traits=False)) <= characters:

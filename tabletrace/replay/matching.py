@@ -52,7 +52,8 @@ def match_files(workspace: Workspace, files: Sequence[File]) -> list[Match]:
         for source, name in map(source_of, files):
             found = len(matches)
             for new in editing.load(trial, source, name, ReadOptions(), heeding_stop()):
-                free = [old for old in workspace.tables.values() if all(old.name != match.table for match in matches)]
+                taken = {match.table for match in matches}
+                free = [old for old in workspace.tables.values() if not old.parts and old.name not in taken]
                 renames = {old.name: renamed_columns(workspace, old, trial, new) for old in free}
                 overlaps = {old.name: _overlap(old, new, len(renames[old.name])) for old in free}
                 old = max(free, key=lambda old: (overlaps[old.name], fuzz.ratio(old.name, new.name)), default=None)

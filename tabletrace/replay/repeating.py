@@ -20,6 +20,8 @@ from tabletrace.workspace import (
     TabletraceError,
     Workspace,
     editing,
+    hidden_in_all,
+    listed,
 )
 
 from ..background import heeding_stop
@@ -71,14 +73,24 @@ def replay(original: Dialogue, matches: Sequence[Match], into: Dialogue) -> Repl
     if not by_table:
         raise TabletraceError("A replay needs at least one new file.")
     changes, misfits = [], []
-    for table in old.tables.values():
+    wholes = [table for table in old.tables.values() if table.parts]
+    if named := [whole.name for whole in wholes if whole.name in by_table]:
+        raise TabletraceError(f"{named[0]} is combined from other tables. Match the file to one of its parts.")
+    with new.change() as change:
+        change.learn(whole_names=old.knowledge.whole_names)
+    for table in [table for table in old.tables.values() if not table.parts]:
         _load(old, table, by_table.get(table.name), new)
         misfits += _clean(table, new)
         if table.name in by_table:
             changes += table_changes(table, new.tables[table.name])
+    for whole in wholes:
+        if left := [part for part in whole.parts if new.whole_of(part) != whole.name]:
+            misfits.append(f"{whole.name} no longer holds {listed(left)}, which may overlap another part.")
+        if whole.name in new.tables:
+            misfits += _clean(whole, new)
     misfits += _carry_knowledge(old, new)
     rerun, replayed = Rerun(new, into.own_tools, elsewhere=True), []
-    for replaced in by_table:
+    for replaced in [*by_table, *(whole.name for whole in wholes if whole.name in new.tables)]:
         rerun.periods |= moved_periods(old.tables[replaced], new.tables[replaced])
     for turn in [turn for turn in original.turns if turn.status == "answered" and turn.ending.results]:
         events: list[Event]
@@ -104,7 +116,7 @@ def _load(old: Workspace, table: Table, match: Match | None, new: Workspace) -> 
             for header, kind in table.options.types.items()
             if header in headers or header not in match.missing
         }
-        kept = table.options.model_dump(include={"date_order", "decimal_mark"})
+        kept = table.options.model_dump(include={"date_order", "decimal_mark", "combine"})
         options = ReadOptions(**kept, types=types, rename=match.rename)
         editing.load(new, match.file, match.name, options, heeding_stop(), part=match.part, table=table.name)
     else:
@@ -141,7 +153,7 @@ def _clean(table: Table, new: Workspace) -> list[str]:
 
 def _carry_knowledge(old: Workspace, new: Workspace) -> list[str]:
     def exists(table: str, column: str) -> bool:
-        return not column or bool(new.tables[table].find(column))
+        return table in new.tables and (not column or bool(new.tables[table].find(column)))
 
     misfits = []
     for link in old.knowledge.removed_relationships:
@@ -165,6 +177,7 @@ def _carry_knowledge(old: Workspace, new: Workspace) -> list[str]:
         hidden += [
             (table, column.name) for column in new.tables[table].columns if not old.tables[table].find(column.name)
         ]
+    privacy = Privacy(hidden=hidden, send_values=old.privacy.send_values, edition=old.privacy.edition + 1)
     with new.change() as change:
         change.learn(
             definitions=kept,
@@ -173,6 +186,6 @@ def _carry_knowledge(old: Workspace, new: Workspace) -> list[str]:
                 for lesson in old.knowledge.learned
                 if lesson.table in new.tables and exists(lesson.table, lesson.column)
             ],
-            privacy=Privacy(hidden=hidden, send_values=old.privacy.send_values, edition=old.privacy.edition + 1),
+            privacy=privacy.model_copy(update={"hidden": hidden_in_all(privacy, new.tables)}),
         )
     return misfits

@@ -38,6 +38,7 @@ def migrated(folder: Path, lines: list[bytes], limits: Limits) -> list[bytes]:
                 turn = []
             turn += [event] if event else []
         queries.save()
+        editing.compare_all(workspace)
     return [event if isinstance(event, bytes) else EVENT.dump_json(event) for event in events]
 
 

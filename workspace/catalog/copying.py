@@ -12,7 +12,7 @@ TABLES = """
 SELECT schema_name, table_name, sql FROM duckdb_tables()
 WHERE NOT temporary AND schema_name != 'tabletrace' AND NOT starts_with(table_name, ?)
 """
-VIEWS = "SELECT view_name, sql FROM duckdb_views() WHERE NOT internal AND NOT temporary"
+VIEWS = "SELECT view_name, sql FROM duckdb_views() WHERE NOT internal AND NOT temporary ORDER BY schema_name = 'main'"
 
 
 def copy_workspace(workspace: Workspace, folder: Path) -> None:
@@ -30,11 +30,11 @@ def copy_workspace(workspace: Workspace, folder: Path) -> None:
             target.cursor.execute(create)
             target.cursor.register("_incoming", source.cursor.sql(f"FROM {table}").to_arrow_reader(BATCH_ROWS))
             target.cursor.execute(f"INSERT INTO {table} FROM _incoming")
-        views = dict(source.cursor.execute(VIEWS).fetchall())
+        views = source.cursor.execute(VIEWS).fetchall()
         # In this order, each view comes after those that it reads.
-        for name in [*source.tables, *source.results]:
-            if name in views:
-                target.cursor.execute(views[name])
+        for name in [*sorted(source.tables, key=lambda name: bool(source.tables[name].parts)), *source.results]:
+            for create in [create for view, create in views if view == name]:
+                target.cursor.execute(create)
         for loaded in source.tables.values():
             target.put_table(loaded)
         for result in source.results.values():

@@ -24,6 +24,8 @@ class Knowledge(BaseModel):
     learned: list[Learned] = []
     privacy: Privacy = Privacy()
     last_version: int = 0
+    whole_names: dict[str, str] = {}
+    """For each table that is or was a part, the name of its whole."""
 
 
 class StoredCatalog:

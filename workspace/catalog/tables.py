@@ -8,6 +8,8 @@ from ..receipt import ReadOptions, Receipt
 from ..schema import Column, Relation, decode
 
 Cardinality = Literal["many-to-one", "one-to-one", "many-to-many"]
+Likeness = Literal["same", "separate", "overlapping", "unfit"]
+"""How the rows of two alike tables relate. Unfit ones differ in a column or a unit, so they can never be combined."""
 Operation = Literal[
     "remove_duplicates",
     "fill_blanks",
@@ -70,6 +72,16 @@ class CleaningStep(BaseModel):
     totals: list[TotalChange]
 
 
+class Kin(BaseModel):
+    """A table's place among those with the same columns."""
+
+    whole: str = ""
+    """The table that holds its rows, and that questions use in its place."""
+    original: str = ""
+    """The table that it duplicates."""
+    rivals: list[str] = []
+
+
 class Table(Relation):
     profiles: dict[str, Profile]
     receipt: Receipt
@@ -82,6 +94,16 @@ class Table(Relation):
     version: int = 1
     withheld: int = 0
     """In a model's view of the table, how many columns are left out."""
+    parts: dict[str, int] = {}
+    """For a combined table, the version of each of its parts."""
+    likeness: dict[str, Likeness] = {}
+    """Against each alike table. Of a pair, the one that changed last holds the verdict."""
+    kin: Kin = Kin()
+
+    @property
+    def source_column(self) -> str:
+        """In a combined table, the column that names each row's part."""
+        return self.uploaded_columns[-1].name if self.parts else ""
 
     @model_validator(mode="after")
     def _decode_ranges(self) -> Self:

@@ -14,6 +14,7 @@ from ..errors import QueryError
 from ..names import name_words, nearest, quoted
 from ..schema import Column, Facts, Relation, Result, Row, decode_rows, rows_of, typed_columns
 from ..sql import render, select
+from .kin_remarks import remarks_on
 from .stored import Change, Knowledge, StoredCatalog
 from .tables import Definition, Privacy, Profile, Relationship, Table, definition_premise, key_premise
 
@@ -77,7 +78,29 @@ class Workspace:
 
     @property
     def relationships(self) -> list[Relationship]:
-        return self.knowledge.relationships
+        """Those of wholes come first, so that a join which could go through a whole or its part takes the whole."""
+        links = self.knowledge.relationships
+        return sorted(links, key=lambda link: sum(bool(self.whole_of(name)) for name in (link.table, link.parent)))
+
+    def whole_of(self, table_name: str) -> str | None:
+        """The combined table that this one is a part of, or else the table that it merely duplicates."""
+        table = self.tables.get(table_name)
+        return table.kin.whole if table and table.kin.whole in self.tables else None
+
+    def rivals_of(self, table_name: str) -> list[str]:
+        """Tables with the same columns, or nearly, that overlap this one or its whole. No part is among them."""
+        table = self.tables.get(table_name)
+        return [name for name in table.kin.rivals if name in self.tables] if table else []
+
+    def kin_of(self, table_name: str) -> list[str]:
+        """The table itself, its whole and its rivals, with all their parts and duplicates."""
+        wholes = {self.whole_of(table_name) or table_name, *self.rivals_of(table_name)}
+        return [name for name in self.tables if (self.whole_of(name) or name) in wholes]
+
+    @property
+    def whole_tables(self) -> dict[str, Table]:
+        """All but the parts and duplicates."""
+        return {name: table for name, table in self.tables.items() if not self.whole_of(name)}
 
     @property
     def definitions(self) -> list[Definition]:
@@ -93,8 +116,8 @@ class Workspace:
 
     def relation(self, name: str) -> Table | Result:
         """A table or result by name. No name means the only table."""
-        if not name and len(self.tables) == 1:
-            return next(iter(self.tables.values()))
+        if not name and len(self.whole_tables) == 1:
+            return next(iter(self.whole_tables.values()))
         for spelling in (name, "_".join(name_words(name.removesuffix(".csv")))):
             if found := self.tables.get(spelling) or self.results.get(spelling):
                 return found
@@ -177,6 +200,7 @@ class Workspace:
                 versions, own = versions | source.versions, own or source.from_own_tool
                 premises = premises | source.premises
                 scope += [] if source.name == facts.only_consulted else source.scope
+        notes, warnings = remarks_on([self.tables[name] for name in versions if name in self.tables], self.tables)
         return Result(
             name="",
             columns=typed_columns(columns, data.schema),
@@ -189,6 +213,8 @@ class Workspace:
             **{
                 **facts.model_dump(),
                 "scope": list(dict.fromkeys(scope + facts.scope)),
+                "notes": list(dict.fromkeys(facts.notes + notes)),
+                "warnings": list(dict.fromkeys(facts.warnings + warnings)),
                 "from_own_tool": own,
                 "premises": premises,
             },
