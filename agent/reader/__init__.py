@@ -1,7 +1,7 @@
 """From a question's words to a query, with no model."""
 
 from .cleaning_requests import cleaning_call, is_cleaning_command
-from .deciding import read
+from .deciding import read, read_in_turn
 from .defaults import looked_up_from, main_amounts, main_dates, names_of_rows, yes_and_no
 from .mentions import Mentions, mentions_in
 from .suggestions import suggest
@@ -18,6 +18,7 @@ __all__ = [
     "mentions_in",
     "names_of_rows",
     "read",
+    "read_in_turn",
     "suggest",
     "yes_and_no",
 ]

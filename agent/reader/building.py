@@ -2,6 +2,8 @@
 
 import re
 from dataclasses import replace
+from itertools import pairwise
+from typing import Any
 
 from tabletrace.query import Compiled, Query, compile_query
 from tabletrace.workspace import Column, QueryError
@@ -17,6 +19,7 @@ from .phrase import Field, Phrase, on_column
 from .rules_for_figures import alias_of, figure_of, is_few_numbers
 
 EACH_HOP = 0.25
+IN_PERCENT = re.compile(r"share\(|rate\(|growth\(|100 \*")
 COLUMNS = ("label", "number", "date", "flag")
 
 
@@ -27,6 +30,7 @@ class Builder:
         self.context, self.frame, self.chooser, self.workspace = context, frame, chooser, context.workspace
         self.notes = [note for phrase in frame.phrases for note in phrase.notes]
         self.table = self._table(near)
+        self._check_owners()
         self.dates = Dates(context, frame, chooser, self.table, year)
         self.conditions = Conditions(context, frame, chooser, self.table, self.dates)
 
@@ -50,11 +54,7 @@ class Builder:
             part.table if part.kind == "rows" else part.field.table if part.field else min(part.tables, default="")
             for part in inner
         ]
-        subjects = [
-            p.table if p.kind == "rows" else p.field.table
-            for p in phrases
-            if p.kind == "rows" or (p.kind in COLUMNS and p.field)
-        ]
+        subjects = [p.field.table if p.field else p.table for p in phrases if p.kind == "rows" or p.kind in COLUMNS]
         lists = not any(p.kind in ("figure", "per_each", "ranking", "group_test", "group", "much") for p in phrases)
         found = [
             table
@@ -64,6 +64,14 @@ class Builder:
         if not found and len(workspace.tables) > 1:
             return self.chooser.pick(sorted(workspace.tables, key=lambda name: -workspace.tables[name].rows))
         return found[0] if found else next(iter(workspace.tables))
+
+    def _check_owners(self) -> None:
+        """ "The names of the cartoons" are not another table's names."""
+        for noun, rows in pairwise(self.frame.peek("label", "rows")):
+            between = set(self.frame.words[noun.end : rows.start])
+            is_of = noun.field and rows.kind == "rows" and "of" in between and between <= {"of", "the", "all", "every"}
+            if is_of and noun.field and noun.field.table != rows.table and noun.cost > 0.25:
+                self.chooser.guess(self.context.said(noun))
 
     def rows(self, leave: list[Phrase] | None = None) -> Query:
         tests = self.conditions.taken(leave)
@@ -92,8 +100,14 @@ class Builder:
             (found for found in self.workspace.relationships if Field(found.table, found.column) == noun.field), None
         )
         # "Customer" means the customer's name, where the id only refers to it.
-        if link and not self.context.said(noun).endswith(("id", "ids", "code", "number")):
-            return self.names_of(link.parent)
+        if link and {"id", "ids", "code", "codes", "number"}.isdisjoint(self.context.said(noun).split()):
+            names = self.names_of(link.parent)
+            twins = [
+                other
+                for other in self.workspace.relationships
+                if (other.table, other.parent) == (link.table, link.parent)
+            ]
+            return [f"{link.column}.{name.partition('.')[2]}" for name in names] if twins[1:] else names
         return [noun.formula]
 
     def default_amount(self) -> Phrase:
@@ -140,16 +154,17 @@ class Builder:
                 and f"{rows.table}." not in text
                 and f"has({rows.table}" not in text
             ):
+                if "NOT has(" in text:
+                    self.chooser.guess()
                 query = query.but(where=[*filter(None, [query.where]), f"has({rows.table})"])
         return query
 
-    def done(self, *queries: Query, noun: str = "", lead: Lead = "", **more: object) -> Candidate:
-        self.frame.take("in_percent") if all(
-            re.search(r"share\(|rate\(|growth\(|100 \*", " ".join(q.show)) or lead == "growth" for q in queries
-        ) else None
+    def done(self, *queries: Query, noun: str = "", lead: Lead = "", **more: Any) -> Candidate:
+        if lead == "growth" or all(IN_PERCENT.search(" ".join(query.show)) for query in queries):
+            self.frame.take("in_percent")
         self.frame.check_all_used()
         reading = Reading(queries[0], noun=noun, lead=lead, notes=tuple(dict.fromkeys(self.notes + self.dates.notes)))
-        return Candidate(tuple(replace(reading, query=query, **more) for query in queries))  # type: ignore[arg-type]
+        return Candidate(tuple(replace(reading, query=query, **more) for query in queries))
 
 
 def names_rows(builder: Builder, column: Column | None) -> bool:

@@ -7,7 +7,7 @@ from tabletrace.query import Query, changes
 from tabletrace.workspace import Workspace
 
 from ..reading import Reading
-from . import charts, rules_for_conditions, rules_for_figures
+from . import charts, inquiries, rules_for_conditions, rules_for_figures
 from .analyses import analysis_of, overview_of
 from .building import Builder
 from .choices import Chooser, every_way
@@ -16,10 +16,10 @@ from .frame import SILENT, USEFUL, Candidate, Frame, Misfit
 from .lexicon import kinds_of
 from .matching import Matcher
 from .parsing import Context, Parser
-from .phrase import Phrase
+from .phrase import GUESS, Guess, Phrase
 from .questions import question_of
 
-RULES = [*rules_for_figures.RULES, *rules_for_conditions.RULES, *charts.RULES]
+RULES = [*rules_for_figures.RULES, *rules_for_conditions.RULES, *charts.RULES, *inquiries.RULES]
 QUESTION_WORDS = {"what", "whats", "which", "who", "how", "when", "where"}
 POINTING = {"it", "its", "them", "their", "they", "those", "these", "her", "his", "him", "she", "he"}
 WORTH_TRYING = 1.6
@@ -43,7 +43,8 @@ class Search:
     def candidates(self) -> list[Candidate]:
         size = len(self.words)
         cut = self._second_part()
-        found = self._of_part(0, size, self.earlier) if not cut or self.words[cut] not in QUESTION_WORDS else []
+        is_one = not cut or self.words[cut] not in QUESTION_WORDS or "each" in self.words[-2:]
+        found = self._of_part(0, size, self.earlier) if is_one else []
         if cut and not any(not candidate.guesses for candidate in found):
             for first in self._of_part(0, cut, self.earlier)[:KEPT_FIRST_PARTS]:
                 for second in self._of_part(cut, size, first.readings[-1], second=True):
@@ -73,13 +74,15 @@ class Search:
         words = ["" if not start <= at < end else word for at, word in enumerate(self.words)]
         charted = any(
             start <= p.start < end
-            for p in self.parser.phrases("chart", "channel")
+            for p in self.parser.phrases("chart", "channel", "stacked", "binning")
             if self.context.said(p) not in ("x", "y", "line", "color", "colour")
         )
         charted = charted or bool(earlier and earlier.tool == "chart")
         analysed = any(start <= p.start < end for p in self.parser.phrases("analysis", "difference", "compare"))
         useful, silent = USEFUL | (charts.USEFUL if charted else set()), SILENT | (charts.SILENT if charted else set())
         silent |= {"between", "testword", "versus"} if analysed else set()
+        if any(start <= p.start < end for p in self.parser.phrases("inquiry")):
+            useful, silent = useful | inquiries.USEFUL, silent | inquiries.SILENT
         found: list[Candidate] = []
         for cost, cover in self.parser.covers(useful, silent, start, end):
             sure = [candidate.cost for candidate in found if not candidate.guesses]
@@ -87,9 +90,26 @@ class Search:
                 break
             guesses = [guess for phrase in cover for guess in phrase.guesses]
             misfits: list[str] = []
-            found += [c.plus(cost, guesses) for c in self._of_cover(cover, words, earlier, second, misfits)]
+            for candidate in self._of_cover(cover, words, earlier, second, misfits):
+                dropped = self._dropped(candidate, cover, start, end)
+                found.append(candidate.plus(cost + GUESS * len(dropped), [*guesses, *dropped]))
             self.misfits += [] if guesses else misfits
         return sorted(found, key=lambda candidate: candidate.cost)
+
+    def _dropped(self, candidate: Candidate, cover: tuple[Phrase, ...], start: int, end: int) -> list[Guess]:
+        """A verb is not idle where it names a column, as "live" does Is Live, and the query leaves that column out."""
+        text, dropped = repr(candidate.readings), []
+        for verb in self.parser.phrases("verb"):
+            if not start <= verb.start < end or any(p.start < verb.end and verb.start < p.end for p in cover):
+                continue
+            named = [
+                p.field.name
+                for p in self.parser.phrases("number", "flag", "value")
+                if p.field and (p.start, p.end) == (verb.start, verb.end) and p.cost < 0.3
+            ]
+            if named and not any(name in text for name in named):
+                dropped.append(Guess(self.context.said(verb)))
+        return dropped
 
     def _of_cover(
         self, cover: tuple[Phrase, ...], words: list[str], earlier: Reading | None, second: bool, misfits: list[str]
@@ -112,7 +132,11 @@ class Search:
             return _about(anew(chooser, near), earlier.query)
 
         if earlier is None:
-            yield from every_way(anew, misfits)
+            # With nothing before it, a fragment such as "same for the south" asks for too little.
+            is_fragment = said[0] in ("by", "only", "just", "and", "add", "split") or said[-1] == "only"
+            has_figure = frame.peek("figure", "number", "count", "much", "ranking", "share", "chart")
+            lone = [Guess("")] if (is_fragment and not has_figure) or "same" in said[:2] or "instead" in said else []
+            yield from (candidate.plus(0, lone) for candidate in every_way(anew, misfits))
             return
         points = (
             (not POINTING.isdisjoint(said) and not _has_own_referent(frame, words))
@@ -200,6 +224,8 @@ def _candidate(b: Builder) -> Candidate:
     frame = b.frame
     if not frame.phrases:
         raise Misfit
+    if frame.peek("inquiry"):
+        return inquiries.inquiry_of(b)
     if frame.peek("overview"):
         return overview_of(b)
     if frame.peek("chart", "placed", "stacked", "binning") or (frame.peek("spread") and frame.peek("number")):

@@ -68,8 +68,13 @@ def chart_of(b: Builder) -> Candidate:
         return replace(
             found, readings=tuple(replace(r, tool="chart", arguments={"kind": kind, **options}) for r in found.readings)
         )
+    if "bins" in options or "bin_width" in options:
+        kind = kind if kind not in ("", "bar") else "histogram"
     if any(word.meaning == "correlation" for word in frame.peek("analysis")):
         frame.take("analysis")
+    if not kind or kind == "histogram":
+        # Bands of one number, drawn, are a histogram.
+        b.chooser.cost += 0.5 * any(key.formula.startswith("band(") for p in frame.phrases for key in (p, *p.parts))
     arguments = _Channels(b, kind, bool(spread)).arguments()
     return b.done(b.other_tables(b.rows()), tool="chart", arguments=arguments | options)
 

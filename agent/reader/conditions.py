@@ -1,8 +1,9 @@
 """A frame's conditions as formulas, once it is known whose rows the question is about."""
 
+import re
 from dataclasses import dataclass, field
 
-from tabletrace.query import MONTH_NUMBERS, Period, as_day, is_relative, writing
+from tabletrace.query import Period, as_day, is_relative, writing
 from tabletrace.workspace import Column, QueryError, join_path
 
 from .choices import Chooser
@@ -12,6 +13,8 @@ from .lexicon import canonical
 from .parsing import Context
 from .phrase import Field, Phrase, on_column
 from .rules_for_conditions import bounded
+
+BOUND = re.compile(r"([\w.]+) ([<>])=? (-?[\d.]+)")
 
 
 @dataclass
@@ -54,7 +57,7 @@ class Dates:
             p.table
             for p in self.frame.phrases
             if p.kind in ("rows", "absent")
-            and p.table not in ("", *(t.name for t in looked_up_from(workspace, self.table)))
+            and p.table not in ("", "*", *(t.name for t in looked_up_from(workspace, self.table)))
         ]
         children = [link.table for link in workspace.relationships if link.parent == self.table]
         acting = children if any(phrase.kind == "act" for phrase in self.frame.phrases) else []
@@ -117,6 +120,12 @@ class Dates:
         if not column.temporal and any(period.meaning not in ("year", "") for period in when.parts):
             raise Misfit(f"{column.label} holds only years.")
         quoted = list(map(writing.text, texts))
+        if column.role != "time" and when.meaning in ("between", "=", "or", "and", "versus"):
+            return (
+                [f"{name} BETWEEN {texts[0]} AND {texts[1]}"]
+                if when.meaning == "between"
+                else [f"{name} = {text}" for text in texts]
+            )
         if when.meaning == "between":
             return [f"during({name}, {quoted[0]}, {quoted[1]})"]
         if when.meaning in (">", ">=", "<", "<=", "as of"):
@@ -133,8 +142,14 @@ class Dates:
         return f"NOT ({either})" if when.number else either
 
 
-def is_month(text: str) -> bool:
-    return text.lower() in MONTH_NUMBERS
+def _cannot_all_hold(formulas: list[str]) -> bool:
+    """ "A singer above 40 and a singer below 30" are two singers."""
+    bounds = [match.groups() for formula in formulas if (match := BOUND.fullmatch(formula))]
+    return any(
+        one[0] == other[0] and (one[1], other[1]) == (">", "<") and float(one[2]) > float(other[2])
+        for one in bounds
+        for other in bounds
+    )
 
 
 class Conditions:
@@ -164,16 +179,15 @@ class Conditions:
         # Of the many rows that belong to this one, "not" means none, and "both" one of each.
         if test.meaning == "not" and test.parts:
             return f"NOT has({table}, {test.parts[0].formula})"
-        if test.meaning in ("both", "and") and self._frame.says("both") | (
-            test.meaning == "and" and self._chooser.pick([False, True])
-        ):
-            each = (
-                self._dates.tests(test)
-                if test.kind == "when"
-                else [writing.condition(str(test.field), "=", [v]) for v in test.values]
-            )
-            return " AND ".join(f"has({table}, {one})" for one in each)
+        if test.meaning == "both" or (test.meaning == "and" and self._chooser.pick([False, True])):
+            return " AND ".join(f"has({table}, {one})" for one in self.each_of(test))
         return formula
+
+    def each_of(self, test: Phrase) -> list[str]:
+        """A condition for each value or period that is named."""
+        if test.kind == "when":
+            return self._dates.tests(test)
+        return [writing.condition(str(test.field), "=", [value]) for value in test.values]
 
     def _bound(self, bound: Phrase) -> str:
         """ "Over $100", with no column beside it."""
@@ -205,9 +219,23 @@ class Conditions:
         children = [link.table for link in self._context.workspace.relationships if link.parent == self._table]
         return self._chooser.pick(list(dict.fromkeys(children)))
 
+    def lacking(self, absent: Phrase) -> str:
+        """The condition for having no row in another table, of those that the words after `absent` describe."""
+        table = absent.table or self._child()
+        if (
+            table in (self._table, "*")
+            or join_path(self._context.workspace.relationships, [self._table], table) is None
+        ):
+            raise Misfit
+        later = [test for test in self._frame.peek("test", "when", "weekdays") if test.start > absent.start]
+        inside = [*absent.parts, *self._frame.use(*(test for test in later if self._table_of(test) not in self._near))]
+        inner = " AND ".join(test.formula if test.kind == "test" else self._dates.test(test) for test in inside)
+        return f"NOT has({table}{f', {inner}' if inner else ''})"
+
     def taken(self, leave: list[Phrase] | None = None) -> list[str]:
         """All the conditions on rows, but for those in `leave`."""
         frame, workspace = self._frame, self._context.workspace
+        formulas = [self.lacking(absent) for absent in frame.take("absent")]
         tests = frame.use(
             *(test for test in frame.peek("test", "when", "weekdays", "bound") if test not in (leave or []))
         )
@@ -219,21 +247,12 @@ class Conditions:
             raise Misfit
         if any(test.table == "versus" for test in tests):
             raise Misfit
-        formulas = []
-        for absent in frame.take("absent"):
-            table = absent.table or self._child()
-            if table == self._table or join_path(workspace.relationships, [self._table], table) is None:
-                raise Misfit
-            inside = [
-                *absent.parts,
-                *(test for test in tests if test.start > absent.start and self._table_of(test) not in self._near),
-            ]
-            tests = [test for test in tests if test not in inside]
-            inner = " AND ".join(test.formula if test.kind == "test" else self._dates.test(test) for test in inside)
-            formulas.append(f"NOT has({table}{f', {inner}' if inner else ''})")
         formulas += [self.formula(test) for test in tests]
+        if _cannot_all_hold(formulas):
+            raise Misfit
         if (
             frame.take("act")
+            and not formulas[: len(formulas) - len(tests)]
             and any(link.parent == self._table for link in workspace.relationships)
             and not any(self._table_of(t) not in self._near for t in tests)
         ):

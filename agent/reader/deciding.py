@@ -1,10 +1,12 @@
 """Say it, or offer it: a reading is answered only when every word is sure and no rival gives another result."""
 
+import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
 from tabletrace.query import preview
-from tabletrace.workspace import QueryError, Workspace, format_cell, listed, nearest
+from tabletrace.workspace import QueryError, Workspace, format_cell, listed, nearest, spoken
 
 from ..reading import Offer, Reading, Unanswerable
 from .candidates import Search
@@ -19,6 +21,7 @@ MARGIN = 0.17
 MAX_RIVALS = 4
 MAX_OFFERS = 3
 MAX_GUESSES = 3
+MAX_JOINED = 4
 COMPARED_ROWS = 200
 SLOT_KINDS = {"by", "function", "extreme", "versus", "per"}
 """The word after one of these is what the question is about, so it cannot be passed over."""
@@ -48,8 +51,27 @@ def read(workspace: Workspace, question: str, earlier: Reading | None = None) ->
     if len(working) == 1:
         return list(working[0].readings)
     if working:
-        raise _choice(workspace, "That can be read in more than one way. Which do you mean?", working)
+        raise _choice(workspace, "That can be read in more than one way. Which do you mean?", working, rivals=True)
     raise _without_sure_reading(workspace, search, found)
+
+
+def read_in_turn(workspace: Workspace, question: str, earlier: Reading | None, unanswered: list[str]) -> list[Reading]:
+    """`unanswered` are the questions since `earlier`. This one may complete them, or build on what was never read."""
+    if not unanswered:
+        return read(workspace, question, earlier)
+    try:
+        return read(workspace, question)
+    except Unanswerable as alone:
+        with suppress(Unanswerable):
+            return read(workspace, ", ".join(text.rstrip("?. ") for text in [*unanswered[-MAX_JOINED:], question]))
+        if earlier is None:
+            raise
+        try:
+            readings = tuple(read(workspace, question, earlier))
+        except Unanswerable:
+            raise alone from None
+    text = "The last question was not answered. Do you mean this, which builds on the one before?"
+    raise _choice(workspace, text, [_stored(workspace, Candidate(readings)).candidate])
 
 
 def _stored(workspace: Workspace, candidate: Candidate) -> _Tried:
@@ -88,6 +110,8 @@ def _different(workspace: Workspace, candidates: list[Candidate], most: int, mar
 
 def _outcome(workspace: Workspace, reading: Reading) -> Any:
     compiled = preview(workspace, reading.query)
+    if reading.tool == "analyse":
+        return reading.query.where, re.sub(r"overall\(|sum\(|\)", "", str(reading.arguments))
     if reading.tool in ("chart", "statistics") and reading.query.only_filters:
         drawn = sorted(str(value).rpartition(".")[2].rstrip(")") for value in reading.arguments.values() if value)
         return reading.query.where, drawn
@@ -127,11 +151,13 @@ def _disagreeing(workspace: Workspace, rivals: list[Candidate]) -> list[Candidat
     return [rival for outcome, rival in outcomes if all(outcome)] or rivals[:1]
 
 
-def _choice(workspace: Workspace, text: str, candidates: list[Candidate]) -> Unanswerable:
+def _choice(workspace: Workspace, text: str, candidates: list[Candidate], rivals: bool = False) -> Unanswerable:
     offers: dict[str, Offer] = {}
     for candidate in candidates:
         sentence = " and ".join(sentence_for(workspace, reading) for reading in candidate.readings)
         lessons = [guess.lesson for guess in candidate.guesses if guess.lesson]
+        if rivals and sentence in offers:
+            sentence += f", from {spoken(str(candidate.readings[0].query.innermost.table))}"
         offers.setdefault(sentence, Offer(text=sentence, readings=list(candidate.readings), lessons=lessons))
     return Unanswerable(text, offers=list(offers.values())[:MAX_OFFERS])
 
@@ -149,10 +175,11 @@ def _is_missing_thing(search: Search, word: str) -> bool:
 
 
 def _without_sure_reading(workspace: Workspace, search: Search, found: list[Candidate]) -> Unanswerable:
-    if why := search.parser.phrases("why"):
-        return Unanswerable(
-            f"The data cannot answer “{search.context.said(why[0])}”: it records what happened, not the reasons."
-        )
+    columns = search.parser.phrases("label", "number", "date", "flag", "value")
+    for word in search.parser.phrases("beyond_data"):
+        if not any(column.start <= word.start < column.end for column in columns):
+            said = search.context.said(word)
+            return Unanswerable(f"The data cannot answer “{said}”: it records what happened, not the reasons.")
     if lacking := next((text for text in search.misfits if " has no " in text or "only years" in text), ""):
         return Unanswerable(f"I cannot answer that. {lacking}")
     plausible = [
@@ -175,10 +202,10 @@ def _without_sure_reading(workspace: Workspace, search: Search, found: list[Cand
     missing = [word for word in unknown if _is_missing_thing(search, word)] or ([] if search.misfits else unknown)
     if missing:
         labels = list({column.label: None for table in workspace.tables.values() for column in table.columns})
-        columns = listed(labels if len(labels) <= 6 else nearest(missing[0], labels, 4))
+        some = listed(labels if len(labels) <= 6 else nearest(missing[0], labels, 4))
         words = listed([f"“{word}”" for word in missing[:4]])
         return Unanswerable(
-            f"I found nothing in the data for {words}, so I cannot answer that. Its columns include {columns}."
+            f"I found nothing in the data for {words}, so I cannot answer that. Its columns include {some}."
         )
     if search.misfits:
         return Unanswerable(f"I cannot answer that. {search.misfits[0]}")

@@ -1,5 +1,7 @@
 """What goes without saying about a table: its main amount, its main date, and what names a row."""
 
+import re
+
 from tabletrace.query import writing
 from tabletrace.workspace import Column, Table, Workspace, is_additive, join_path, name_words
 
@@ -102,5 +104,7 @@ def names_of_rows(table: Table) -> list[Column]:
 
 def better_end(name: str) -> str:
     """ "high" or "low", or nothing where the name does not tell."""
-    words = set(map(canonical, name_words(name)))
+    words = set(map(canonical, name_words(re.sub(r"\w+\.", "", name))))
+    if words & set(CLASSES["reversing"]):
+        return ""
     return "low" if words & set(CLASSES["unwanted"]) else "high" if words & set(CLASSES["wanted"]) else ""

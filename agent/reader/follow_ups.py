@@ -3,16 +3,20 @@
 import re
 from dataclasses import replace
 
-from tabletrace.query import Query, changes, is_figure, parse, text_of
+from tabletrace.query import MONTHS_IN, Period, Query, add_months, changes, is_figure, parse, period_named, text_of
 
 from ..reading import Reading
 from .building import COLUMNS, Builder
 from .charts import redrawn
 from .frame import Candidate, Frame, Misfit
+from .inquiries import inquiry_parts
+from .phrase import Phrase
 from .questions import DOWN
 from .summary import Summary
 
+ONE_PERIOD = re.compile(r"(?i)during\(([^,()]+), '([^']+)'\)")
 ASKING = (
+    "inquiry",
     "figure",
     "per_each",
     "number",
@@ -66,19 +70,44 @@ def changed(b: Builder, earlier: Reading) -> Candidate:
     elif earlier.tool == "statistics":
         groups = [key for group in frame.take("group") for noun in group.parts for key in b.key(noun)]
         reading = replace(reading, arguments=earlier.arguments | ({"group_by": groups[0]} if groups else {}))
+    elif earlier.tool == "analyse":
+        reading = replace(reading, arguments=earlier.arguments | inquiry_parts(b, earlier.arguments["analysis"]))
     else:
         query, reading = _reshaped(b, query, reading)
+    for shift in frame.take("shift"):
+        query = _shifted(b, query, shift)
     for test in b.conditions.taken():
         query = changes.narrowed(query, test)
     for phrase in frame.take("group_test"):
         if not query.by:
             raise Misfit
         query = changes.narrowed(query, phrase.formula)
-    frame.take("rows", "record") if all(rows.table in ("", b.table) for rows in frame.peek("rows")) else None
+    if all(rows.table in ("", b.table) for rows in frame.peek("rows")):
+        frame.take("rows", "record")
     (done,) = b.done(query).readings
     if (query, reading.tool, reading.arguments) == (earlier.query, earlier.tool, earlier.arguments):
         raise Misfit
     return Candidate((replace(reading, query=query, notes=done.notes),))
+
+
+def _shifted(b: Builder, query: Query, shift: Phrase) -> Query:
+    """The same question about the period before or after the one that it names."""
+    found = ONE_PERIOD.findall(query.innermost.where)
+    column = b.workspace.tables[b.table].find(found[0][0]) if len(found) == 1 else None
+    column = column or b.dates.column()
+    profile = b.workspace.profile(column)
+    if len(found) != 1 or not column.temporal or not profile:
+        raise Misfit("The last question has no single period to count from.")
+    period, steps = period_named(found[0][1], profile.low, profile.high), int(shift.number or 0)
+    if period.count > 1 or period.grain == "week":
+        raise Misfit("The last question has no single month, quarter or year to count from.")
+    if period.grain == shift.meaning:
+        period = period.back(-steps)
+    elif period.grain in MONTHS_IN and MONTHS_IN.get(shift.meaning, 0) > MONTHS_IN[period.grain]:
+        period = Period.around(add_months(period.start, steps * MONTHS_IN[shift.meaning]), period.grain)
+    else:
+        raise Misfit
+    return changes.narrowed(query, f"during({found[0][0]}, '{period.code}')")
 
 
 def _reshaped(b: Builder, query: Query, reading: Reading) -> tuple[Query, Reading]:
@@ -99,6 +128,7 @@ def _reshaped(b: Builder, query: Query, reading: Reading) -> tuple[Query, Readin
     ]
     summary.take_groups()
     if query.by and frame.peek("label", "grain") and not frame.peek("figure", "number"):
+        b.chooser.cost += 0.2
         summary.take_keys(frame.take("label", "grain"))
     if frame.peek("function") and not frame.peek("number", "figure") and query.show:
         query = changes.with_function(query, frame.take("function")[0].meaning)

@@ -26,7 +26,7 @@ WORKING = (
 )
 ANALYSING = ("analysis", "method", "spread", "overview")
 CHARTING = ("chart", "channel", "stacked", "log", "binning")
-USEFUL = {*ASKED, *CONDITIONS, *SHAPING, *WORKING, *ANALYSING, "figures", "chart"}
+USEFUL = {*ASKED, *CONDITIONS, *SHAPING, *WORKING, *ANALYSING, "figures", "chart", "shift"}
 SILENT = {"glue", "filler", "verb", "follows", "pointer"}
 
 

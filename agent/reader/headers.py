@@ -10,9 +10,10 @@ from tabletrace.workspace import ID_WORDS, Column, Table, name_words, shortens
 
 from .lexicon import CLASSES, KNOWN_WORDS, RELATED, ROW_NOUNS, SAME, canonical, phrase_key
 from .phrase import GUESS
-from .words import is_noun_for, stem
+from .words import is_noun_for, is_past, stem
 
 OPTIONAL, GENERIC, LINKING, DONE = (set(CLASSES[name]) for name in ("optional", "generic", "linking", "done"))
+COUNTING, MONEY = {canonical("number"), canonical("count")}, {*CLASSES["earning"], *CLASSES["spending"]}
 SYNONYM, SLIP, LEFT_OUT, WITHOUT_MODIFIER, WITHOUT_KIND = 0.4, 0.3, 0.2, 0.4, 0.45
 """What each step away from the exact header costs. Any is more than the margin within which readings are rivals."""
 
@@ -22,7 +23,8 @@ def distance(said: str, named: str) -> float | None:
     """How far a word of the question is from a word of a header."""
     ours, theirs = canonical(said), canonical(named)
     if ours == theirs:
-        return 0 if said.rstrip("s") == named.rstrip("s") else 0.05
+        # Claims are not what was claimed.
+        return 0 if said.rstrip("s") == named.rstrip("s") else 0.2 if is_past(named) and said.endswith("s") else 0.05
     if theirs in SAME.get(ours, ()) or is_noun_for(said, named) or is_noun_for(named, said):
         return SYNONYM
     if theirs in (related := RELATED.get(ours, [])):
@@ -81,7 +83,9 @@ class Headers:
         needed = [at for at in needed if canonical(words[at]) not in unsaid] or needed
         # In a table of orders, "total" is enough for order_total, and "order" is not.
         if len(words) > 1 and not column.temporal:
-            needed = [at for at in needed if canonical(words[at]) not in table_words]
+            is_count = column.role == "measure" and not COUNTING.isdisjoint(map(canonical, words))
+            unneeded = set() if is_count else table_words - MONEY
+            needed = [at for at in needed if canonical(words[at]) not in unneeded or is_past(words[at])]
             others = [at for at, word in enumerate(words) if canonical(word) not in table_words | LINKING]
             needed = needed or others[:1]
         return _Header(column, words, needed or list(range(len(words)))[-1:])

@@ -11,16 +11,19 @@ from tabletrace.workspace import Column, Learned, Table, Workspace, name_words, 
 from .cells import CellMatch, Cells
 from .defaults import main_amounts, words_of, yes_and_no
 from .frame import SILENT
-from .headers import Headers
+from .headers import GENERIC, Headers
 from .lexicon import CLASSES, FUNCTION_WORDS, KNOWN_WORDS, canonical, kinds_of
 from .periods import periods_at
 from .phrase import GUESS, Field, Guess, Phrase, on_column
 from .terms import TERMS, sure_columns, terms_in
-from .words import SCALES, Word, key_of, read_number, split_words, stem
+from .words import SCALES, Word, is_past, key_of, read_number, split_words, stem
 
 MAX_WORDS = 12
 MAX_HEADER_WORDS = 8
-MAX_MATCHES = 6
+MAX_MATCHES = 10
+INSIDE_A_LONGER = 0.25
+LOOSE_LINKS = {"each": 0.3, "every": 0.3, "by": 0.3, "-": 0.2}
+"""What it costs to pass over a word that nearly always links two things."""
 MAX_NUMBER_LABELS = 60
 ALSO_A_FUNCTION_WORD = 0.35
 PLAIN_KINDS = {
@@ -79,6 +82,23 @@ def column_phrases(table: Table, column: Column, **more: object) -> list[Phrase]
     return [phrase, phrase.but(kind="label", cost=phrase.cost + 0.3)] if few else [phrase]
 
 
+def _longest_first(found: list[Phrase]) -> list[Phrase]:
+    """The "least" of "at least" and the 30 of the label 30-34 are seldom meant on their own."""
+    wholes = [
+        p
+        for p in found
+        if p.end - p.start > 1 and p.cost < 0.11 and p.kind not in (*SILENT, "drawing", "inquiring", "quotation")
+    ]
+    return [
+        p.but(cost=p.cost + INSIDE_A_LONGER * (2 if p.kind == "extreme" else 1))
+        if not p.tables
+        and p.kind not in (*SILENT, "period")
+        and any(w.start <= p.start and p.end <= w.end and w.end - w.start > p.end - p.start for w in wholes)
+        else p
+        for p in found
+    ]
+
+
 class Matcher:
     def __init__(self, workspace: Workspace, question: str) -> None:
         self._workspace, self._question, self._indexes = workspace, question, indexes_for(workspace)
@@ -90,17 +110,13 @@ class Matcher:
 
     def matches(self) -> list[Phrase]:
         found = [phrase for start in range(len(self.words)) for phrase in self._from(start)]
-        found += self._quotations()
+        found = _longest_first(found + self._quotations())
         return found + self._for_unknown_words(found)
 
     def _from(self, start: int) -> Iterator[Phrase]:
         for end in range(start + 1, min(start + MAX_WORDS, len(self.words)) + 1):
             words = self._texts[start:end]
-            data = self._known(start, end) or [
-                *self._columns(start, end),
-                *self._labels(start, end),
-                *self._rows(start, end),
-            ]
+            data = self._known(start, end) or self._in_data(start, end)
             data.sort(key=lambda phrase: phrase.cost)
             key = (
                 tuple(word for word in words if word != "-" or len(words) == 1)
@@ -114,11 +130,28 @@ class Matcher:
             yield from (phrase.but(start=start, end=end) for phrase in (*data[: 2 * MAX_MATCHES], *functions))
         yield from (phrase.but(start=start) for phrase in self._numbers_and_times(start))
 
+    def _in_data(self, start: int, end: int) -> list[Phrase]:
+        columns, rows = self._columns(start, end), self._rows(start, end)
+        if any(phrase.cost == 0 for phrase in rows):
+            # A table's own name means its rows sooner than anything that merely contains the word.
+            rows = [phrase for phrase in rows if phrase.cost == 0]
+            columns = [p.but(cost=p.cost + 0.25) if p.cost > 0.1 and p.kind == "label" else p for p in columns]
+        word = self._texts[start]
+        if end == start + 1 and word.startswith("un") and not columns:
+            flags = [
+                p
+                for index in self._indexes
+                for c in sure_columns(index.headers, word[2:], bool)
+                for p in column_phrases(index.table, c)
+            ]
+            columns = [p.but(kind="test", formula=p.values[1], cost=0.2) for p in flags if p.kind == "flag"]
+        return [*columns, *self._labels(start, end), *rows]
+
     def _doubt(self, kind: str, data: list[Phrase], start: int, end: int) -> float:
         """What it costs to take for a function word something that the data has too."""
         sure = [phrase.cost for phrase in data if not phrase.guesses and phrase.kind != "bare_value"]
         if not sure or kind == "grain":
-            return 0
+            return LOOSE_LINKS.get(self._texts[start], 0) if kind in SILENT and end == start + 1 else 0
         if self.said(start, end).isupper() and not self._question.isupper() and kind in SILENT:
             return GUESS
         if kind in SILENT:
@@ -175,9 +208,10 @@ class Matcher:
         kinds = kinds_of(*words)
         for index in self._indexes:
             matches = sorted(index.headers.columns(words), key=lambda match: match[0])[:MAX_MATCHES]
+            matches = [] if words[0] in ("-", "_") or words[-1] in ("-", "_") else matches
             matches = matches or [(0.0, c) for c in index.table.columns if c.label == self.said(start, end)]
             if not any(cost < GUESS for cost, _ in matches) and len(words) == 1:
-                matches += self._main_amount(index, words[0])
+                matches = [*self._by_content(index, words[0]), *matches]
             twins = [column for cost, column in matches if cost == 0]
             for cost, column in matches:
                 if (
@@ -190,14 +224,24 @@ class Matcher:
                 # Between Amount and amount, the case decides.
                 cost += 0.3 if len(twins) > 1 and column in twins and self.said(start, end) != column.label else 0
                 cost += ALSO_A_FUNCTION_WORD if kinds & PLAIN_KINDS else -0.1 * (len(words) > 1 and cost < 0.06)
-                found += column_phrases(index.table, column, cost=cost, guesses=guesses)
+                phrases = column_phrases(index.table, column, cost=cost, guesses=guesses)
+                # "Time" is not Is Full Time.
+                only_kind = phrases[0].kind == "flag" and cost > 0.3 and all(canonical(w) in GENERIC for w in words)
+                found += [] if only_kind else phrases
             if not any(cost < 0.1 for cost, _ in matches):
                 found += terms_in(index.headers, words)
         return found
 
     @staticmethod
-    def _main_amount(index: Index, word: str) -> list[tuple[float, Column]]:
-        """ "Revenue" and "spend" name an amount that has no name of its own."""
+    def _by_content(index: Index, word: str) -> list[tuple[float, Column]]:
+        """ "Revenue" and "spend" name an amount that has no name of its own, and "country" a column of countries."""
+        if canonical(word) == canonical("country"):
+            labels = [(c, index.table.profiles[c.name].values) for c in index.table.columns if c.role == "category"]
+            return [
+                (0.45, c)
+                for c, values in labels
+                if 2 * sum(canonical(v.lower()) in CLASSES["country"] for v in values) > len(values)
+            ]
         earns, spends = (canonical(word) in CLASSES[name] for name in ("earning", "spending"))
         plain = (
             [c for c in main_amounts(index.table) if {"amount", "total"} & set(words_of(c))] if earns or spends else []
@@ -211,12 +255,18 @@ class Matcher:
         words = [word for word in self._texts[start:end] if word != "_"]
         if not words or len(words) > 4 or kinds_of(*words) & {"glue", "by", "count"}:
             return []
+        if words[-1] in ("revenue", "revenues", "takings", "proceeds"):
+            return []
         said = self.said(start, end).lower()
+        # "Claimed" is no name for claims, though it may lead to them from another table.
+        verbal = (
+            0.1 if is_past(words[-1]) and not any(name.endswith(words[-1]) for name in self._workspace.tables) else 0
+        )
         costs = [(index.table.name, index.headers.rows(words)) for index in self._indexes]
         return [
-            Phrase("rows", cost=cost, table=name, meaning=said, tables=frozenset([name]))
+            Phrase("rows", cost=cost + verbal, table=name, meaning=said, tables=frozenset([name]))
             for name, cost in costs
-            if cost is not None
+            if cost is not None and not (verbal and len(self._indexes) == 1)
         ]
 
     def _labels(self, start: int, end: int) -> list[Phrase]:

@@ -34,7 +34,7 @@ def mentions_in(workspace: Workspace, text: str, conditions: bool = True) -> Men
     search = Search(workspace, text)
     largest = max(workspace.tables.values(), key=lambda table: table.rows).name
     covers = search.parser.covers(
-        (USEFUL if conditions else USEFUL - set(CONDITIONS)) | {"why"}, SILENT, 0, len(search.words)
+        (USEFUL if conditions else USEFUL - set(CONDITIONS)) | {"beyond_data", "inquiry"}, SILENT, 0, len(search.words)
     )
     # A guess is no better than a word passed over.
     covers.sort(key=lambda cover: cover[0] + 3 * sum(not g.skipped for phrase in cover[1] for g in phrase.guesses))

@@ -13,12 +13,12 @@ from .matching import Matcher
 from .phrase import Guess, Phrase
 
 MAX_GLUE = 3
-KEPT_OF_A_KIND = 6
+KEPT_OF_A_KIND = 10
 KEPT_COVERS = 60
 EACH_PHRASE = 0.2
 """Of two ways to say the same, the one with fewer loose ends wins."""
 SKIPPED = 2.0
-NEVER_SKIPPED = {"not", "none", "compare_to", "comparative", "or_beyond", "why"}
+NEVER_SKIPPED = {"not", "none", "compare_to", "comparative", "or_beyond", "beyond_data", "inquiry", "chart"}
 
 
 @dataclass(frozen=True)
@@ -129,8 +129,11 @@ class Parser:
             word = self._context.matcher.words[at]
             if word.is_mark and word.text.isascii() and not kinds_of(word.text):
                 steps.append(Phrase("glue", at, at + 1))
-            if not kinds_of(word.text) & NEVER_SKIPPED and not any(
-                step.kind in silent and step.end == at + 1 for step in steps
+            compares = any(p.start <= at < p.end for p in self.phrases("compare_to"))
+            if (
+                not compares
+                and not kinds_of(word.text) & NEVER_SKIPPED
+                and not any(step.kind in silent and step.end == at + 1 for step in steps)
             ):
                 guess = Guess(self._context.matcher.said(at, at + 1), skipped=True)
                 is_data = any(step.tables and not step.guesses for step in steps)

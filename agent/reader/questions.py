@@ -1,11 +1,12 @@
 """The kinds of question: a list of rows, a summary, or a ranking."""
 
 from tabletrace.query import Query
-from tabletrace.workspace import name_words
+from tabletrace.workspace import is_additive, name_words, singular
 
 from .building import COLUMNS, Builder, checked, names_rows
 from .defaults import better_end, is_of_class, looked_up_from, names_of_rows
-from .frame import Candidate, Misfit
+from .frame import ASKED, Candidate, Misfit
+from .lexicon import CLASSES, canonical
 from .phrase import Field, Phrase, on_column
 from .rules_for_figures import adds_up, is_few_numbers
 from .summary import Summary
@@ -30,16 +31,60 @@ SUMMING = (
     "together",
 )
 DOWN = {"high": True, "most": True, "low": False, "fewest": False}
-MOST_SHOWN = 12
+LOOSE_NAME = 0.5
 
 
 def question_of(b: Builder) -> Candidate:
     frame = b.frame
+    _about_all_rows_of_each(b)
     if frame.peek("ranking"):
         return _Ranking(b).candidate()
     if any(phrase.number for phrase in frame.peek("rows", "record", "label", "grain")):
         raise Misfit
+    if (
+        frame.peek("test", "when")
+        and not frame.peek(*ASKED, *SUMMING)
+        and not frame.says("who", "list", "show", "which")
+    ):
+        # Conditions alone leave open what is wanted of their rows.
+        b.chooser.guess()
+        wanted = Phrase("count") if b.chooser.pick([True, False]) else Phrase("much")
+        frame.phrases = [*frame.phrases, wanted]
     return _listing(b) if _lists_rows(b) else _summary(b)
+
+
+def _about_all_rows_of_each(b: Builder) -> None:
+    """In one table, "sites with no sales in March" and "with both A and B" are conditions on each site's rows."""
+    frame = b.frame
+    counted = [part for figure in frame.peek("figure") if figure.values == ("count",) for part in figure.parts]
+    subjects = [noun for noun in (*frame.peek("label"), *counted) if noun.kind == "label" and noun.field]
+    own_rows = [
+        rows for rows in frame.peek("rows") if rows.table == b.table and subjects and rows.start < subjects[0].start
+    ]
+    if not subjects or own_rows or names_rows(b, b.context.column(subjects[0])):
+        return
+    for phrase in frame.peek("absent", "test", "when"):
+        if phrase.kind == "absent" and phrase.table in (b.table, "*"):
+            later = [test for test in frame.peek("test", "when") if test.start > phrase.start]
+            if not (tests := [*phrase.parts, *frame.use(*later)]):
+                return
+            counts = [f"count_if({' AND '.join(map(b.conditions.formula, tests))}) = 0"]
+        elif phrase.kind == "absent" and phrase.table and not frame.says("whose") and b.chooser.pick([True, False]):
+            lacks = b.conditions.lacking(phrase)
+            counts = [f"count_if(NOT ({lacks})) = 0"]
+        elif not phrase.tables <= {b.table}:
+            continue
+        elif phrase.meaning == "not" and phrase.values == ("ever",):
+            counts = [f"count_if({phrase.parts[0].formula}) = 0"]
+        elif phrase.meaning == "both":
+            counts = [f"count_if({test}) > 0" for test in b.conditions.each_of(phrase)]
+        else:
+            continue
+        frame.use(phrase, *frame.peek("act"))
+        frame.phrases = [
+            *frame.phrases,
+            phrase.but(kind="group_test", formula=" AND ".join(counts), parts=(), values=()),
+        ]
 
 
 def _lists_rows(b: Builder) -> bool:
@@ -105,8 +150,11 @@ def _listing(b: Builder) -> Candidate:
     frame, rows = b.frame, b.rows()
     asked, subject = frame.take(*COLUMNS), frame.peek("rows", "record")[:1]
     b.as_rows(subject if not frame.says("list", "which", "show") else [])
-    if not asked and not subject and not frame.says("who", "list", "show", "which"):
-        raise Misfit
+    if not frame.says("who", "list", "show", "which"):
+        if not asked and not subject:
+            raise Misfit
+        if not asked and subject[0].cost >= LOOSE_NAME:
+            b.chooser.guess(subject[0].meaning)
     show = list(
         dict.fromkeys(key for noun in asked for key in (b.key(noun) if noun.kind == "label" else [noun.formula]))
     )
@@ -127,7 +175,8 @@ def _listing(b: Builder) -> Candidate:
     if not show:
         names = [str(Field.of(column)) for column in names_of_rows(table) if column.role != "id"]
         show = list(dict.fromkeys([*names, *tested])) if names and not frame.peek("record") else ["*"]
-    order = _order(b, show[0] if show != ["*"] else "")
+    numbers = [] if frame.says("alphabetical", "alphabetically") else [n.formula for n in asked if n.kind == "number"]
+    order = _order(b, numbers[0] if len(numbers) == 1 else show[0] if show != ["*"] else "")
     shown = [b.context.column(noun) for noun in asked]
     labels_only = (
         bool(asked)
@@ -155,7 +204,7 @@ def _loose_labels(b: Builder, summary: Summary, before: int) -> None:
             joined = frame.words[noun.start - 1 : noun.start] in (["and"], [","]) or frame.words[
                 noun.start - 2 : noun.start
             ] == ["and", "the"]
-            b.chooser.cost += 0.25
+            b.chooser.cost += 0.25 if before < len(frame.words) else 0.05
             if (
                 noun.start > before
                 and not joined
@@ -163,7 +212,8 @@ def _loose_labels(b: Builder, summary: Summary, before: int) -> None:
                 and not frame.says("breakdown", "split", "pivot", "distribution")
             ):
                 b.chooser.guess()
-    frame.take("distinct") if summary.keys else None
+    if summary.keys:
+        frame.take("distinct")
 
 
 def _per_each(b: Builder, summary: Summary) -> list[tuple[str, str]]:
@@ -280,7 +330,7 @@ def _summary(b: Builder) -> Candidate:
         or [(b.figure(part), b.shown(part)) for test in having for part in test.parts]
         or [(b.figure(f),) * 2 for f in sorted_by]
     )
-    if not figures:
+    if not figures and not having:
         if not summary.keys:
             raise Misfit
         nouns = [noun for noun in frame.peek("rows", "record") if noun.table in ("", b.table)]
@@ -299,7 +349,14 @@ def _summary(b: Builder) -> Candidate:
         )
     ):
         raise Misfit
-    usual = figures[0][0]
+    if (
+        frame.says("each")
+        and not summary.keys
+        and frame.words[frame.words.index("each") + 1 :][:1] in ([], ["?"], ["."])
+    ):
+        # "How many are there of each" is about groups that another part names.
+        raise Misfit
+    usual = figures[0][0] if figures else summary.keys[0]
     order = _order(
         b, summary.keys[0] if summary.keys and frame.says("alphabetical", "alphabetically") else usual, down=True
     )
@@ -350,6 +407,10 @@ def _over_groups(query: Query, summary: Summary, figure: str) -> Query:
     return Query(table=inner, show=(f"{summary.outer}({names[-1]})",), by=tuple(names[: len(outer)]))
 
 
+def _is_one(noun: Phrase) -> bool:
+    return singular(noun.meaning) == noun.meaning
+
+
 class _Ranking:
     def __init__(self, b: Builder) -> None:
         self._b, self._frame = b, b.frame
@@ -388,6 +449,23 @@ class _Ranking:
                 else Phrase("figure", formula=b.figure(noun), parts=(noun,), values=("count",))
             )
         if ranking.parts:
+            after_by = [
+                noun
+                for p in frame.peek("group", "number", "label")
+                for noun in (p.parts or (p,))
+                if noun.start > ranking.end
+            ]
+            if (
+                ranking.parts[0].kind == "number"
+                and frame.says("top", "bottom")
+                and frame.words[ranking.end : ranking.end + 1] == ["by"]
+                and any(
+                    noun.kind == "figure" or ((c := b.context.column(noun)) and c.role == "measure")
+                    for noun in after_by
+                )
+            ):
+                # In "top interest by clicks", the clicks are what is ranked by.
+                raise Misfit
             return ranking.parts[0]
         if ranking.values == ("date",):
             return on_column("date", b.dates.column())
@@ -404,7 +482,10 @@ class _Ranking:
             )
         if loose := frame.peek("figure") or frame.peek("number")[-1:]:
             return frame.use(loose[0])[0]
-        if ranking.meaning in ("most", "fewest") and b.chooser.pick([False, True]):
+        of_money = frame.says(
+            "spend", "spends", "spent", "pay", "pays", "paid", "earn", "earns", "earned", "cost", "costs"
+        )
+        if ranking.meaning in ("most", "fewest") and not of_money and b.chooser.pick([False, True]):
             return Phrase("figure", formula=f"count({self._busiest()}.*)", values=("count",))
         return b.default_amount()
 
@@ -442,19 +523,29 @@ class _Ranking:
         people += [
             Phrase("rows", table=t.name)
             for t in tables
-            if names_of_rows(t)
-            and (t.name == b.table or set(name_words(t.name)) & {"customers", "employees", "users", "people"})
+            if (names := names_of_rows(t))
+            and (
+                (t.name == b.table and names[0].role != "id")
+                or not set(CLASSES["person"]).isdisjoint(map(canonical, name_words(t.name)))
+            )
         ]
         if not people:
-            raise Misfit("No column says who.")
+            b.chooser.guess("who")
+            people = [on_column("label", c) for c in tables[0].columns if c.kind == "text"]
         return [b.chooser.pick(people)]
 
     def candidate(self) -> Candidate:
         b, frame, measure = self._b, self._frame, self._measure()
         labels, nouns = frame.peek("label", "grain", "key", "date", "flag"), frame.peek("rows", "record")
-        if frame.says("who", "whom") and not labels and not nouns:
+        opens = [word for word, before in zip(frame.words, ["", *frame.words], strict=False) if before in ("", ",")]
+        if labels and frame.says("each") and not frame.peek("group"):
+            frame.use(*labels)
+            frame.phrases, labels = [*frame.phrases, Phrase("group", parts=tuple(labels))], []
+        if not labels and ("whose" in opens or (frame.says("who", "whom") and not nouns)):
+            frame.use(*(noun for noun in nouns if noun.table in ("", b.table)))
             frame.phrases = [*frame.phrases, *self._people()]
-            labels, nouns = frame.peek("label"), frame.peek("rows")
+            labels = frame.peek("label")
+            nouns = [noun for noun in nouns if _is_one(noun)] or frame.peek("rows")
         if measure and measure.kind in ("number", "date") and not frame.peek("growth", "share"):
             owner = measure.field.table if measure.field else min(measure.tables, default=b.table)
             own_rows = [
@@ -473,6 +564,7 @@ class _Ranking:
                 and frame.says("which", before=labels[0].start + 1)
                 and labels[0].start < own_rows[0].start
                 and not naming
+                and not (own_rows[0].start >= self._ranking.end and _is_one(own_rows[0]))
             )
             few = [
                 number
@@ -485,7 +577,8 @@ class _Ranking:
                 return self._extreme(measure)
             if (own_rows and not subject_first) or naming or not (labels or nouns) or measure.kind == "date":
                 return self._rows(measure, own_rows[0].table if own_rows and own_rows[0].table else owner)
-            if not adds_up(b.context, measure) and labels and b.chooser.pick([False, True]):
+            judged = self._ranking.meaning in ("best", "worst")
+            if not adds_up(b.context, measure) and labels and not judged and b.chooser.pick([False, True]):
                 return self._rows(measure, owner)
         return self._groups(measure)
 
@@ -528,7 +621,9 @@ class _Ranking:
         names = [str(Field.of(column)) for column in names_of_rows(b.workspace.tables[table]) if column.role != "id"]
         if not any(noun.kind == "label" and names_rows(b, b.context.column(noun)) for noun in asked):
             show = [*show, *names] if show or names else []
-        frame.take("function") if all(word.meaning == "sum" for word in frame.peek("function")) else None
+        if (totals := frame.peek("function")) and all(word.meaning == "sum" for word in totals):
+            frame.use(*totals)
+            b.chooser.cost += 0.5
         shown = (
             list(dict.fromkeys([*within, *show, measure.formula]))
             if show
@@ -542,6 +637,13 @@ class _Ranking:
         b, frame, summary = self._b, self._frame, Summary(self._b)
         each = Summary(b)
         each.take_groups()
+        if any(
+            (column := b.context.column(noun)) and is_additive(column) and group.meaning == "by"
+            for group in frame.phrases
+            if group.kind == "group" and measure not in group.parts
+            for noun in group.parts
+        ):
+            b.chooser.guess()
         function = next((word.meaning for word in frame.take("function")), "")
         figures = [(b.figure(measure, function), b.shown(measure, function))] if measure else []
         beside = [number for number in frame.take("number") if not measure or number.formula != measure.formula]

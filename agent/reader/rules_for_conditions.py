@@ -2,14 +2,15 @@
 
 from decimal import Decimal
 
-from tabletrace.query import writing
+from tabletrace.query import GRAINS, writing
 from tabletrace.workspace import traits_of
 
-from .defaults import is_of_class
+from .defaults import is_of_class, words_of
 from .matching import columns_about, labelled
 from .parsing import Built, Context, Rule
-from .phrase import GUESS, Phrase, on_column
-from .rules_for_figures import NOUNS, adds_up, figure_of, same
+from .phrase import GUESS, Guess, Phrase, on_column
+from .rules_for_figures import NOUNS, SECONDS, adds_up, elapsed, figure_of, same, time_unit_of
+from .words import SCALES
 
 OPPOSITES = {">": "<=", ">=": "<", "<": ">=", "<=": ">", "=": "<>"}
 
@@ -21,7 +22,7 @@ def _test(formula: str, about: Phrase | None = None, **more: object) -> Phrase:
 def _named_value(context: Context, first: Phrase, *rest: Phrase) -> Built:
     """ "Status open", "the North region": the column's name settles a value, and the value settles a loose name."""
     value, label = (first, rest[-1]) if first.kind.endswith("value") else (rest[-1], first)
-    if label.field != value.field or value.table:
+    if label.field != value.field or value.table or label.tests:
         return None
     return same(value, kind="value", cost=-label.cost - 0.2, table="named", meaning=value.meaning)
 
@@ -73,7 +74,9 @@ def _negated(context: Context, word: Phrase, *rest: Phrase) -> Built:
     if test.kind == "when":
         return same(test, number=Decimal(-1))
     no = test.parts[0].values[1] if test.meaning == "flag" else f"NOT ({test.formula})"
-    return _test(no, test, meaning="not", parts=(test,))
+    # "Never visited Leeds" is about all of someone's rows, where "not in Leeds" is about each row.
+    ever = ("ever",) if context.said(word) == "never" or rest[0].kind == "act" else ()
+    return _test(no, test, meaning="not", parts=(test,), values=ever)
 
 
 def _joined(context: Context, first: Phrase, word: Phrase, second: Phrase) -> Built:
@@ -85,18 +88,16 @@ def _joined(context: Context, first: Phrase, word: Phrase, second: Phrase) -> Bu
     )
 
 
-def _bound(context: Context, *parts: Phrase) -> Built:
+def _bound(context: Context, *parts: Phrase) -> Phrase:
     """ "Over 100", with what it is about still open."""
     numerals = [part for part in parts if part.kind in ("numeral", "times")]
-    numbers = [part.number if part.kind == "numeral" else Decimal(part.meaning) for part in numerals]
+    numbers = [Decimal(part.meaning) if part.number is None else part.number for part in numerals]
     operator = next(
         (part.meaning for part in parts if part.kind in ("compare_to", "or_beyond")),
         "between" if len(numbers) > 1 else "=",
     )
     unit = "times" if numerals[0].kind == "times" else next((part.meaning for part in numerals if part.meaning), "")
-    return Phrase(
-        "bound", meaning=operator, values=tuple(map(str, sorted(filter(lambda n: n is not None, numbers)))), table=unit
-    )  # type: ignore[type-var]
+    return Phrase("bound", meaning=operator, values=tuple(map(str, sorted(numbers))), table=unit)
 
 
 def bounded(context: Context, formula: str, bound: Phrase, subject: Phrase | None = None) -> str:
@@ -104,7 +105,14 @@ def bounded(context: Context, formula: str, bound: Phrase, subject: Phrase | Non
     profile = context.workspace.profile(column) if column else None
     # 20% of a column that holds fractions is 0.2.
     fractions = bound.table == "%" and column and column.unit != "%" and profile and (profile.high or 0) <= 1
-    values = [f"{Decimal(value) / (100 if fractions else 1):f}" for value in bound.values]
+    scale = Decimal(100 if fractions else 1)
+    if column and (own := time_unit_of(column)) and bound.table in SECONDS:
+        scale = Decimal(SECONDS[own]) / SECONDS[bound.table]
+    # In a column of millions, 20 million is 20.
+    powers = [10 ** SCALES[word] for word in ("thousand", "million", "billion") if column and word in words_of(column)]
+    if powers and all(abs(Decimal(value)) >= powers[0] / 10 or not Decimal(value) for value in bound.values):
+        scale = Decimal(powers[0])
+    values = [f"{round(Decimal(value) / scale, 10).normalize():f}" for value in bound.values]
     return (
         f"{formula} BETWEEN {values[0]} AND {values[1]}"
         if bound.meaning == "between"
@@ -116,9 +124,12 @@ def _held_against(context: Context, first: Phrase, *rest: Phrase) -> Built:
     bound, subject = (first, rest[-1]) if first.kind == "bound" else (rest[-1], first)
     column = context.column(subject)
     if subject.kind == "figure" or (subject.kind in ("rows", "label", "record") and bound is first):
-        if subject.kind == "label" and column and column.numeric:
+        if subject.kind == "label" and column and column.numeric and (column.role != "id" or subject.cost > 0.45):
             return None
         figure = figure_of(context, subject)
+        # "How many customers have 8 or more" is no bound on the number of customers.
+        if context.said(subject).startswith("how many"):
+            return None
         return Phrase(
             "group_test",
             cost=-0.05,
@@ -135,6 +146,14 @@ def _held_against(context: Context, first: Phrase, *rest: Phrase) -> Built:
         )
     if subject.kind not in ("number", "label", "date") or (column and not column.numeric):
         return None
+    between = [word.text for word in context.matcher.words[subject.end : bound.start]]
+    is_named = context.said(subject).endswith(("id", "ids", "number", "no", "#"))
+    if column and column.role == "id" and not (is_named and set(between) <= {"is", "are", "of"}):
+        return None
+    if bound.table in SECONDS and subject.meaning == "elapsed":
+        subject = elapsed(*subject.parts, unit=bound.table)
+    elif bound.table in SECONDS and not (column and (time_unit_of(column) or {"age", "tenur"} & set(words_of(column)))):
+        return None
     found = [_test(bounded(context, subject.formula, bound, subject), subject, meaning=bound.meaning, parts=(subject,))]
     if subject.kind == "number" and adds_up(context, subject):
         figure = Phrase("figure", formula=figure_of(context, subject), parts=(subject,))
@@ -148,6 +167,27 @@ def _held_against(context: Context, first: Phrase, *rest: Phrase) -> Built:
             )
         )
     return found
+
+
+def _one_unit(context: Context, word: Phrase, unit: Phrase) -> Built:
+    """ "More than an hour"."""
+    is_one = context.said(word, unit).split()[-2] in ("a", "an")
+    return Phrase("bound", meaning=word.meaning, values=("1",), table=unit.meaning) if is_one else None
+
+
+def _added_up_against(context: Context, number: Phrase, function: Phrase, bound: Phrase) -> Built:
+    """ "Fees that add up to more than 100"."""
+    figure = Phrase("figure", formula=figure_of(context, number, function.meaning, function.number), parts=(number,))
+    return _held_against(context, figure, bound)
+
+
+def _against_a_row(context: Context, number: Phrase, word: Phrase, value: Phrase) -> Built:
+    """ "Usage higher than Alder", where one row is Alder's."""
+    column = context.column(value)
+    if not value.field or not column or not context.workspace.tables[value.field.table].is_unique(column):
+        return None
+    theirs = f"per(max({number.formula}) FILTER (WHERE {labelled(value)}))"
+    return _test(f"{number.formula} {word.meaning} {theirs}", number) if len(value.values) == 1 else None
 
 
 def _equal_to(context: Context, first: Phrase, second: Phrase) -> Built:
@@ -281,6 +321,8 @@ def _filled(context: Context, word: Phrase, noun: Phrase) -> Built:
 def _text_test(context: Context, label: Phrase, word: Phrase, text: Phrase) -> Built:
     wanted = text.values[0] if text.kind != "value" else context.said(text)
     test = _test(writing.condition(label.formula, word.meaning, [wanted]), label, cost=-text.cost)
+    if text.kind == "unknown" and wanted.islower():
+        return test.but(cost=GUESS, guesses=(Guess(wanted),))
     return test if text.kind != "value" or text.field == label.field else None
 
 
@@ -306,7 +348,10 @@ def _several_periods(_: Context, first: Phrase, word: Phrase, rest: Phrase) -> B
 
 
 def _dated(context: Context, date: Phrase, when: Phrase) -> Built:
-    return same(when, field=date.field, formula=date.formula, cost=-0.1) if not when.field else None
+    column = context.column(date)
+    holds_years = column and "year" in words_of(column) and all(p.values and p.values[0].isdigit() for p in when.parts)
+    fits = not when.field and (date.kind == "date" or holds_years)
+    return same(when, field=date.field, formula=date.formula, cost=-0.1) if fits else None
 
 
 def _before_noun(context: Context, test: Phrase, noun: Phrase) -> Built:
@@ -322,7 +367,17 @@ def _before_noun(context: Context, test: Phrase, noun: Phrase) -> Built:
 
 def _lacking(context: Context, word: Phrase, *rest: Phrase) -> Built:
     rows = rest[-1]
-    return Phrase("absent", cost=-0.1, table=rows.table, parts=rows.tests)
+    if rest[0].kind == "rows" and len(rest) > 1 and (rest[0].tests or rest[0].table == rows.table):
+        return None
+    table = rows.table or ("*" if rows.kind == "record" else "")
+    return Phrase("absent", cost=-0.1, table=table, parts=rows.tests)
+
+
+def _shift(context: Context, first: Phrase, second: Phrase) -> Built:
+    """ "The month before", counted from the period of the last question."""
+    steps = 1 if first.kind == "next" else {">": 1, "<": -1}.get(second.meaning)
+    grain = first.meaning or second.meaning
+    return Phrase("shift", meaning=grain, number=Decimal(steps)) if steps and grain in GRAINS else None
 
 
 RULES = [
@@ -339,12 +394,12 @@ RULES = [
     Rule("from|to value", _directed),
     Rule("flag", lambda _, flag: _test(flag.values[0], flag, cost=0.1, meaning="flag", parts=(flag,))),
     Rule("not|none test|when", _negated),
-    Rule(
-        "not|none verb|filler test",
-        lambda c, word, between, test: (
-            _negated(c, word, test) if between.kind == "verb" or c.said(between) == "from" else None
-        ),
-    ),
+    Rule("not|none verb|act test|when", _negated),
+    Rule("not|none from test", _negated),
+    # "Including returns" may keep only those, or merely say that they are not left out.
+    Rule("including test", lambda _, __, test: [same(test), Phrase("filler", cost=0.2)]),
+    Rule("join rows and|to rows", lambda *_: Phrase("filler")),
+    Rule("join rows rows", lambda *_: Phrase("filler")),
     Rule(
         "label not value",
         lambda c, label, word, value: (
@@ -367,6 +422,10 @@ RULES = [
     ),
     Rule("compare_to numeral|times", _bound),
     Rule("equals numeral", _bound),
+    Rule("compare_to span", _one_unit),
+    Rule("number !by bound", lambda c, number, _, bound: _held_against(c, number, bound)),
+    Rule("number function bound", _added_up_against),
+    Rule("number compare_to value", _against_a_row),
     Rule("numeral !or_beyond", _bound),
     Rule("between numeral and numeral", _bound),
     Rule("from numeral to numeral", _bound),
@@ -384,7 +443,7 @@ RULES = [
     Rule(
         "compare_to number !numeral",
         lambda c, word, number, numeral: _held_against(c, number, _bound(c, word, numeral)),
-    ),  # type: ignore[arg-type]
+    ),
     Rule("number|label|date numeral", _equal_to),
     Rule("numeral !number", _equal_to),
     Rule("comparative numeral|function", _comparative),
@@ -424,6 +483,7 @@ RULES = [
             "when", meaning=word.meaning, parts=(period,), field=date.field, formula=date.formula
         ),
     ),
+    Rule("period !or_beyond", lambda _, period, word: Phrase("when", meaning=word.meaning, parts=(period,))),
     Rule("as_of period", lambda _, __, period: Phrase("when", meaning="as of", parts=(period,))),
     Rule("period !and|or|versus when", _several_periods),
     Rule(
@@ -434,7 +494,7 @@ RULES = [
             else None
         ),
     ),
-    Rule("date when", _dated),
+    Rule("date|number when", _dated),
     Rule("versus when|test", lambda _, __, other: same(other, table="versus") if other.meaning == "=" else None),
     Rule("flag versus not", lambda _, flag, *__: Phrase("group", parts=(flag,), meaning="by")),
     Rule(
@@ -445,5 +505,10 @@ RULES = [
     Rule("not weekdays", lambda _, __, days: same(days, meaning="not")),
     Rule("test|when !rows|record|number|label", _before_noun),
     Rule("none rows|act", _lacking, takes_tests=True),
-    Rule("none verb rows", _lacking, takes_tests=True),
+    Rule("none verb|act|rows rows", _lacking, takes_tests=True),
+    Rule("none verb|act|rows by rows", _lacking, takes_tests=True),
+    Rule("not pointer|rows !some rows", _lacking, takes_tests=True),
+    Rule("none record", _lacking, takes_tests=True),
+    Rule("grain !relative_to", _shift),
+    Rule("next !grain", _shift),
 ]

@@ -3,16 +3,18 @@
 from decimal import Decimal
 
 from tabletrace.query import writing
-from tabletrace.workspace import is_additive, quoted, singular, traits_of
+from tabletrace.workspace import Column, is_additive, quoted, singular, traits_of
 
 from .defaults import is_of_class, words_of
-from .lexicon import canonical
+from .lexicon import CLASSES, canonical
 from .matching import columns_about
 from .parsing import Built, Context, Rule
 from .phrase import GUESS, Guess, Phrase, on_column
+from .words import is_past
 
 NOUNS = "number|label|date|flag"
-SECONDS = {"minutes": 60, "hours": 3600, "days": 86_400, "weeks": 604_800, "years": 31_557_600}
+SECONDS = {"seconds": 1, "minutes": 60, "hours": 3600, "days": 86_400, "weeks": 604_800, "years": 31_557_600}
+SHORT_UNITS = {"(s)": "seconds", "_s": "seconds", "(min)": "minutes", "_min": "minutes", "(h)": "hours", "_h": "hours"}
 MAX_NUMBER_GROUPS = 60
 
 
@@ -62,7 +64,7 @@ def alias_of(phrase: Phrase) -> str:
     return phrase.meaning if phrase.meaning.startswith('"') and phrase.kind in ("figure", "number") else ""
 
 
-def _applied(context: Context, function: Phrase, noun: Phrase) -> Built:
+def _applied(context: Context, function: Phrase, noun: Phrase) -> Phrase | None:
     figures = []
     for one in function.parts or (function,):
         for part in noun.parts if noun.kind == "numbers" else (noun,):
@@ -126,10 +128,12 @@ def _counted_after(context: Context, noun: Phrase, count: Phrase) -> Built:
     return _counted(context, count, noun) if context.said(count) in ("count", "counts", "tally", "frequency") else None
 
 
-def _distinct(context: Context, *parts: Phrase) -> Built:
+def _distinct(context: Context, *parts: Phrase) -> Phrase:
     noun = parts[-1]
     formula = figure_of(context, noun) if noun.kind == "rows" else f"count(DISTINCT {noun.formula})"
-    return Phrase("figure", formula=formula, parts=(noun,), values=("count",))
+    # "Different degrees" are hardly the rows of degree_programs.
+    guesses = (Guess(context.said(noun)),) if noun.kind == "rows" and noun.cost > 0.5 else ()
+    return Phrase("figure", formula=formula, parts=(noun,), values=("count",), guesses=guesses)
 
 
 def _described(context: Context, noun: Phrase, word: Phrase) -> Built:
@@ -245,16 +249,21 @@ def _duration(context: Context, word: Phrase) -> Built:
     return found
 
 
+def time_unit_of(column: Column) -> str:
+    words = {*words_of(column), canonical(column.unit or "-")}
+    words |= {canonical(full) for short, full in SHORT_UNITS.items() if column.label.lower().endswith(short)}
+    return next((name for name in SECONDS if canonical(name) in words), "")
+
+
 def _in_unit(context: Context, number: Phrase, unit: Phrase) -> Built:
     if number.meaning == "elapsed":
         return elapsed(*number.parts, unit=unit.meaning) if unit.kind == "span" else None
     column = context.column(number)
     if unit.kind == "money":
         return same(number) if column and not column.unit.islower() and column.unit != "%" else None
-    own = [name for name in SECONDS if column and canonical(name) in [*words_of(column), canonical(column.unit or "-")]]
-    if not own:
+    if not column or not (own := time_unit_of(column)):
         return None
-    factor = SECONDS[own[0]] / SECONDS[unit.meaning]
+    factor = SECONDS[own] / SECONDS[unit.meaning]
     return (
         same(number)
         if factor == 1
@@ -348,7 +357,18 @@ def _by(context: Context, word: Phrase, noun: Phrase) -> Built:
         and not is_few_numbers(context, noun)
     ):
         return None
-    return Phrase("group", cost=-0.1, parts=(noun,), meaning=said)
+    before = "".join(other.text for other in context.matcher.words[word.start - 1 : word.start])
+    # "Held by customers" says who did it, and "per unit" is sooner a ratio.
+    is_agent = (
+        said == "by"
+        and is_past(before)
+        and canonical(before) not in CLASSES["arranging"]
+        and singular(context.said(noun)) != context.said(noun)
+    )
+    is_divisor = (
+        said == "per" and noun.kind in ("number", "label") and (column := context.column(noun)) and is_additive(column)
+    )
+    return Phrase("group", cost=0.6 if is_agent else 0.2 if is_divisor else -0.1, parts=(noun,), meaning=said)
 
 
 def is_few_numbers(context: Context, noun: Phrase) -> bool:
@@ -420,10 +440,16 @@ def _two_rankings(context: Context, first: Phrase, second: Phrase) -> Built:
     return same(second, number=second.number or first.number)
 
 
-def _both_ends(_: Context, first: Phrase, __: Phrase, second: Phrase) -> Built:
+def _both_ends(context: Context, first: Phrase, __: Phrase, second: Phrase) -> Built:
     if first.meaning == second.meaning or (first.parts and first.parts != second.parts):
         return None
-    return same(second, kind="ranking", formula=first.meaning, number=second.number or first.number)
+    return same(
+        second,
+        kind="ranking",
+        formula=first.meaning,
+        number=second.number or first.number,
+        cost=0.3 if context.said(first).startswith(("min", "max")) else 0,
+    )
 
 
 def _headcount(context: Context, _: Phrase) -> Built:
@@ -433,6 +459,7 @@ def _headcount(context: Context, _: Phrase) -> Built:
 RULES = [
     Rule(f"{NOUNS} !descriptor", _described),
     Rule(f"rows !{NOUNS}", _owned),
+    Rule("descriptor rows", lambda c, word, rows: same(rows, cost=0.5) if c.said(word) in ("name", "names") else None),
     Rule("number span|money", _in_unit),
     Rule(
         "which !label",
@@ -447,9 +474,7 @@ RULES = [
     Rule("function|functions number|numbers|date|flag|label", _applied),
     Rule(
         "number !function",
-        lambda c, noun, function: (
-            ((found := _applied(c, function, noun)) and isinstance(found, Phrase) and found.but(cost=0.1)) or None
-        ),
+        lambda c, noun, function: found.but(cost=0.1) if (found := _applied(c, function, noun)) else None,
     ),
     Rule(
         "function figure",
@@ -462,6 +487,10 @@ RULES = [
     Rule("count rows|record|label|number|date|key|grain", _counted),
     Rule("rows|record|label !count", _counted_after),
     Rule(f"count distinct rows|key|{NOUNS}", _distinct),
+    Rule(
+        "count distinct label !and label",
+        lambda c, *parts: Phrase("figures", cost=-0.3, parts=tuple(_distinct(c, noun) for noun in parts[2::2])),
+    ),
     Rule("headcount", _headcount),
     Rule("number|figure !operator number|figure|numeral", _arithmetic),
     Rule("number|figure|rows per number|figure|rows", _per),
@@ -495,7 +524,10 @@ RULES = [
     Rule("ranking !ranking", _two_rankings),
     Rule("ranking !and ranking", _both_ends),
     Rule("place !ranking", lambda _, place, ranking: same(ranking, number=Decimal(place.meaning), table="place")),
-    Rule(f"sort {NOUNS}|figure", lambda _, __, noun: Phrase("sorting", cost=0.1, parts=(noun,))),
+    Rule(
+        f"sort {NOUNS}|figure",
+        lambda c, word, noun: Phrase("sorting", cost=0.1 if c.said(word).endswith("of") else 0.4, parts=(noun,)),
+    ),
     Rule(
         "sort group",
         lambda _, __, group: Phrase("sorting", cost=-0.1, parts=group.parts[:1]) if len(group.parts) == 1 else None,

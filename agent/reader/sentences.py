@@ -8,6 +8,17 @@ from ..reading import Reading
 TESTS = {"t_test": "t-test", "chi_square": "chi-square test", "anova": "ANOVA", "normality": "normality test"}
 
 
+INQUIRIES = {
+    "change": "explain the change in",
+    "drivers": "what drives",
+    "review": "review",
+    "cohorts": "cohorts of",
+    "concentration": "concentration of",
+    "forecast": "forecast",
+    "unusual": "anything unusual in",
+}
+
+
 def sentence_for(workspace: Workspace, reading: Reading) -> str:
     sentence = (
         _of_tool(workspace, reading)
@@ -31,14 +42,21 @@ def _of_query(workspace: Workspace, query: Query, noun: str = "") -> str:
         return f"{listed(shown)}, over {_of_query(workspace, query.table)}"
     if shape.limit and shape.order:
         end = f"{'highest' if shape.order[0].descending else 'lowest'} {words.of(shape.order[0].formula)}"
-        subject = listed(keys) if shape.is_grouped else f"single {rows}" if shape.limit > 1 else "single row"
-        head = f"the {f'{shape.limit} ' if shape.limit > 1 else ''}{subject} with the {end}"
+        asked = [text for text in shown[:3] if query.show != ("*",) and not end.endswith(text)]
+        of_rows = f"{listed(asked)} of the " if asked else ""
+        of_rows += f"{shape.limit} single {rows}" if shape.limit > 1 else "single row"
+        subject = (f"{shape.limit} " if shape.limit > 1 else "") + listed(keys) if shape.is_grouped else of_rows
+        head = f"the {subject} with the {end}"
     elif shape.is_grouped:
         head = (
             f"{listed(shown[:3])} by {listed(keys)}" if keys and shown else listed(shown[:3]) or f"each {listed(keys)}"
         )
     else:
         head = f"list the {rows}" if query.show == ("*",) else f"list {listed(shown[:4])}"
+    if query.order and not shape.limit and (shape.by or not shape.is_grouped):
+        tail.append(
+            f"from the {'highest' if shape.order[0].descending else 'lowest'} {words.of(shape.order[0].formula)}"
+        )
     return " ".join(filter(None, [head, *tail]))
 
 
@@ -54,6 +72,15 @@ def _of_tool(workspace: Workspace, reading: Reading) -> str:
     setting = compiled.words.setting(compiled.asked)
     if reading.tool == "lookup":
         return f"what is in {reading.query.table}"
+    if reading.tool == "analyse":
+        figures = listed([name(formula) for formula in arguments.get("show", [])]) or "the main figures"
+        parts = [INQUIRIES[arguments["analysis"]], figures]
+        parts += [f"by {listed([name(key) for key in arguments['by']])}"] if arguments.get("by") else []
+        parts += [
+            f"{word} {arguments[key]}" for word, key in (("in", "period"), ("against", "against")) if key in arguments
+        ]
+        parts += [f"going by {name(arguments['date'])}"] if "date" in arguments else []
+        return " ".join([*parts, setting]).strip()
     if reading.tool == "statistics":
         what = TESTS.get(arguments["analysis"], "".join(arguments.get("statistics") or []) or arguments["analysis"])
         by = f" by {name(arguments['group_by'])}" if arguments.get("group_by") else ""

@@ -1,13 +1,19 @@
 """The figures and the groups of a question that sums rows up."""
 
+from itertools import pairwise
+
 from tabletrace.query import Period, is_relative, writing
 from tabletrace.workspace import singular
 
 from ..reading import Lead
 from .building import Builder
+from .defaults import is_of_class, main_amounts
 from .frame import Misfit
 from .lexicon import kinds_of
-from .phrase import Phrase
+from .matching import columns_about
+from .phrase import Field, Phrase, on_column
+
+JOINERS = {"and", ",", "&", ";", "with", "plus", "vs", "versus", "against", "compared", "as", "/", "?", ".", "or"}
 
 
 class Summary:
@@ -67,7 +73,16 @@ class Summary:
             and (much or any(f.meaning != "sum" or not (counts or frame.peek("rows", "record")) for f in functions))
             and not counts
         ):
+            self._check_nothing_else_is_meant(functions)
             asked = [b.default_amount()]
+        elif counts and not asked and (quantity := self._quantity(counts[0])):
+            asked, counts = [quantity], []
+        elif functions and asked:
+            # A function that stands apart from its column may belong to something else.
+            self._chooser.cost += 0.2
+        for first, second in pairwise(asked):
+            if first.end <= second.start and JOINERS.isdisjoint(frame.words[first.end : second.start]):
+                self._chooser.guess(self._context.said(second))
         found = []
         for phrase in (*asked, *flags):
             own = [f.meaning for f in functions] if phrase.kind != "figure" else []
@@ -107,6 +122,29 @@ class Summary:
             self.noun if singular(self.noun) != self.noun or self.noun in ("people", "staff", "children") else ""
         )
         return list(dict.fromkeys(found))
+
+    def _check_nothing_else_is_meant(self, functions: list[Phrase]) -> None:
+        """The main amount never stands in for a column that the function was said of."""
+        ends = {function.end for function in functions}
+        for noun in self._frame.peek("label", "date", "rows"):
+            column = self._context.column(noun)
+            if noun.start in ends and column:
+                raise Misfit(f"{column.label} has no numbers to work with.")
+            if noun.start in ends and noun.table != self.b.table:
+                self._chooser.guess()
+        if any(f.meaning != "sum" for f in functions) and not main_amounts(self.b.workspace.tables[self.b.table]):
+            self._chooser.guess()
+
+    def _quantity(self, count: Phrase) -> Phrase | None:
+        """ "How many buns did we sell" adds up the quantity, where the table has one."""
+        frame, table = self._frame, self.b.table
+        things = [test for test in frame.peek("test") if test.start == count.end and test.meaning == "="]
+        columns = [c for c in columns_about(self.b.workspace, "quantity") if Field.of(c).table == table]
+        kinds = [column for test in things if (column := self._context.column(test)) and is_of_class(column, "goods")]
+        if not kinds or len(columns) != 1 or frame.peek("rows", "record"):
+            return None
+        sells = frame.says("sell", "sold", "buy", "bought")
+        return on_column("number", columns[0]) if sells or self._chooser.pick([False, True]) else None
 
     def compared(self) -> None:
         """ "East vs West" and "2023 and 2024" give a figure for each."""
@@ -192,10 +230,11 @@ class Summary:
             return said if not self.keys or any(t.kind != "when" for t in said) else []
         rest = after or [test for test in tests if test.kind != "when"]
         undated = [test for test in rest if test.kind != "when"]
+        of_rows = not nouns or nouns[0].kind in ("rows", "record")
         if self.keys and not (
             undated
             and self._chooser.pick(
-                [not nouns or nouns[0].kind in ("rows", "record"), nouns and nouns[0].kind not in ("rows", "record")],
+                [of_rows, not of_rows],
                 step=0.1,
             )
         ):
@@ -263,7 +302,7 @@ class Summary:
             ]
         if not whens and not self.time_key:
             self.take_keys([Phrase("grain", meaning=word.meaning or self._grain())])
-        if not self.time_key and frame.says("yoy") is False and len(periods) != 1:
+        if not self.time_key and not frame.says("yoy") and len(periods) != 1:
             raise Misfit
         moves = [(f"{name}({first}{unit})",) * 2 for name in ("growth", "change")]
         return [*moves, *figures] if frame.peek("ranking") or not self.time_key else [*figures, *moves]

@@ -7,7 +7,7 @@ from itertools import product
 
 from tabletrace.workspace import Column, Table, quoted
 
-from .defaults import main_amounts, yes_and_no
+from .defaults import main_amounts, words_of, yes_and_no
 from .headers import Headers
 from .lexicon import canonical, items_in, lines_of, phrase_key
 from .phrase import Field, Phrase
@@ -45,9 +45,10 @@ def sure_columns(
 def _fillers(headers: Headers, kind: str, words: str) -> list[str]:
     table = headers.table
     if kind == "rows":
-        if ids := sure_columns(headers, words, lambda column: column.role == "id"):
-            return [f"count(DISTINCT {Field.of(column)})" for column in ids]
-        return [f"count({table.name}.*)"] if any(headers.rows([word]) is not None for word in words.split("|")) else []
+        nouns = words.split("|")
+        ids = [c for c in table.columns if c.role == "id" and set(words_of(c)[:1]) & set(map(canonical, nouns))]
+        are_rows = any((cost := headers.rows([noun])) is not None and cost <= CLOSE for noun in nouns)
+        return [f"count(DISTINCT {Field.of(c)})" for c in ids] or ([f"count({table.name}.*)"] if are_rows else [])
     if kind == "flag":
         flags = [yes_and_no(table, column) for column in sure_columns(headers, words, lambda column: True)]
         return [flag[0] for flag in flags if flag]
@@ -84,7 +85,7 @@ def terms_in(headers: Headers, words: list[str]) -> list[Phrase]:
                 found.append(
                     Phrase(
                         kind,
-                        cost=TERM,
+                        cost=TERM if len(words) == 1 else 0,
                         formula=f"({formula})",
                         meaning=quoted(name),
                         tables=frozenset([headers.table.name]),

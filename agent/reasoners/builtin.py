@@ -1,10 +1,12 @@
 """The reasoner that needs no model: the reader makes a query of the question, and the same tools answer it."""
 
+from itertools import takewhile
+
 from tabletrace.workspace import QueryError, Workspace
 
-from ..reader import cleaning_call, read, suggest
-from ..reading import Offer, Unanswerable
-from ..run import Exchange, Finish
+from ..reader import cleaning_call, read_in_turn, suggest
+from ..reading import Offer, Reading, Unanswerable
+from ..run import Exchange, Finish, Run
 from .program import answer_readings
 from .stepwise import Steps, StepwiseReasoner
 
@@ -26,6 +28,12 @@ def answer_offer(workspace: Workspace, offer: Offer) -> Steps[Finish]:
     return finish
 
 
+def readings_of(run: Run) -> list[Reading]:
+    earlier = next((past.reading for past in reversed(run.history) if past.status == "answered"), None)
+    unanswered = takewhile(lambda past: past.status != "answered", reversed(run.history))
+    return read_in_turn(run.workspace, run.question, earlier, [past.question for past in unanswered][::-1])
+
+
 class BuiltinReasoner(StepwiseReasoner):
     def solve(self) -> Steps[Finish]:
         workspace, question, history = self.run.workspace, self.run.question, self.run.history
@@ -34,8 +42,7 @@ class BuiltinReasoner(StepwiseReasoner):
                 return (yield from answer_offer(workspace, offer))
             if cleaning := cleaning_call(self.run):
                 return Finish((yield cleaning).summary, composed=True)
-            earlier = next((past.reading for past in reversed(history) if past.status == "answered"), None)
-            return (yield from answer_readings(workspace, read(workspace, question, earlier)))
+            return (yield from answer_readings(workspace, readings_of(self.run)))
         except Unanswerable as refusal:
             options = refusal.options or suggest(workspace, 3, question)
             if refusal.ask:
