@@ -44,6 +44,7 @@ STYLE = """<style>
 .tt-body { font-size: 1rem; }
 .tt-answer :is(p, ul, ol, table, pre, blockquote) { margin: 0 0 .6rem; font-size: inherit; }
 .tt-answer > :is(p, ul, ol, table, pre, blockquote):not(:first-child) { font-size: 1rem; }
+.tt-answer :is(ul, ol) { padding-left: 1.6em; }
 .tt-answer li { margin: 0 0 .15rem; font-size: inherit; }
 .tt-answer li > * { margin-bottom: 0; }
 .tt-answer h4 { margin: .8rem 0 .2rem; padding: 0; font-size: 1rem; font-weight: 700; }
