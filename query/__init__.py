@@ -4,6 +4,7 @@ from . import changes, writing
 from .behind import rows_behind
 from .compiler import Compiled, compile_query, preview
 from .definitions import check_definition, computed_column, definition_of
+from .drill import Cells, Point, point_at
 from .formulas import is_figure, parse, text_of
 from .from_sql import query_from_sql
 from .model import Condition, Formulas, Query, query_of
@@ -19,7 +20,9 @@ from .periods import (
     partial_period_notes,
     period_named,
 )
-from .running import on_source, run_query
+from .running import on_source, plainly, run_query
+from .taking_apart import taken_apart
+from .totals import totals_by
 from .words import ordinal
 
 __all__ = [
@@ -27,10 +30,12 @@ __all__ = [
     "MONTHS_IN",
     "MONTH_NUMBERS",
     "WEEKDAYS",
+    "Cells",
     "Compiled",
     "Condition",
     "Formulas",
     "Period",
+    "Point",
     "Query",
     "add_months",
     "as_day",
@@ -46,11 +51,15 @@ __all__ = [
     "parse",
     "partial_period_notes",
     "period_named",
+    "plainly",
+    "point_at",
     "preview",
     "query_from_sql",
     "query_of",
     "rows_behind",
     "run_query",
+    "taken_apart",
     "text_of",
+    "totals_by",
     "writing",
 ]

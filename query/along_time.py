@@ -106,9 +106,15 @@ class AlongTime:
         return build(templates[name], now=exp.paren(self._lower(figure)), before=before)
 
     def _previous(self, node: exp.Expr) -> exp.Expr:
+        if earlier := self.earlier(node):
+            return exp.AnyValue(this=self._rows.side(*earlier, on=self._shape.keys))
+        return self._windowed(call("previous", *node.expressions), step_of(self._scope, self._shape, node)[0])
+
+    def earlier(self, node: exp.Expr) -> tuple[exp.Expr, list[exp.Expr], list[exp.Expr]] | None:
+        """The figure, keys and conditions that give each group its earlier period; None with no calendar."""
         axis, count, unit = step_of(self._scope, self._shape, node)
         if not unit or (not axis.grain and order_of(self._scope, axis.dates)):
-            return self._windowed(call("previous", *node.expressions), axis)
+            return None
         if axis.grain and GRAINS.index(unit) < GRAINS.index(axis.grain):
             raise QueryError(f"A figure for each {axis.grain} cannot be set against the {unit} before.")
         if axis.grain == "week" and unit in MONTHS_IN:
@@ -125,8 +131,7 @@ class AlongTime:
         if axis.keys and axis.grain in ("", "day") and unit in MONTHS_IN:
             where.append(_same_day_of_month(axis, later))
             keys = [_month_end_kept(key, axis, later) if not axis.grain else key for key in keys]
-        figure = self._moved(node.expressions[0], axis, later, in_tests=True)
-        return exp.AnyValue(this=self._rows.side(figure, keys, where, on=self._shape.keys))
+        return self._moved(node.expressions[0], axis, later, in_tests=True), keys, where
 
     def _moved(self, tree: exp.Expr, axis: Axis, later: exp.Expr, in_tests: bool = False) -> exp.Expr:
         def dates_moved(node: exp.Expr) -> exp.Expr:
@@ -145,17 +150,17 @@ class AlongTime:
         found = calendar_of(self._scope, subject) if subject else None
         return subject == axis.dates or (found is not None and found[0] == axis.dates)
 
-    def _picks_periods(self, test: exp.Expr, axis: Axis) -> bool:
+    def picks_periods(self, test: exp.Expr, axis: Axis) -> bool:
         test = bare(test)
         if isinstance(test, exp.Connector):
-            return all(self._picks_periods(part, axis) for part in (test.this, test.expression))
+            return all(self.picks_periods(part, axis) for part in (test.this, test.expression))
         return self._is_about(test, axis) and not isinstance(test, exp.NEQ)
 
     def _windowed(self, node: exp.Expr, axis: Axis | None) -> exp.Expr:
         shape, name, figure = self._shape, ours(node), node.expressions[0]
         if axis is None:
             return self._down_the_ranking(node)
-        if shown := [test for test in shape.where if self._picks_periods(test, axis)]:
+        if shown := [test for test in shape.where if self.picks_periods(test, axis)]:
             where = [test for test in shape.where if test not in shown]
             if kind_of(self._scope, axis.dates) in MOMENTS:
                 # A period that is shown in part counts only up to where it is cut.

@@ -6,13 +6,13 @@ from sqlglot import exp
 
 from tabletrace.workspace import Column, Relation, Workspace, build, ordered, term
 
-from .along_time import calendar_of
+from .along_time import AlongTime, calendar_of
 from .figures import GroupSql
-from .formulas import bare, columns_in, combines_rows, ours, own_level
+from .formulas import bare, columns_in, combines_rows, ours, own_level, text_of
 from .joins import ASIDE
 from .labels import order_of
 from .model import Query
-from .names import resolve, stored
+from .names import resolve, spelled, stored
 from .outputs import output_columns
 from .rules import BY_RULE, check_functions, summed_levels, with_catalog_rules, with_usual_functions
 from .scope import Scope
@@ -38,6 +38,10 @@ class Compiled:
     @property
     def words(self) -> Words:
         return Words(self.scope, self.shape)
+
+    def text(self, formula: exp.Expr) -> str:
+        """One of its formulas, as a query would hold it."""
+        return text_of(spelled(self.scope, formula))
 
     @property
     def asked(self) -> list[exp.Expr]:
@@ -88,6 +92,11 @@ def _with_default_order(shape: Shape) -> Shape:
 def _side_select(scope: Scope, shape: Shape) -> exp.Select:
     names = [*(f"key_{at}" for at in range(1, len(shape.by) + 1)), "value"]
     return _Statement(scope, shape).unsorted(names)
+
+
+def along_time(scope: Scope, shape: Shape) -> AlongTime:
+    groups = GroupSql(scope, shape, lambda side: _side_select(scope, side))
+    return AlongTime(scope, shape, groups.rows, groups.value)
 
 
 def count_of_rows(scope: Scope, shape: Shape) -> exp.Select:
@@ -141,7 +150,7 @@ class _Statement:
             and not order
             and (joined.joined_for(*outputs.values(), *self._where) or joined.has_sides)
         ):
-            outputs["_place"] = joined.position(self._scope.base.name)
+            outputs["_place"] = joined.position(shape.own_rows or self._scope.base.name)
             order = [ordered(exp.column("_place"))]
         has_windows = any(tree.find(exp.Window) for tree in (*outputs.values(), *tests))
         # ORDER BY would take a name inside an expression for the table's column, not for the output.

@@ -103,7 +103,7 @@ def test_the_rows_behind_a_figure_add_up_to_it(trips):
         Query(show="sum(fare)", by="period(start, 'year')"),
         {"start_year": result_of(trips, show="min(period(start, 'year'))").preview[0][0]},
     )
-    assert [row[3] for row in trips.fetch(behind.visible)] == [10.5, 5]
+    assert [row[3] for row in trips.fetch(behind.rows.visible)] == [10.5, 5]
 
 
 @pytest.mark.parametrize(
