@@ -34,8 +34,8 @@ from .models.model import Model, ModelError
 from .models.providers import check_connection, connect, installed_models, pull_model, served_models, wrap
 from .models.writing import Writing, current_watcher
 from .plan import Plan, PlanStep
-from .reader import suggest
 from .reading import Reading
+from .reasoners.suggestions import suggest
 from .run import SINGLE_AGENT, SUPERVISOR, Call, Exchange
 from .runner import Request, answer_question
 

@@ -19,9 +19,8 @@ from .graphs.supervisor import run_team
 from .graphs.team import owner_of
 from .models.model import Model
 from .plan import Plan
-from .reader import is_cleaning_command
 from .reading import Reading
-from .reasoners.choice import reasoner_for
+from .reasoners.choice import is_left_to_builtin, reasoner_for
 from .reasoners.program import QueryReasoner
 from .run import SINGLE_AGENT, Brief, Exchange, Run
 
@@ -56,8 +55,7 @@ async def answer_question(
     # Nothing is cleaned unasked, whatever a model or a cell's text may suggest.
     may_clean = direct and bool(CLEANING_WORDS.search(question))
     if model and workspace.privacy.withholds:
-        # Cleaning reads the whole table, so it is left to the grammar.
-        if direct and is_cleaning_command(question):
+        if direct and is_left_to_builtin(question):
             model = None
         else:
             workspace, may_clean = model_view(workspace), False

@@ -63,6 +63,14 @@ def test_no_module_imports_itself_in_a_cycle():
     TopologicalSorter(graph).prepare()
 
 
+def test_only_reasoners_the_planner_and_worded_definitions_use_the_reader():
+    reader = "tabletrace.agent.reader"
+    users = {name for name in MODULES if not name.startswith(reader) and reader in " ".join(modules_used_by(name))}
+    allowed = ("tabletrace.agent.reasoners.", "tabletrace.agent.graphs.planning.", "tabletrace.agent.definitions")
+    assert "tabletrace.agent.reasoners.builtin" in users
+    assert {name for name in users if not name.startswith(allowed)} == set()
+
+
 def test_the_wheel_lists_every_package():
     listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
     assert set(listed) == {module_of(file.with_name("__init__.py")) for file in MODULES.values()} | {"tabletrace.web"}

@@ -4,7 +4,6 @@ from .cleaning_requests import cleaning_call, is_cleaning_command
 from .deciding import read, read_in_turn
 from .defaults import looked_up_from, main_amounts, main_dates, names_of_rows, yes_and_no
 from .mentions import Mentions, mentions_in
-from .suggestions import suggest
 from .worded import formula_for
 
 __all__ = [
@@ -19,6 +18,5 @@ __all__ = [
     "names_of_rows",
     "read",
     "read_in_turn",
-    "suggest",
     "yes_and_no",
 ]

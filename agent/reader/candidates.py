@@ -7,19 +7,22 @@ from tabletrace.query import Query, changes
 from tabletrace.workspace import Workspace
 
 from ..reading import Reading
-from . import charts, inquiries, rules_for_conditions, rules_for_figures
-from .analyses import analysis_of, overview_of
-from .building import Builder
-from .choices import Chooser, every_way
-from .follow_ups import about_winner, asks_for_nothing, changed, year_of
 from .frame import SILENT, USEFUL, Candidate, Frame, Misfit
-from .lexicon import kinds_of
-from .matching import Matcher
+from .matches.lexicon import kinds_of
+from .matches.matcher import Matcher
 from .parsing import Context, Parser
 from .phrase import GUESS, Guess, Phrase
-from .questions import question_of
+from .questions import charts, inquiries
+from .questions.building import Builder
+from .questions.choices import Chooser, every_way
+from .questions.follow_ups import about_winner, asks_for_nothing, changed, year_of
+from .questions.kinds import question_of
+from .questions.statistics import analysis_of, overview_of
+from .rules import bounds, conditions, durations, figures, groups, periods
 
-RULES = [*rules_for_figures.RULES, *rules_for_conditions.RULES, *charts.RULES, *inquiries.RULES]
+RULES = [
+    rule for part in (figures, durations, groups, conditions, bounds, periods, charts, inquiries) for rule in part.RULES
+]
 QUESTION_WORDS = {"what", "whats", "which", "who", "how", "when", "where"}
 POINTING = {"it", "its", "them", "their", "they", "those", "these", "her", "his", "him", "she", "he"}
 WORTH_TRYING = 1.6

@@ -11,9 +11,9 @@ from tabletrace.workspace import QueryError, Workspace, format_cell, listed, nea
 from ..reading import Offer, Reading, Unanswerable
 from .candidates import Search
 from .frame import Candidate
-from .lexicon import RELATED, canonical, kinds_of
+from .matches.lexicon import RELATED, canonical, kinds_of
+from .matches.terms import TERMS
 from .sentences import sentence_for
-from .terms import TERMS
 
 MAX_WORDS = 80
 MARGIN = 0.17

@@ -5,7 +5,7 @@ import re
 from tabletrace.query import writing
 from tabletrace.workspace import Column, Table, Workspace, is_additive, join_path, name_words
 
-from .lexicon import CLASSES, canonical
+from .matches.lexicon import CLASSES, canonical
 from .phrase import Field
 
 YES_NO = ({"y", "n"}, {"yes", "no"}, {"t", "f"}, {"true", "false"})

@@ -4,11 +4,11 @@ from dataclasses import dataclass, field
 
 from tabletrace.workspace import Column, Workspace
 
-from .building import Builder
 from .candidates import Search
-from .choices import Chooser
 from .frame import CONDITIONS, SILENT, USEFUL, Frame, Misfit
 from .phrase import Phrase
+from .questions.building import Builder
+from .questions.choices import Chooser
 
 
 @dataclass

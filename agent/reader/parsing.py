@@ -8,8 +8,8 @@ from itertools import count
 
 from tabletrace.workspace import Column, Workspace
 
-from .lexicon import kinds_of
-from .matching import Matcher
+from .matches.lexicon import kinds_of
+from .matches.matcher import Matcher
 from .phrase import Guess, Phrase
 
 MAX_GLUE = 3

@@ -64,3 +64,8 @@ class Phrase:
 def on_column(kind: str, column: Column, **more: Any) -> Phrase:
     field = Field.of(column)
     return Phrase(kind, **{"formula": str(field), "field": field, "tables": frozenset([field.table]), **more})
+
+
+def same(phrase: Phrase, **changes: Any) -> Phrase:
+    """A phrase's meaning again. Its cost comes with it as a part."""
+    return phrase.but(**{"cost": 0, **changes})

@@ -84,7 +84,8 @@ def _of_tool(workspace: Workspace, reading: Reading) -> str:
     if reading.tool == "statistics":
         what = TESTS.get(arguments["analysis"], "".join(arguments.get("statistics") or []) or arguments["analysis"])
         by = f" by {name(arguments['group_by'])}" if arguments.get("group_by") else ""
-        return f"{what} of {listed([name(column) for column in arguments['columns']]) or 'all columns'}{by} {setting}".strip()
+        columns = listed([name(column) for column in arguments["columns"]]) or "all columns"
+        return f"{what} of {columns}{by} {setting}".strip()
     first, *others = [name(arguments[channel]) for channel in ("y", "x", "color", "facet") if arguments.get(channel)]
     if not arguments.get("y") and arguments["kind"] != "histogram":
         first, others = "number of rows", [first, *others]

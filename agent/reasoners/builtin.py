@@ -4,11 +4,12 @@ from itertools import takewhile
 
 from tabletrace.workspace import QueryError, Workspace
 
-from ..reader import cleaning_call, read_in_turn, suggest
+from ..reader import cleaning_call, read_in_turn
 from ..reading import Offer, Reading, Unanswerable
 from ..run import Exchange, Finish, Run
 from .program import answer_readings
 from .stepwise import Steps, StepwiseReasoner
+from .suggestions import suggest
 
 OTHER_WAYS = "Try one of the questions offered, or connect an AI model for freer wording."
 

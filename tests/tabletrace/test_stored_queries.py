@@ -6,7 +6,7 @@ import pytest
 
 from tabletrace import Conversation, TabletraceError
 from tabletrace.agent import forget
-from tabletrace.query import changes, computed_column
+from tabletrace.query import computed_column
 from tabletrace.workspace import Cleaning, editing
 
 from ..conftest import chat_over
@@ -42,10 +42,10 @@ def newer(text):
 
 def test_a_follow_up_builds_on_the_edited_filter():
     with chat_over("builtin", expenses=EXPENSES) as chat:
-        turn = chat.query("sum(amount)", where="department = 'Marketing'")
+        turn = chat.ask("total amount for Marketing")
         edited = chat.rerun(turn, 1, where="department = 'Finance'")
         assert (rows(turn), rows(edited), edited.query.where) == ([[1250]], [[660.75]], "department = 'Finance'")
-        assert rows(chat.query(changes.grouped_by(edited.query, ["category"]))) == [
+        assert rows(chat.ask("by category")) == [
             ["Software", 590.75],
             ["Travel", 70],
         ]
@@ -54,38 +54,38 @@ def test_a_follow_up_builds_on_the_edited_filter():
 def test_nine_follow_ups_keep_all_that_was_asked_through_a_reopening():
     with Conversation("builtin", save=True) as chat:
         chat.load(*newer(EXPENSES), name="expenses.csv")
-        chat.query("sum(amount)", by="vendor")
+        chat.ask("total amount by vendor")
     steps = [
-        (changes.narrowed, "during(date, '2024')", [["Acme", 600.5], ["Bolt", 280.25], ["Core", 130], ["Dune", 10]]),
-        (changes.ranked, 3, [["Acme", 600.5], ["Bolt", 280.25], ["Core", 130]]),
-        (changes.with_function, "median", [["Bolt", 140.125], ["Acme", 90], ["Core", 65]]),
-        (changes.narrowed, "department = 'Marketing'", [["Bolt", 250], ["Acme", 100]]),
-        (changes.narrowed, "department = 'Finance'", [["Acme", 80], ["Core", 65], ["Bolt", 30.25]]),
-        (changes.narrowed, "category = 'Software'", [["Acme", 80], ["Core", 60], ["Bolt", 30.25]]),
-        (changes.narrowed, "amount < 100", [["Core", 60], ["Acme", 50], ["Bolt", 30.25]]),
-        (changes.with_function, "sum", [["Acme", 100], ["Core", 60], ["Bolt", 30.25]]),
-        (changes.ranked, 2, [["Acme", 100], ["Core", 60]]),
+        ("in 2024", [["Acme", 600.5], ["Bolt", 280.25], ["Core", 130], ["Dune", 10]]),
+        ("top 3", [["Acme", 600.5], ["Bolt", 280.25], ["Core", 130]]),
+        ("median instead", [["Bolt", 140.125], ["Acme", 90], ["Core", 65]]),
+        ("only Marketing", [["Bolt", 250], ["Acme", 100]]),
+        ("and Finance?", [["Acme", 80], ["Core", 65], ["Bolt", 30.25]]),
+        ("just software", [["Acme", 80], ["Core", 60], ["Bolt", 30.25]]),
+        ("only amounts under 100", [["Core", 60], ["Acme", 50], ["Bolt", 30.25]]),
+        ("total instead", [["Acme", 100], ["Core", 60], ["Bolt", 30.25]]),
+        ("top 2", [["Acme", 100], ["Core", 60]]),
     ]
     with Conversation.open(chat.id, "builtin") as chat:
-        for change, argument, expected in steps:
-            assert rows(chat.query(change(chat.turns[-1].query, argument))) == expected
+        for question, expected in steps:
+            assert rows(chat.ask(question)) == expected, question
 
 
 @pytest.mark.parametrize(
-    ("show", "where", "june", "july"),
+    ("question", "june", "july"),
     [
-        ("count(*)", "revenue > per(avg(revenue))", 2, 2),
-        ("sum(revenue)", "revenue > per(avg(revenue))", 82, 150),
-        ("sum(revenue)", "during(date, 'this month')", 82, 112),
-        ("sum(revenue)", "top(product, sum(revenue))", 60, 152),
+        ("how many rows had revenue above average", 2, 2),
+        ("total revenue of rows with revenue above average", 82, 150),
+        ("total revenue this month", 82, 112),
+        ("top product by revenue > and its total revenue?", 60, 152),
     ],
 )
-def test_a_replay_works_out_averages_periods_and_leaders_anew(show, where, june, july):
+def test_a_replay_works_out_averages_periods_and_leaders_anew(question, june, july):
     with chat_over("builtin", ytd=JUNE) as chat:
-        assert rows(chat.query(show, where=where)) == [[june]]
+        assert rows([chat.ask(part) for part in question.split(" > ")][-1]) == [[june]]
         replay = chat.replay(chat.match(newer(JULY)))
     with replay.conversation as later:
-        assert (rows(later.turns[0]), later.turns[0].warnings) == ([[july]], [])
+        assert (rows(later.turns[-1]), later.turns[-1].warnings) == ([[july]], [])
 
 
 def test_a_bad_query_raises_its_cause_and_leaves_no_turn():

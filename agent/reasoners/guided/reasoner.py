@@ -13,11 +13,12 @@ from tabletrace.workspace import QueryError, listed, render
 from ...answers.narration import narrate
 from ...events import Revision, Status
 from ...models.model import Model, was_cut_off
-from ...reader import cleaning_call, mentions_in, suggest
+from ...reader import cleaning_call, mentions_in
 from ...reading import Reading, Unanswerable
 from ...run import SINGLE_AGENT, Call, Finish, Run
 from ..program import answer_readings
 from ..stepwise import Steps, StepwiseReasoner
+from ..suggestions import suggest
 from .prompt import prefix
 from .repair import repaired, sql_in
 

@@ -4,10 +4,8 @@ from collections.abc import Iterator
 
 from tabletrace.workspace import Column, Table, Workspace, is_additive, spoken
 
+from ..reader import looked_up_from, main_amounts, main_dates, mentions_in, read, yes_and_no
 from ..reading import Unanswerable
-from .deciding import read
-from .defaults import looked_up_from, main_amounts, main_dates, yes_and_no
-from .mentions import mentions_in
 
 MAX_CATEGORIES = 25
 

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from tabletrace.query import Period, as_day, is_relative, writing
 from tabletrace.workspace import Column, QueryError, join_path
 
+from ..defaults import looked_up_from, main_amounts, main_dates, words_of
+from ..frame import Frame, Misfit
+from ..matches.lexicon import canonical
+from ..parsing import Context
+from ..phrase import Field, Phrase, on_column
+from ..rules.bounds import bounded
 from .choices import Chooser
-from .defaults import looked_up_from, main_amounts, main_dates, words_of
-from .frame import Frame, Misfit
-from .lexicon import canonical
-from .parsing import Context
-from .phrase import Field, Phrase, on_column
-from .rules_for_conditions import bounded
 
 BOUND = re.compile(r"([\w.]+) ([<>])=? (-?[\d.]+)")
 

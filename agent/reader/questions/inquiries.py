@@ -7,10 +7,10 @@ from typing import Any
 from tabletrace.query import GRAINS, Period, as_day, is_relative
 from tabletrace.workspace import Column
 
+from ..frame import Candidate, Misfit
+from ..parsing import Built, Context, Rule
+from ..phrase import Field, Phrase
 from .building import Builder
-from .frame import Candidate, Misfit
-from .parsing import Built, Context, Rule
-from .phrase import Field, Phrase
 
 USEFUL = {"inquiry", "moved", "ahead", "top_percent", "retention"}
 SILENT = {"inquiring"}

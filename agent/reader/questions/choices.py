@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
-from .frame import Candidate, Misfit
-from .phrase import GUESS, Guess
+from ..frame import Candidate, Misfit
+from ..phrase import GUESS, Guess
 
 T = TypeVar("T")
 MAX_WAYS = 12

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 from tabletrace.query import MONTHS_IN, Period, Query, add_months, changes, is_figure, parse, period_named, text_of
 
-from ..reading import Reading
+from ...reading import Reading
+from ..frame import Candidate, Frame, Misfit
+from ..phrase import Phrase
 from .building import COLUMNS, Builder
 from .charts import redrawn
-from .frame import Candidate, Frame, Misfit
 from .inquiries import inquiry_parts
-from .phrase import Phrase
-from .questions import DOWN
+from .rankings import DOWN
 from .summary import Summary
 
 ONE_PERIOD = re.compile(r"(?i)during\(([^,()]+), '([^']+)'\)")
@@ -57,7 +57,8 @@ def about_winner(query: Query) -> str:
         raise Misfit
     figure = figure if is_figure(parse(figure)[0]) else f"{'max' if high else 'min'}({figure})"
     figure += f" FILTER (WHERE {query.where})" if query.where else ""
-    return f"{'top' if high else 'bottom'}({keys[0] if len(keys) == 1 else '(' + ', '.join(keys) + ')'}, {figure}, {query.limit})"
+    key = keys[0] if len(keys) == 1 else f"({', '.join(keys)})"
+    return f"{'top' if high else 'bottom'}({key}, {figure}, {query.limit})"
 
 
 def changed(b: Builder, earlier: Reading) -> Candidate:

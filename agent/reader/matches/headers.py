@@ -8,8 +8,8 @@ from rapidfuzz.distance import OSA
 
 from tabletrace.workspace import ID_WORDS, Column, Table, name_words, shortens
 
+from ..phrase import GUESS
 from .lexicon import CLASSES, KNOWN_WORDS, RELATED, ROW_NOUNS, SAME, canonical, phrase_key
-from .phrase import GUESS
 from .words import is_noun_for, is_past, stem
 
 OPTIONAL, GENERIC, LINKING, DONE = (set(CLASSES[name]) for name in ("optional", "generic", "linking", "done"))

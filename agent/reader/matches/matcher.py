@@ -3,18 +3,18 @@
 import re
 from collections.abc import Iterator
 from decimal import Decimal
-from weakref import WeakKeyDictionary
 
 from tabletrace.query import WEEKDAYS, writing
 from tabletrace.workspace import Column, Learned, Table, Workspace, name_words, quoted, singular
 
-from .cells import CellMatch, Cells
-from .defaults import main_amounts, words_of, yes_and_no
-from .frame import SILENT
-from .headers import GENERIC, Headers
+from ..defaults import main_amounts, words_of, yes_and_no
+from ..frame import SILENT
+from ..phrase import GUESS, Field, Guess, Phrase, on_column
+from .cells import CellMatch
+from .headers import GENERIC
+from .index import Index, column_phrases, indexes_for
 from .lexicon import CLASSES, FUNCTION_WORDS, KNOWN_WORDS, canonical, kinds_of
 from .periods import periods_at
-from .phrase import GUESS, Field, Guess, Phrase, on_column
 from .terms import TERMS, sure_columns, terms_in
 from .words import SCALES, Word, is_past, key_of, read_number, split_words, stem
 
@@ -24,7 +24,6 @@ MAX_MATCHES = 10
 INSIDE_A_LONGER = 0.25
 LOOSE_LINKS = {"each": 0.3, "every": 0.3, "by": 0.3, "-": 0.2}
 """What it costs to pass over a word that nearly always links two things."""
-MAX_NUMBER_LABELS = 60
 ALSO_A_FUNCTION_WORD = 0.35
 PLAIN_KINDS = {
     "glue",
@@ -46,40 +45,6 @@ PLAIN_KINDS = {
 """A header or a label that is spelt like one of these is the less likely reading."""
 QUOTED = re.compile(r"""(?<!\w)(?:"([^"]+)"|“([^”]+)”|'([^']+)'(?!\w)|‘([^’]+)’(?!\w))""")
 DAYS = {name.lower(): (name,) for name in WEEKDAYS} | {"weekend": WEEKDAYS[5:], "weekday": WEEKDAYS[:5]}
-
-
-class Index:
-    def __init__(self, table: Table) -> None:
-        self.table, self.headers, self.cells = table, Headers(table), Cells(table)
-
-
-_INDEXES: WeakKeyDictionary[Workspace, dict[str, Index]] = WeakKeyDictionary()
-
-
-def indexes_for(workspace: Workspace) -> list[Index]:
-    """Built once for each version of a table."""
-    old = _INDEXES.get(workspace, {})
-    _INDEXES[workspace] = current = {
-        name: old[name] if name in old and old[name].table is table else Index(table)
-        for name, table in workspace.tables.items()
-    }
-    return list(current.values())
-
-
-def column_phrases(table: Table, column: Column, **more: object) -> list[Phrase]:
-    if flag := yes_and_no(table, column):
-        return [on_column("flag", column, values=flag, **more)]
-    phrase = on_column({"measure": "number", "time": "date"}.get(column.role, "label"), column, **more)
-    # Numbers of few values can be labels too, as cylinders are.
-    distinct = table.profiles[column.name].distinct
-    few = (
-        column.role == "measure"
-        and not column.unit
-        and not column.places
-        and column.kind == "integer"
-        and distinct <= min(MAX_NUMBER_LABELS, table.rows / 2)
-    )
-    return [phrase, phrase.but(kind="label", cost=phrase.cost + 0.3)] if few else [phrase]
 
 
 def _longest_first(found: list[Phrase]) -> list[Phrase]:
@@ -408,26 +373,6 @@ class Matcher:
                         )
                     )
         return more
-
-
-def columns_about(workspace: Workspace, notion: str) -> list[Column]:
-    """The number columns that a word such as "oldest" or "cheapest" is about."""
-    words = {
-        "price": "price|cost|fare",
-        "sold": "quantity|units sold|revenue",
-        "salary": "salary|pay|income",
-        "rating": "rating|score",
-    }
-    if notion == "sold":
-        return [
-            c
-            for index in indexes_for(workspace)
-            for name in ("quantity", "revenue")
-            for c in sure_columns(index.headers, name)
-        ]
-    return [
-        column for index in indexes_for(workspace) for column in sure_columns(index.headers, words.get(notion, notion))
-    ]
 
 
 def labelled(phrase: Phrase) -> str:

@@ -8,15 +8,16 @@ from typing import Any
 from tabletrace.query import Compiled, Query, compile_query
 from tabletrace.workspace import Column, QueryError
 
-from ..reading import Lead, Reading
+from ...reading import Lead, Reading
+from ..defaults import hops_between, is_of_class, looked_up_from, main_amounts, names_of_rows
+from ..frame import Candidate, Frame, Misfit
+from ..matches.lexicon import CLASSES, canonical
+from ..parsing import Context
+from ..phrase import Field, Phrase, on_column
+from ..rules.figures import alias_of, figure_of
+from ..rules.groups import is_few_numbers
 from .choices import Chooser
 from .conditions import Conditions, Dates
-from .defaults import hops_between, is_of_class, looked_up_from, main_amounts, names_of_rows
-from .frame import Candidate, Frame, Misfit
-from .lexicon import CLASSES, canonical
-from .parsing import Context
-from .phrase import Field, Phrase, on_column
-from .rules_for_figures import alias_of, figure_of, is_few_numbers
 
 EACH_HOP = 0.25
 IN_PERCENT = re.compile(r"share\(|rate\(|growth\(|100 \*")

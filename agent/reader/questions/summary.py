@@ -5,13 +5,13 @@ from itertools import pairwise
 from tabletrace.query import Period, is_relative, writing
 from tabletrace.workspace import singular
 
-from ..reading import Lead
+from ...reading import Lead
+from ..defaults import is_of_class, main_amounts
+from ..frame import Misfit
+from ..matches.index import columns_about
+from ..matches.lexicon import kinds_of
+from ..phrase import Field, Phrase, on_column
 from .building import Builder
-from .defaults import is_of_class, main_amounts
-from .frame import Misfit
-from .lexicon import kinds_of
-from .matching import columns_about
-from .phrase import Field, Phrase, on_column
 
 JOINERS = {"and", ",", "&", ";", "with", "plus", "vs", "versus", "against", "compared", "as", "/", "?", ".", "or"}
 
@@ -231,13 +231,8 @@ class Summary:
         rest = after or [test for test in tests if test.kind != "when"]
         undated = [test for test in rest if test.kind != "when"]
         of_rows = not nouns or nouns[0].kind in ("rows", "record")
-        if self.keys and not (
-            undated
-            and self._chooser.pick(
-                [of_rows, not of_rows],
-                step=0.1,
-            )
-        ):
+        marks_part = bool(self.keys and undated) and self._chooser.pick([of_rows, not of_rows], step=0.1)
+        if self.keys and not marks_part:
             return []
         rest = undated or rest
         return self._chooser.pick([rest[-1:], rest, rest[:1]]) if len(rest) > 1 else rest

@@ -4,9 +4,9 @@ from typing import Any
 
 from tabletrace.query import Query
 
+from ..frame import Candidate, Misfit
+from ..phrase import Field
 from .building import Builder
-from .frame import Candidate, Misfit
-from .phrase import Field
 
 SUMMARIES = ("summary", "outliers", "skew")
 

@@ -4,13 +4,14 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from ..reading import Reading
+from ...reading import Reading
+from ..frame import Candidate, Misfit
+from ..parsing import Built, Context, Rule
+from ..phrase import Phrase
+from ..rules.figures import NOUNS
+from ..rules.groups import is_few_numbers
 from .building import COLUMNS, Builder, names_rows
-from .frame import Candidate, Misfit
-from .parsing import Built, Context, Rule
-from .phrase import Phrase
-from .questions import question_of
-from .rules_for_figures import NOUNS, is_few_numbers
+from .kinds import question_of
 
 OF_ROWS = ("scatter", "histogram", "box")
 MAX_SERIES = 24

@@ -7,10 +7,10 @@ from itertools import product
 
 from tabletrace.workspace import Column, Table, quoted
 
-from .defaults import main_amounts, words_of, yes_and_no
+from ..defaults import main_amounts, words_of, yes_and_no
+from ..phrase import Field, Phrase
 from .headers import Headers
 from .lexicon import canonical, items_in, lines_of, phrase_key
-from .phrase import Field, Phrase
 
 SLOT = re.compile(r"\{(?:(\w+):)?([^}]+)\}")
 TERM = 0.3

@@ -8,9 +8,9 @@ from rapidfuzz.distance import OSA
 
 from tabletrace.workspace import Column, Table, Workspace, build, label_key, select, singular, term
 
-from .defaults import words_of
+from ..defaults import words_of
+from ..phrase import GUESS
 from .lexicon import CLASSES, KNOWN_WORDS, SAME_VALUES, canonical
-from .phrase import GUESS
 from .words import is_noun_for, key_of, stem
 
 MAX_WORDS = 12

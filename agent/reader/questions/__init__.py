@@ -1,0 +1,1 @@
+"""Make a query of the phrases that cover a question."""

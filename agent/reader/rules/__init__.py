@@ -1,0 +1,1 @@
+"""Typed rules, which make larger phrases from smaller ones."""

@@ -1,0 +1,79 @@
+"""Rules that make conditions on dates."""
+
+from decimal import Decimal
+
+from tabletrace.query import GRAINS
+
+from ..defaults import words_of
+from ..parsing import Built, Context, Rule
+from ..phrase import Phrase, same
+
+
+def _when(_: Context, period: Phrase) -> Built:
+    return Phrase("when", meaning="=", parts=(period,))
+
+
+def _span(_: Context, *parts: Phrase) -> Built:
+    return Phrase("when", cost=-0.1, meaning="between", parts=tuple(part for part in parts if part.kind == "period"))
+
+
+def _several_periods(_: Context, first: Phrase, word: Phrase, rest: Phrase) -> Built:
+    if rest.meaning not in ("=", "or", "and", "versus") or rest.field:
+        return None
+    return Phrase(
+        "when", cost=-0.05, meaning=word.kind if rest.meaning == "=" else rest.meaning, parts=(first, *rest.parts)
+    )
+
+
+def _dated(context: Context, date: Phrase, when: Phrase) -> Built:
+    column = context.column(date)
+    holds_years = column and "year" in words_of(column) and all(p.values and p.values[0].isdigit() for p in when.parts)
+    fits = not when.field and (date.kind == "date" or holds_years)
+    return same(when, field=date.field, formula=date.formula, cost=-0.1) if fits else None
+
+
+def _shift(context: Context, first: Phrase, second: Phrase) -> Built:
+    """ "The month before", counted from the period of the last question."""
+    steps = 1 if first.kind == "next" else {">": 1, "<": -1}.get(second.meaning)
+    grain = first.meaning or second.meaning
+    return Phrase("shift", meaning=grain, number=Decimal(steps)) if steps and grain in GRAINS else None
+
+
+RULES = [
+    Rule("period", _when),
+    Rule("from period to period", _span),
+    Rule("between period and period", _span),
+    Rule("period !to period", _span),
+    Rule(
+        "relative_to period",
+        lambda c, word, period: Phrase(
+            "when", cost=0.3 if c.said(word) == "from" else 0, meaning=word.meaning, parts=(period,)
+        ),
+    ),
+    Rule(
+        "date compare_to period",
+        lambda _, date, word, period: Phrase(
+            "when", meaning=word.meaning, parts=(period,), field=date.field, formula=date.formula
+        ),
+    ),
+    Rule("period !or_beyond", lambda _, period, word: Phrase("when", meaning=word.meaning, parts=(period,))),
+    Rule("as_of period", lambda _, __, period: Phrase("when", meaning="as of", parts=(period,))),
+    Rule("period !and|or|versus when", _several_periods),
+    Rule(
+        "when !or when",
+        lambda _, first, __, second: (
+            Phrase("when", meaning="either", parts=(first, second))
+            if "=" not in (first.meaning, second.meaning)
+            else None
+        ),
+    ),
+    Rule("date|number when", _dated),
+    Rule(
+        "grain when",
+        lambda _, grain, when: same(when) if all(part.meaning == grain.meaning for part in when.parts) else None,
+    ),
+    Rule("weekdays !and|or weekdays", lambda _, first, __, rest: Phrase("weekdays", values=first.values + rest.values)),
+    Rule("not weekdays", lambda _, __, days: same(days, meaning="not")),
+    Rule("grain !relative_to", _shift),
+    Rule("next !grain", _shift),
+]
