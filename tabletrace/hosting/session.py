@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Literal, Protocol
 
-from tabletrace.agent import Mode, ModelChoice, Plan
+from tabletrace.agent import Mode, ModelChoice, Plan, Reading
 from tabletrace.query import computed_column
 from tabletrace.workspace import (
     Cleaning,
@@ -23,10 +23,12 @@ from tabletrace.workspace import (
 )
 
 from ..conversation import Conversation
+from ..explore.parts import question_for
 from ..replay.matching import Match
 from ..replay.repeating import ReplayRecord
 from ..turn import Turn
 from .comparison import Comparison
+from .overviews import Overviews
 from .people import Person
 
 File = Path | IO[bytes]
@@ -64,11 +66,15 @@ class Session:
         self.model_is_set = False
         self.task: Task | None = None
         self.comparison = Comparison(chat.dialogue)
+        self.overviews = Overviews(self.workspace)
+        self.new_tables: list[str] = []
+        """Those loaded since the last question."""
         self.matches: list[Match] = []
         self.replayed = ReplayRecord.saved_in(self.workspace.folder)
         """The latest replay of this conversation, or else the one that made it."""
 
     def close(self) -> None:
+        self.overviews.close()
         self.comparison.clear()
         self.chat.close()
 
@@ -104,7 +110,21 @@ class Session:
     def start(self, question: str, mode: Mode | None = None) -> None:
         with self.reporting(), self._within_limits():
             self.chat.dialogue.start(question, mode or self.mode, self.model, draft_only=True)
-            self.problems = []
+            self.problems, self.new_tables = [], []
+
+    def start_reading(self, reading: Reading) -> None:
+        with self.reporting():
+            words = question_for(self.workspace, reading)
+            with self._within_limits():
+                self.chat.dialogue.start_reading(reading, words, self.mode)
+                self.problems, self.new_tables = [], []
+
+    def try_again(self, turn: Turn) -> None:
+        """The words of a built question only describe it, so they are not read."""
+        if turn.asked.reading:
+            self.start_reading(turn.asked.reading)
+        else:
+            self.start(turn.question, turn.asked.mode)
 
     def edit_plan(self, turn: Turn, edit: Callable[[Plan], Plan]) -> None:
         with self.reporting():
@@ -173,6 +193,7 @@ class Session:
             for receipt in receipts:
                 editing.remove(self.workspace, receipt.table)
             raise
+        self.new_tables = list(dict.fromkeys([*self.new_tables, *(receipt.table for receipt in receipts)]))
 
     def load_files(self, files: Sequence[File], then_ask: str = "") -> None:
         def work(progress: Progress) -> None:

@@ -1,12 +1,8 @@
-"""Change a step or a chart, and run what follows again with no model."""
-
-import json
-from typing import Any, get_args
+"""Change a step's SQL, and run what follows again with no model."""
 
 import streamlit as st
 
 from tabletrace.agent import Action, Observation
-from tabletrace.tools import ChartKind
 from tabletrace.workspace import TabletraceError
 
 from ..hosting import Session
@@ -14,69 +10,25 @@ from ..turn import Turn
 from .text import literal
 
 
-def _rerun(session: Session, turn: Turn, step: int, old: dict[str, Any], new: dict[str, Any], sql: str = "") -> None:
+def editable_sql(action: Action, observation: Observation) -> str:
+    """Nothing where the SQL does not give the step's result, as for a test or a chart."""
+    if action.tool == "sql":
+        return str(action.arguments.get("query", ""))
+    result = observation.result
+    is_fixed = action.tool in ("clean", "clean_copy", "python", "result", "chart")
+    return result.sql if result and not (is_fixed or result.computed or result.from_own_tool) else ""
+
+
+@st.dialog("Edit SQL", width="large")
+def edit_step(session: Session, turn: Turn, step: int, action: Action, observation: Observation) -> None:
+    st.caption("Later steps, the chart and the answer follow. No model is called.")
+    with st.form("edit", border=False):
+        sql = st.text_area("SQL", editable_sql(action, observation), height=280, label_visibility="collapsed")
+        if not st.form_submit_button("Run", type="primary", icon=":material/play_arrow:"):
+            return
     try:
-        session.chat.rerun(turn, step, sql=sql, **(dict.fromkeys(old) | new))
+        session.chat.rerun(turn, step, sql=sql.strip() or " ")
     except TabletraceError as error:
         st.error(literal(str(error)), icon=":material/error:")
     else:
         st.rerun()
-
-
-@st.dialog("Edit and re-run", width="large")
-def edit_step(session: Session, turn: Turn, step: int, action: Action, observation: Observation) -> None:
-    st.caption("Later steps, the chart and the answer follow. No model is called.")
-    result = observation.result
-    sql = (
-        action.arguments.get("query") if action.tool == "sql" else result.sql if result and not result.computed else ""
-    )
-    ways = ["Arguments"] * (action.tool != "sql") + ["SQL"] * (bool(sql) and action.tool != "chart")
-    way = st.segmented_control("Edit", ways, default=ways[0], required=True, label_visibility="collapsed")
-    written = json.dumps(action.arguments, indent=2, ensure_ascii=False)
-    with st.form("edit", border=False):
-        text = st.text_area(way or "", sql if way == "SQL" else written, height=280, label_visibility="collapsed") or ""
-        if not st.form_submit_button("Run", type="primary", icon=":material/play_arrow:"):
-            return
-    if way == "SQL":
-        _rerun(session, turn, step, {}, {}, text.strip() or " ")
-        return
-    try:
-        arguments = dict(json.loads(text))
-    except (ValueError, TypeError) as error:
-        st.error(literal(f"The arguments must be one JSON object: {error}"), icon=":material/error:")
-        return
-    _rerun(
-        session,
-        turn,
-        step,
-        action.arguments,
-        {key: value for key, value in arguments.items() if key not in ("turn", "step", "sql")},
-    )
-
-
-def chart_controls(session: Session, turn: Turn, step: int, action: Action, key: str) -> None:
-    arguments = action.arguments
-    with st.popover(
-        "Change chart", icon=":material/tune:", type="tertiary", key=f"tune-{key}", on_change="rerun"
-    ) as popover:
-        if not popover.open:
-            return
-        source = session.workspace.relation(arguments.get("source", ""))
-        labels = {"": "None", **{column.name: column.label for column in source.columns}}
-        kinds, names = list(get_args(ChartKind)), list(labels)
-        with st.form(f"chart-form-{key}", border=False):
-            chosen: dict[str, Any] = {"kind": st.selectbox("Kind", kinds, kinds.index(arguments["kind"]))}
-            for name, title in (("x", "X axis"), ("y", "Y axis"), ("color", "Colour"), ("facet", "Panels")):
-                column = source.find(arguments.get(name) or "")
-                chosen[name] = st.selectbox(
-                    title, names, names.index(column.name if column else ""), labels.__getitem__
-                )
-            chosen["log_y"] = st.toggle("Log scale", bool(arguments.get("log_y")))
-            if st.form_submit_button("Apply", type="primary"):
-                _rerun(
-                    session,
-                    turn,
-                    step,
-                    arguments,
-                    {name: value for name, value in (arguments | chosen).items() if value},
-                )

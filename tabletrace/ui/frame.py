@@ -8,7 +8,9 @@ from ..hosting import Session
 from ..models import label_of
 from ..samples import WEB_ROOT
 from ..wording import model_name
-from .clicks import ignore_double_clicks
+from .clicks import handle_clicks
+from .dialogs import show_dialog
+from .layout_style import LAYOUT
 from .model_choice import chosen_model
 from .sharing import show_export
 from .text import STYLE, labelled, literal
@@ -32,8 +34,8 @@ ROUTED = "routed"
 
 def run_app() -> None:
     st.set_page_config("Tabletrace", layout="wide", page_icon=WEB_ROOT / ".streamlit" / "icon.svg")
-    st.html(STYLE)
-    ignore_double_clicks()
+    st.html(STYLE + LAYOUT)
+    handle_clicks()
     st.logo(WEB_ROOT / ".streamlit" / "logo.svg", icon_image=WEB_ROOT / ".streamlit" / "icon.svg", size="large")
     st.session_state[ROUTED] = True
     pages = {
@@ -51,6 +53,7 @@ def run_app() -> None:
         before = _work_under_way(session)
         _sidebar(session)
         page.run()
+        show_dialog(session)
         # Work that ended in mid-draw would leave the page half busy, with nothing left to redraw it.
         if _work_under_way(session) != before:
             st.rerun()
@@ -113,6 +116,16 @@ def _sidebar(session: Session | None) -> None:
             st.button("New conversation", icon=":material/add:", on_click=leave_session, width="stretch")
         if st.user.get("is_logged_in"):
             st.button("Log out", icon=":material/logout:", on_click=st.logout, type="tertiary")
+
+
+def show_team_toggle() -> None:
+    """The sidebar's toggle again, which the style shows only while the sidebar is closed."""
+
+    def pass_on() -> None:
+        st.session_state.supervisor = st.session_state["supervisor-in-sight"]
+
+    st.session_state["supervisor-in-sight"] = st.session_state.supervisor
+    st.toggle("Supervisor", key="supervisor-in-sight", on_change=pass_on, disabled=st.session_state.way != "Answer")
 
 
 def show_status(session: Session | None) -> None:

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from tabletrace.agent import forget
-from tabletrace.workspace import TabletraceError, Workspace, editing
+from tabletrace.workspace import Learned, TabletraceError, Workspace, editing
 
 from ..hosting import Session
 from .text import literal, paragraph
@@ -88,3 +88,18 @@ def show_definitions(session: Session) -> None:
                 st.error(literal(str(error)), icon=":material/error:")
             else:
                 st.rerun()
+    _show_learned(session.workspace)
+
+
+def _show_learned(workspace: Workspace) -> None:
+    st.subheader("Learned words", anchor=False)
+    st.caption("When you pick one of the readings offered, its words are read that way from then on.")
+    for lesson in workspace.knowledge.learned:
+        with st.container(border=True, horizontal=True, vertical_alignment="center"):
+            paragraph(f"“{lesson.words}” is read as {lesson.meaning}, in {lesson.table}")
+            st.button("Forget", f"unlearn-{lesson.model_dump_json()}", on_click=_unlearn, args=(workspace, lesson))
+
+
+def _unlearn(workspace: Workspace, lesson: Learned) -> None:
+    with workspace.change() as change:
+        change.learn(learned=[other for other in change.knowledge.learned if other != lesson])

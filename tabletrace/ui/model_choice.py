@@ -96,8 +96,7 @@ def where_questions_go(choice: ModelChoice | None) -> str:
 def say_where_questions_go() -> None:
     """One caption, and one click to the model that a key or an address makes available."""
     choice = chosen_model()
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.caption(literal(where_questions_go(choice)), width="content")
-        if choice is None and (offer := load_settings().offer):
-            label = f"Use {offer}, sending to {listed(offer.remote_hosts)}" if offer.remote_hosts else f"Use {offer}"
-            st.button(literal(label), key="use-offer", on_click=remember_model, args=(offer,))
+    st.caption(literal(where_questions_go(choice)), width="content")
+    if choice is None and (offer := load_settings().offer):
+        label = f"Use {offer}, sending to {listed(offer.remote_hosts)}" if offer.remote_hosts else f"Use {offer}"
+        st.button(literal(label), key="use-offer", on_click=remember_model, args=(offer,), wrap=True)

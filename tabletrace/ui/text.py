@@ -33,12 +33,10 @@ def doubt_line(warnings: list[str]) -> None:
 
 STYLE = """<style>
 .tt-text { margin: 0; white-space: pre-wrap; overflow-wrap: anywhere; }
-.st-key-latest-turn { scroll-margin-top: 4.5rem; }
-.stElementContainer:has(#tt-clicks) { display: none; }
 .tt-quiet { opacity: .72; font-size: .88rem; }
 .tt-question { font-size: 1.05rem; font-weight: 600; }
 .tt-label { display: block; font-size: .72rem; font-weight: 700; letter-spacing: .06em;
-  text-transform: uppercase; opacity: .6; }
+  text-transform: uppercase; opacity: .7; }
 .tt-answer { font-size: 1.3rem; line-height: 1.5; white-space: pre-wrap; overflow-wrap: anywhere; }
 .tt-answer.long { font-size: 1.1rem; }
 .tt-body { font-size: 1rem; }
@@ -66,9 +64,4 @@ STYLE = """<style>
   color: var(--st-red-text-color); }
 .tt-figure.doubted { border-bottom: none; text-decoration: underline wavy var(--st-orange-color); }
 .tt-figure.failed::after { content: " ⚠"; }
-@media (max-width: 1000px) {
-  [class*="st-key-sides-"] [data-testid="stHorizontalBlock"]:has(> [data-testid="stColumn"]) {
-    flex-wrap: wrap-reverse; }
-  .st-key-samples [data-testid="stColumn"], [class*="st-key-sides-"] [data-testid="stColumn"] { min-width: 100%; }
-}
 </style>"""

@@ -1,6 +1,5 @@
 """A turn's steps as a timeline of panels. The same code draws a live turn and a saved one."""
 
-import json
 from collections.abc import Callable
 
 import streamlit as st
@@ -20,7 +19,9 @@ from tabletrace.agent import (
 )
 from tabletrace.workspace import Workspace, clipped, counted
 
+from ..explore.slides import written
 from ..wording import agent_name, duration
+from .editors import editable_sql
 from .grids import show_relation
 from .text import labelled, literal, paragraph
 
@@ -38,7 +39,6 @@ TOOL_ICONS = {
     "python": "terminal",
     "result": "table",
 }
-FIXED_STEPS = ("clean", "python", "result")
 AGENT_COLOURS = {"segment_analyst": "blue", "statistics_analyst": "green", "chart_designer": "orange"}
 Edit = Callable[[int, Action, Observation], None]
 
@@ -127,9 +127,7 @@ class _Step:
             if thought:
                 labelled("Thought", thought)
             labelled("Action", "")
-            arguments = ",\n".join(f"  {name}={_argument(value)}" for name, value in action.arguments.items())
-            written = action.arguments.get("code") if action.tool == "python" else None
-            st.code(written or f"{action.tool}(\n{arguments}\n)", "python", wrap_lines=True)
+            st.code(written(action), "python", wrap_lines=True)
             if observation:
                 self._show_observation(workspace, observation, edit)
 
@@ -143,15 +141,9 @@ class _Step:
             if result.sql:
                 labelled("SQL that fed the calculation" if result.computed else "SQL", "")
                 st.code(result.sql, "sql", wrap_lines=True)
-        editable = self._action.tool in TOOL_ICONS and self._action.tool not in FIXED_STEPS
         if (
             edit
-            and editable
-            and st.button("Edit and re-run", f"edit-{self._key}", icon=":material/edit:", type="tertiary")
+            and editable_sql(self._action, observation)
+            and st.button("Edit SQL", f"edit-{self._key}", icon=":material/edit:", type="tertiary")
         ):
             edit(self._number, self._action, observation)
-
-
-def _argument(value: object) -> str:
-    """SQL keeps its lines, rather than showing their escapes."""
-    return f'"""{value}"""' if isinstance(value, str) and "\n" in value else json.dumps(value, ensure_ascii=False)

@@ -1,21 +1,24 @@
 """One turn: the answer first, then the trace next to the chart and the result."""
 
 from functools import partial
-from typing import Any
 
 import streamlit as st
 
-from tabletrace.agent import Answer, steps_in
-from tabletrace.tools import Chart
+from tabletrace.agent import steps_in
 from tabletrace.workspace import counted
 
+from ..explore.readings import reading_of
 from ..hosting import Session
 from ..turn import Turn
 from ..wording import MODES, OPINION, OUT_OF_DATE, duration, model_name
 from .answer_text import show_answer
-from .editors import chart_controls, edit_step
-from .grids import show_relation
+from .chart_view import show_chart
+from .editors import edit_step
+from .form_view import open_form
 from .plan_view import is_draft, show_checklist, show_editor
+from .present_view import open_presentation
+from .reading_view import show_reading
+from .result_view import show_result
 from .sharing import show_export, show_pin
 from .text import doubt_line, literal, paragraph
 from .trace import show_trace
@@ -51,7 +54,7 @@ def show_turn(session: Session, turn: Turn, live: bool = False, latest: bool = F
         show_trace(session.workspace, list(turn.events), turn_key(turn), False, False, None)
         return
     if not live:
-        show_ending(session, turn, latest)
+        show_ending(session, turn, latest, editable=True)
     if len(turn.events) <= (0 if live else 2) and not turn.plan:
         return
     trace, outcome = st.container(key=f"sides-{turn_key(turn)}").columns([5, 6], gap="medium")
@@ -67,7 +70,7 @@ def show_turn(session: Session, turn: Turn, live: bool = False, latest: bool = F
         show_outcome(session, turn, editable, tables=not turn.plan)
 
 
-def show_ending(session: Session, turn: Turn, latest: bool) -> None:
+def show_ending(session: Session, turn: Turn, latest: bool, editable: bool = False) -> None:
     answer, key = turn.ending, turn_key(turn)
     with st.container(border=True, gap="xsmall"):
         if answer.status != "answered":
@@ -77,19 +80,27 @@ def show_ending(session: Session, turn: Turn, latest: bool) -> None:
         show_answer(session.workspace_of(turn), answer, key)
         if answer.warnings:
             doubt_line(answer.warnings)
-        facts = [f"Read as: {answer.reading}"] if answer.reading else []
-        facts += [f"Note: {note}" for note in answer.notes]
+        show_reading(session, turn, key, editable)
+        facts = [f"Note: {note}" for note in answer.notes]
         facts += [f"{OPINION}: {turn.review}"] if turn.review else []
         if facts:
             paragraph("\n".join(facts), "tt-quiet")
+        if editable and (answer.status != "answered" or (latest and answer.options)):
+            _next_questions(session, turn, latest)
         with st.container(horizontal=True, vertical_alignment="center"):
             paragraph(usage_line(turn), "tt-quiet")
-            if turn in session.chat.turns and answer.results:
-                with st.container(horizontal=True, width="content", wrap=False):
+            with st.container(horizontal=True, width="content", wrap=False):
+                st.button(
+                    "Present",
+                    f"present-{key}",
+                    icon=":material/co_present:",
+                    type="tertiary",
+                    on_click=open_presentation,
+                    args=(session, turn),
+                )
+                if turn in session.chat.turns and answer.results:
                     show_pin(session, turn, key)
                     show_export(session, [turn], "Export", key)
-        if turn in session.chat.turns and (latest or answer.status in ("failed", "stopped")):
-            _next_questions(session, turn, answer)
 
 
 def _out_of_date(session: Session, turn: Turn) -> None:
@@ -101,10 +112,21 @@ def _out_of_date(session: Session, turn: Turn) -> None:
             st.rerun()
 
 
-def _next_questions(session: Session, turn: Turn, answer: Answer) -> None:
-    with st.container(horizontal=True):
-        for at, option in enumerate(answer.options):
-            st.button(literal(option), f"option-{turn_key(turn)}-{at}", on_click=session.start, args=(option,))
+def _next_questions(session: Session, turn: Turn, latest: bool) -> None:
+    answer = turn.ending
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        for at, option in enumerate(answer.options if latest else []):
+            st.button(
+                literal(option), f"option-{turn_key(turn)}-{at}", on_click=session.start, args=(option,), wrap=True
+            )
+        if answer.status != "answered" and not turn.plan and session.workspace.tables:
+            st.button(
+                "Build it in the form",
+                f"build-{turn_key(turn)}",
+                icon=":material/edit:",
+                on_click=open_form,
+                args=(session, reading_of(turn)),
+            )
         if turn.plan and turn.plan.open_steps:
             st.button(
                 "Resume",
@@ -118,32 +140,17 @@ def _next_questions(session: Session, turn: Turn, answer: Answer) -> None:
                 "Try again",
                 f"retry-{turn_key(turn)}",
                 icon=":material/refresh:",
-                on_click=session.start,
-                args=(turn.question, turn.asked.mode),
+                on_click=session.try_again,
+                args=(turn,),
             )
         if answer.status == "failed" or (answer.status == "declined" and not turn.usage.calls):
             st.page_link("pages/models.py", label="Models", icon=":material/neurology:")
 
 
-@st.cache_resource(max_entries=40, ttl=600, show_spinner=False)
-def _figure(description: str, _chart: Chart) -> Any:
-    """A page is redrawn several times a second while a turn runs."""
-    return _chart.figure()
-
-
 def show_outcome(session: Session, turn: Turn, editable: bool, tables: bool = True) -> None:
-    key = turn_key(turn)
+    key, editable = turn_key(turn), editable and not turn.out_of_date
     for number, (action, observation) in enumerate(steps_in(turn.events), 1):
         if observation.chart:
-            config = {"displaylogo": False, "modeBarButtonsToRemove": ["select2d", "lasso2d"]}
-            st.plotly_chart(
-                _figure(observation.chart.model_dump_json(), observation.chart),
-                key=f"chart-{key}-{number}",
-                config=config,
-                alt=observation.chart.title,
-            )
-            if editable and not turn.out_of_date:
-                chart_controls(session, turn, number, action, f"{key}-{number}")
+            show_chart(session, turn, (number, action, observation), f"{key}-{number}", editable)
     for result in turn.results[-3:] if tables else []:
-        st.caption(f"**Result** · {literal(result.title)}")
-        show_relation(session.workspace_of(turn), result, f"{key}-{result.name}")
+        show_result(session, turn, result, f"{key}-{result.name}", editable)

@@ -1,0 +1,128 @@
+"""A chart that fits any width, reports a click, and can be drawn another way."""
+
+import html
+from typing import Any
+
+import streamlit as st
+
+from tabletrace.agent import Action, Observation
+from tabletrace.query import Cells
+from tabletrace.tools import MAX_POINTS, Chart, plain_label
+from tabletrace.workspace import TabletraceError, clipped
+
+from ..explore.chart_kinds import Restyling
+from ..hosting import Session
+from ..turn import Turn
+from .drill_view import Click, selection_key, show_drill
+from .text import literal, paragraph
+
+CONFIG = {
+    "displaylogo": False,
+    "modeBarButtonsToRemove": ["select2d", "lasso2d", "zoomIn2d", "zoomOut2d", "autoScale2d"],
+}
+HEIGHT, FONT = 380, 13
+LONGEST_LEGEND = 30
+
+
+@st.cache_resource(max_entries=40, ttl=600, show_spinner=False)
+def _figure(description: str, height: int, font: int, _chart: Chart) -> Any:
+    """Plotly wraps no title, so the page writes that, and keeps the legend out of the chart's width."""
+    figure = _chart.figure()
+    legend = {"orientation": "h", "x": 0, "y": 1.06 if _chart.facet else 1.02, "yanchor": "bottom", "title": None}
+    figure.update_layout(title=None, legend=legend, margin={"t": 30}, uniformtext={"minsize": font - 3, "mode": "hide"})
+    panels = -(-len(figure.layout.annotations) // 3) if _chart.facet else 1
+    figure.update_layout(height=max(figure.layout.height or height, 220 * panels), font_size=font)
+    for axes in (figure.update_xaxes, figure.update_yaxes):
+        axes(tickfont_size=font - 1, title_font_size=font, fixedrange=_chart.kind not in ("line", "area", "scatter"))
+    figure.update_traces(textangle=0, selector={"type": "bar"})
+    figure.update_traces(textposition="inside", selector={"type": "pie"})
+    for trace in figure.data:
+        trace.name = trace.name and _shortened(trace.name, LONGEST_LEGEND)
+        trace.hovertemplate = trace.hovertemplate and trace.hovertemplate.replace("<br>text=%{text}", "")
+        # Only a marker can be selected.
+        if trace.type == "scatter" and trace.mode == "lines" and trace.customdata is not None:
+            trace.update(mode="lines+markers", marker_size=2)
+    return figure
+
+
+def _drawn(chart: Chart, height: int = HEIGHT, font: int = FONT) -> Any:
+    return _figure(chart.model_dump_json(), height, font, chart)
+
+
+def _shortened(label: str, length: int) -> str:
+    return plain_label(clipped(html.unescape(label), length))
+
+
+def draw_chart(
+    chart: Chart, key: str, selectable: bool = False, height: int = HEIGHT, font: int = FONT
+) -> tuple[Cells, str] | None:
+    """Gives the cells of the mark that is selected, and the name of its figure."""
+    figure = _drawn(chart, height, font)
+    if not selectable:
+        st.plotly_chart(figure, key=key, config=CONFIG, alt=chart.title)
+        return None
+    event = st.plotly_chart(figure, key=key, config=CONFIG, alt=chart.title, on_select="rerun", selection_mode="points")
+    for point in event.selection.points[-1:]:
+        place = point.get("customdata")
+        while isinstance(place, list | dict) and place:
+            place = next(iter(place.values() if isinstance(place, dict) else place))
+        if isinstance(place, int | float) and 0 <= place < len(chart.rows):
+            cells = dict(zip((column.name for column in chart.columns), chart.rows[int(place)], strict=True))
+            if chart.also:
+                return cells, chart.measures[point["curve_number"] - len(chart.band)]
+            return cells, chart.color if chart.kind == "heatmap" else chart.y
+    return None
+
+
+def show_heading(chart: Chart) -> None:
+    with st.container(gap=None):
+        paragraph(chart.title, "tt-chart-title")
+        if chart.note:
+            paragraph(chart.note, "tt-quiet")
+
+
+def show_chart(session: Session, turn: Turn, step: tuple[int, Action, Observation], key: str, editable: bool) -> None:
+    number, action, observation = step
+    chart, result = observation.chart, session.workspace_of(turn).results.get(getattr(observation.chart, "result", ""))
+    assert chart is not None
+    with st.container(gap="xsmall"):
+        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+            show_heading(chart)
+            if editable and result and action.tool == "chart":
+                look = {"icon": ":material/tune:", "type": "tertiary", "key": f"tune-{key}", "on_change": "rerun"}
+                with st.popover("Change chart", **look) as menu:  # type: ignore[arg-type]
+                    if menu.open:
+                        rows = session.workspace.rows(result, MAX_POINTS)
+                        _restyle(session, turn, number, action, Restyling(action.arguments, chart, result, rows), key)
+        above = st.container()
+        mark = draw_chart(chart, selection_key(f"chart-{key}"), editable and bool(result))
+        if mark and result:
+            with above:
+                show_drill(session, turn, Click(result, *mark), f"chart-{key}")
+        elif editable and any(trace.customdata is not None for trace in _drawn(chart).data):
+            above.caption("Click the chart to drill in.")
+
+
+def _restyle(session: Session, turn: Turn, step: int, action: Action, ways: Restyling, key: str) -> None:
+    def pick(label: str, among: list[Any]) -> int:
+        labels = [series.column.label for series in among]
+        places = range(len(labels))
+        return st.selectbox(label, places, format_func=labels.__getitem__, key=f"{label}-{key}") if labels[1:] else 0
+
+    axis, figure = pick("Along the axis", [s for s in ways.keys if s.argument]), pick("Figure", ways.figures)
+    if not (kinds := ways.kinds(axis, figure)):
+        st.caption("No chart fits that.")
+        return
+    start = ways.current if ways.current in kinds else next(iter(kinds))
+    kind = st.pills("Kind", kinds, default=start, required=True, key=f"kind-{key}-{list(kinds)}")
+    log_y = ways.takes_log(kind, figure) and st.toggle(
+        "Log scale", bool(action.arguments.get("log_y")), key=f"log-{key}"
+    )
+    if st.button("Apply", f"apply-{key}", type="primary"):
+        chosen: dict[str, Any] = {name: value for name, value in (kinds[kind] | {"log_y": log_y}).items() if value}
+        try:
+            session.chat.rerun(turn, step, **{**dict.fromkeys(action.arguments), **chosen})
+        except TabletraceError as error:
+            st.error(literal(str(error)), icon=":material/error:")
+        else:
+            st.rerun()
