@@ -244,7 +244,9 @@ class Words:
             return str(period_of(self._scope, subject, [value]))
         if value.is_string:
             return value.name
-        if value.is_number or isinstance(value, exp.Boolean):
+        if isinstance(value, exp.Boolean):
+            return "yes" if value.this else "no"
+        if value.is_number:
             if calendar_of(self._scope, subject):
                 return str(value.to_py())
             return (
