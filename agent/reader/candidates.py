@@ -39,7 +39,8 @@ class Search:
     """What was wrong with readings that came close."""
 
     def __post_init__(self) -> None:
-        self.context = Context(self.workspace, Matcher(self.workspace, self.question))
+        near = str(self.earlier.query.innermost.table) if self.earlier else ""
+        self.context = Context(self.workspace, Matcher(self.workspace, self.question, near))
         self.parser = Parser(self.context, RULES)
         self.words = [word.text for word in self.context.matcher.words]
 
@@ -83,7 +84,7 @@ class Search:
         charted = charted or bool(earlier and earlier.tool == "chart")
         analysed = any(start <= p.start < end for p in self.parser.phrases("analysis", "difference", "compare"))
         useful, silent = USEFUL | (charts.USEFUL if charted else set()), SILENT | (charts.SILENT if charted else set())
-        silent |= {"between", "testword", "versus"} if analysed else set()
+        silent |= {"between", "testword", "versus", "than"} if analysed else set()
         if any(start <= p.start < end for p in self.parser.phrases("inquiry")):
             useful, silent = useful | inquiries.USEFUL, silent | inquiries.SILENT
         found: list[Candidate] = []
@@ -138,7 +139,11 @@ class Search:
             # With nothing before it, a fragment such as "same for the south" asks for too little.
             is_fragment = said[0] in ("by", "only", "just", "and", "add", "split") or said[-1] == "only"
             has_figure = frame.peek("figure", "number", "count", "much", "ranking", "share", "chart")
-            lone = [Guess("")] if (is_fragment and not has_figure) or "same" in said[:2] or "instead" in said else []
+            lone = (
+                [Guess("")]
+                if (is_fragment and not has_figure) or "same" in said[:2] or "instead" in said or _points_back(frame)
+                else []
+            )
             yield from (candidate.plus(0, lone) for candidate in every_way(anew, misfits))
             return
         points = (
@@ -175,6 +180,12 @@ class Search:
                 yield replace(alone, readings=both)
         else:
             yield from every_way(lambda chooser: anew(chooser, near if second else ""), misfits)
+
+
+def _points_back(frame: Frame) -> bool:
+    """ "That item", "the other region"."""
+    before = [frame.words[noun.start - 1] for noun in frame.peek("label") if noun.start]
+    return not {"that", "those", "other"}.isdisjoint(before) and not frame.peek("test", "when", "ranking", "rows")
 
 
 def _has_own_referent(frame: Frame, words: list[str]) -> bool:

@@ -12,6 +12,7 @@ from ..reading import Offer, Reading, Unanswerable
 from .candidates import Search
 from .frame import Candidate
 from .matches.lexicon import RELATED, canonical, kinds_of
+from .matches.tables import choice_of
 from .matches.terms import TERMS
 from .sentences import sentence_for
 
@@ -156,8 +157,12 @@ def _choice(workspace: Workspace, text: str, candidates: list[Candidate], rivals
     for candidate in candidates:
         sentence = " and ".join(sentence_for(workspace, reading) for reading in candidate.readings)
         lessons = [guess.lesson for guess in candidate.guesses if guess.lesson]
-        if rivals and sentence in offers:
-            sentence += f", from {spoken(str(candidate.readings[0].query.innermost.table))}"
+        table = str(candidate.readings[0].query.innermost.table)
+        if workspace.rivals_of(table) and len({other.readings[0].query.innermost.table for other in candidates}) > 1:
+            lessons.append(choice_of(workspace, table))
+            sentence += f", from {spoken(table)}"
+        elif rivals and sentence in offers:
+            sentence += f", from {spoken(table)}"
         offers.setdefault(sentence, Offer(text=sentence, readings=list(candidate.readings), lessons=lessons))
     return Unanswerable(text, offers=list(offers.values())[:MAX_OFFERS])
 

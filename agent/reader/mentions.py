@@ -32,9 +32,12 @@ def _inside(phrase: Phrase) -> list[Phrase]:
 
 def mentions_in(workspace: Workspace, text: str, conditions: bool = True) -> Mentions:
     search = Search(workspace, text)
-    largest = max(workspace.tables.values(), key=lambda table: table.rows).name
+    largest = max(search.context.matcher.tables.values(), key=lambda table: table.rows).name
     covers = search.parser.covers(
-        (USEFUL if conditions else USEFUL - set(CONDITIONS)) | {"beyond_data", "inquiry"}, SILENT, 0, len(search.words)
+        (USEFUL - {"group_test"} if conditions else USEFUL - set(CONDITIONS)) | {"beyond_data", "inquiry"},
+        SILENT,
+        0,
+        len(search.words),
     )
     # A guess is no better than a word passed over.
     covers.sort(key=lambda cover: cover[0] + 3 * sum(not g.skipped for phrase in cover[1] for g in phrase.guesses))
@@ -42,7 +45,7 @@ def mentions_in(workspace: Workspace, text: str, conditions: bool = True) -> Men
         frame = Frame.of(cover, search.words)
         try:
             builder = Builder(search.context, frame, Chooser([]), "" if any(p.tables for p in cover) else largest)
-            frame.take("group_test")
+
             where = builder.rows().where
         except Misfit:
             continue

@@ -8,6 +8,7 @@ from itertools import count
 
 from tabletrace.workspace import Column, Workspace
 
+from .matches.index import columns_about
 from .matches.lexicon import kinds_of
 from .matches.matcher import Matcher
 from .phrase import Guess, Phrase
@@ -28,6 +29,14 @@ class Context:
 
     def column(self, phrase: Phrase) -> Column | None:
         return self.workspace.tables[phrase.field.table].column(phrase.field.name) if phrase.field else None
+
+    def children(self, table: str) -> list[str]:
+        """The tables whose rows refer to this one's."""
+        links = self.workspace.relationships
+        return list({link.table: None for link in links if link.parent == table and link.table in self.matcher.tables})
+
+    def columns_about(self, notion: str) -> list[Column]:
+        return columns_about(self.matcher.indexes, notion)
 
     def said(self, first: Phrase, last: Phrase | None = None) -> str:
         return self.matcher.said(first.start, (last or first).end).lower()

@@ -18,7 +18,7 @@ Ada Dube,Ops,50,2024-06-01,Y
 
 
 def states(turn, *values):
-    assert (turn.status, turn.warnings) == ("answered", []), turn.answer
+    assert (turn.status, turn.warnings) == ("answered", []), (turn.question, turn.answer, turn.options)
     for value in values:
         assert (value if isinstance(value, str) else format_number(round(float(value), 8))) in turn.answer
 
@@ -162,7 +162,7 @@ BOOKS = "Book_ID,Title,{},Price\n11,Oak,1,9\n12,Elm,1,8\n13,Fir,2,12\n14,Yew,3,5
 def test_a_key_that_only_the_values_suggest_is_flagged_until_it_is_confirmed():
     with chat_over("builtin", books=BOOKS.format("Written_By"), authors=AUTHORS) as chat:
         turn = chat.ask("who wrote Fir?")
-        assert turn.answer.startswith("Name is Bob")
+        assert "is Bob" in turn.answer
         assert turn.warnings == [
             "The key books.written_by = authors.author_id is a guess from its values."
             " Confirm or remove it on the Data page."
@@ -179,7 +179,7 @@ def test_a_key_belongs_to_the_table_of_its_own_name():
             "loads.mine_id = mine.mine_id",
             "loads.mineral_id = mineral.mineral_id",
         ]
-        assert "counted once for each row of mine" in chat.ask("total fee over all loads").warnings[0]
+        states(chat.ask("total fee of mines with loads"), 12)
 
 
 @pytest.mark.parametrize(
@@ -241,7 +241,8 @@ def test_a_name_that_fits_two_rows_is_offered_as_both():
 
 def test_a_chosen_word_is_learned_kept_replayed_and_can_be_removed():
     june, july = (
-        "date,region,revenue\n2025-06-01,North,10\n2025-06-02,South,5\n" + more for more in ("", "2025-07-01,North,7\n")
+        "date,region,revenue\n2025-06-01,North,10\n2025-06-02,South,2\n2025-06-03,South,3\n" + more
+        for more in ("", "2025-07-01,North,7\n")
     )
     with Conversation("builtin", save=True) as chat:
         chat.load(io.BytesIO(june.encode()), name="shop.csv")

@@ -40,7 +40,7 @@ QUESTIONS = [
 def hostile_chat():
     rows = "".join('"{}",{}\n'.format(text.replace('"', '""'), at + 1) for at, text in enumerate(HOSTILE))
     chat = chat_over("builtin", t=f"Item <b>,Amount\n{rows}")
-    assert chat.ask("amount by item").status == "answered"
+    assert chat.ask("amount by Item <b>").status == "answered"
     return chat
 
 

@@ -68,7 +68,9 @@ def test_nine_follow_ups_keep_all_that_was_asked_through_a_reopening():
     ]
     with Conversation.open(chat.id, "builtin") as chat:
         for question, expected in steps:
-            assert rows(chat.ask(question)) == expected, question
+            turn = chat.ask(question)
+            assert turn.status == "answered", (question, turn.options)
+            assert rows(turn) == expected
 
 
 @pytest.mark.parametrize(

@@ -10,12 +10,11 @@ from tabletrace.workspace import Column, Table, Workspace, build, label_key, sel
 
 from ..defaults import words_of
 from ..phrase import GUESS
-from .lexicon import CLASSES, KNOWN_WORDS, SAME_VALUES, canonical
+from .lexicon import KNOWN_WORDS, ORDINARY, SAME_VALUES, canonical
 from .words import is_noun_for, key_of, stem
 
 MAX_WORDS = 12
 MAX_PARTLY = 4
-ORDINARY = set(CLASSES["ordinary"])
 
 
 @dataclass(frozen=True)
@@ -84,9 +83,9 @@ class Cells:
     def _partly(self, words: list[str], capitalised: bool) -> list[CellMatch]:
         """ "Priya" for Priya Shah, and "fiber" for Fiber optic."""
         said = list(map(singular, words))
-        if all(canonical(word) in ORDINARY or len(word) < 3 or word.isdigit() for word in words):
+        if all(singular(word) in ORDINARY or len(word) < 3 or word.isdigit() for word in words):
             return []
-        known = all(canonical(word) in KNOWN_WORDS for word in words)
+        known = not capitalised and all(canonical(word) in KNOWN_WORDS for word in words)
         found = []
         for column, label, key in self._by_word.get(said[0], []):
             if any(key[at : at + len(said)] == said for at in range(len(key))):

@@ -11,6 +11,12 @@ from .headers import Headers
 from .terms import sure_columns
 
 MAX_NUMBER_LABELS = 60
+NOTIONS = {
+    "price": ["price|cost|fare"],
+    "sold": ["quantity", "revenue"],
+    "salary": ["salary|pay|income"],
+    "rating": ["rating|score"],
+}
 
 
 class Index:
@@ -21,14 +27,11 @@ class Index:
 _INDEXES: WeakKeyDictionary[Workspace, dict[str, Index]] = WeakKeyDictionary()
 
 
-def indexes_for(workspace: Workspace) -> list[Index]:
+def indexes_for(workspace: Workspace, tables: dict[str, Table]) -> list[Index]:
     """Built once for each version of a table."""
-    old = _INDEXES.get(workspace, {})
-    _INDEXES[workspace] = current = {
-        name: old[name] if name in old and old[name].table is table else Index(table)
-        for name, table in workspace.tables.items()
-    }
-    return list(current.values())
+    kept = {name: old for name, old in _INDEXES.get(workspace, {}).items() if old.table is workspace.tables.get(name)}
+    _INDEXES[workspace] = kept | {name: Index(table) for name, table in tables.items() if name not in kept}
+    return [_INDEXES[workspace][name] for name in tables]
 
 
 def column_phrases(table: Table, column: Column, **more: object) -> list[Phrase]:
@@ -47,21 +50,7 @@ def column_phrases(table: Table, column: Column, **more: object) -> list[Phrase]
     return [phrase, phrase.but(kind="label", cost=phrase.cost + 0.3)] if few else [phrase]
 
 
-def columns_about(workspace: Workspace, notion: str) -> list[Column]:
+def columns_about(indexes: list[Index], notion: str) -> list[Column]:
     """The number columns that a word such as "oldest" or "cheapest" is about."""
-    words = {
-        "price": "price|cost|fare",
-        "sold": "quantity|units sold|revenue",
-        "salary": "salary|pay|income",
-        "rating": "rating|score",
-    }
-    if notion == "sold":
-        return [
-            c
-            for index in indexes_for(workspace)
-            for name in ("quantity", "revenue")
-            for c in sure_columns(index.headers, name)
-        ]
-    return [
-        column for index in indexes_for(workspace) for column in sure_columns(index.headers, words.get(notion, notion))
-    ]
+    names = NOTIONS.get(notion, [notion])
+    return [column for index in indexes for name in names for column in sure_columns(index.headers, name)]

@@ -43,6 +43,8 @@ def canonical(word: str) -> str:
 
 
 CLASSES = {name: [canonical(word) for word in words] for name, words in _entries("word_classes")}
+ORDINARY = set(dict(_entries("word_classes"))["ordinary"])
+"""As they are spelt, since the stem of "same" is a name."""
 ROW_NOUNS = [(set(map(canonical, items_in(nouns))), set(map(canonical, signs))) for nouns, signs in _entries("rows")]
 SAME: dict[str, set[str]] = defaultdict(set)
 RELATED: dict[str, list[str]] = defaultdict(list)

@@ -15,6 +15,7 @@ from .headers import GENERIC
 from .index import Index, column_phrases, indexes_for
 from .lexicon import CLASSES, FUNCTION_WORDS, KNOWN_WORDS, canonical, kinds_of
 from .periods import periods_at
+from .tables import tables_in_play
 from .terms import TERMS, sure_columns, terms_in
 from .words import SCALES, Word, is_past, key_of, read_number, split_words, stem
 
@@ -65,8 +66,10 @@ def _longest_first(found: list[Phrase]) -> list[Phrase]:
 
 
 class Matcher:
-    def __init__(self, workspace: Workspace, question: str) -> None:
-        self._workspace, self._question, self._indexes = workspace, question, indexes_for(workspace)
+    def __init__(self, workspace: Workspace, question: str, near: str = "") -> None:
+        self._workspace, self._question = workspace, question
+        self.tables = tables_in_play(workspace, question, near)
+        self.indexes = indexes_for(workspace, self.tables)
         self.words: list[Word] = split_words(question)
         self._texts = [word.text for word in self.words]
 
@@ -105,7 +108,7 @@ class Matcher:
         if end == start + 1 and word.startswith("un") and not columns:
             flags = [
                 p
-                for index in self._indexes
+                for index in self.indexes
                 for c in sure_columns(index.headers, word[2:], bool)
                 for p in column_phrases(index.table, c)
             ]
@@ -171,7 +174,7 @@ class Matcher:
         if len(words) > MAX_HEADER_WORDS:
             return []
         kinds = kinds_of(*words)
-        for index in self._indexes:
+        for index in self.indexes:
             matches = sorted(index.headers.columns(words), key=lambda match: match[0])[:MAX_MATCHES]
             matches = [] if words[0] in ("-", "_") or words[-1] in ("-", "_") else matches
             matches = matches or [(0.0, c) for c in index.table.columns if c.label == self.said(start, end)]
@@ -227,11 +230,13 @@ class Matcher:
         verbal = (
             0.1 if is_past(words[-1]) and not any(name.endswith(words[-1]) for name in self._workspace.tables) else 0
         )
-        costs = [(index.table.name, index.headers.rows(words)) for index in self._indexes]
+        costs = [(index.table.name, index.headers.rows(words)) for index in self.indexes]
+        copies = [table for table in self._workspace.tables.values() if table.kin.original in self.tables]
+        costs += [(copy.kin.original, 0) for copy in copies if name_words(copy.name) == words]
         return [
             Phrase("rows", cost=cost + verbal, table=name, meaning=said, tables=frozenset([name]))
             for name, cost in costs
-            if cost is not None and not (verbal and len(self._indexes) == 1)
+            if cost is not None and not (verbal and len(self.indexes) == 1)
         ]
 
     def _labels(self, start: int, end: int) -> list[Phrase]:
@@ -245,7 +250,7 @@ class Matcher:
         capitalised = said[0].isupper() and start > 0
         is_function_word = bool(kinds_of(*words) & PLAIN_KINDS)
         found = []
-        for index in self._indexes:
+        for index in self.indexes:
             for match in index.cells.labels(
                 words, capitalised or (start == 0 and said[0].isupper() and not kinds_of(*words))
             ):
@@ -310,7 +315,7 @@ class Matcher:
             text = next(filter(None, match.groups()))
             start, end = inside[0], inside[-1] + 1
             found.append(Phrase("quotation", start, end, values=(text,)))
-            for index in self._indexes:
+            for index in self.indexes:
                 exact = (
                     [m for m in index.cells.labels(list(key_of(text)), True) if m.cost < 0.1] if key_of(text) else []
                 )
@@ -343,20 +348,20 @@ class Matcher:
         }
         more = [
             self._value(match, *spans[match.label.lower()])
-            for index in self._indexes
+            for index in self.indexes
             for match in index.cells.search(self._workspace, list(spans))
             if match.label.lower() in spans
         ]
         for at in unknown:
             text, said = self._texts[at], self.said(at, at + 1)
             more.append(Phrase("unknown", at, at + 1, values=(said,)))
-            for index in self._indexes if text.isalpha() else []:
+            for index in self.indexes if text.isalpha() else []:
                 more += [self._value(match, at, at + 1) for match in index.cells.like(text)]
                 if (
                     singular(text) != text
                     and (text,) not in TERMS
                     and not said.isupper()
-                    and (len(self._indexes) == 1 or canonical(text) not in KNOWN_WORDS)
+                    and (len(self.indexes) == 1 or canonical(text) not in KNOWN_WORDS)
                 ):
                     name = index.table.name
                     guesses = self._guesses(GUESS, at, at + 1, index.table, f"the rows of {name}")

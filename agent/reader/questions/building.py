@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import Any
 
 from tabletrace.query import Compiled, Query, compile_query
-from tabletrace.workspace import Column, QueryError
+from tabletrace.workspace import Column, QueryError, listed
 
 from ...reading import Lead, Reading
 from ..defaults import hops_between, is_of_class, looked_up_from, main_amounts, names_of_rows
@@ -30,7 +30,10 @@ class Builder:
     def __init__(self, context: Context, frame: Frame, chooser: Chooser, near: str = "", year: str = "") -> None:
         self.context, self.frame, self.chooser, self.workspace = context, frame, chooser, context.workspace
         self.notes = [note for phrase in frame.phrases for note in phrase.notes]
+        self.tables = context.matcher.tables
         self.table = self._table(near)
+        if (rivals := self.workspace.rivals_of(self.table)) and self.tables.keys().isdisjoint(rivals):
+            self.notes.append(f"This is from {self.table}, and not from {listed(rivals, 'or')}.")
         self._check_owners()
         self.dates = Dates(context, frame, chooser, self.table, year)
         self.conditions = Conditions(context, frame, chooser, self.table, self.dates)
@@ -62,9 +65,7 @@ class Builder:
             for table in (*(subjects if lists else []), *owners, *subjects, near, *named)
             if table in workspace.tables
         ]
-        if not found and len(workspace.tables) > 1:
-            return self.chooser.pick(sorted(workspace.tables, key=lambda name: -workspace.tables[name].rows))
-        return found[0] if found else next(iter(workspace.tables))
+        return found[0] if found else self.chooser.pick(sorted(self.tables, key=lambda name: -self.tables[name].rows))
 
     def _check_owners(self) -> None:
         """ "The names of the cartoons" are not another table's names."""
@@ -114,7 +115,7 @@ class Builder:
     def default_amount(self) -> Phrase:
         """What "how much" is about."""
         workspace = self.workspace
-        children = [workspace.tables[link.table] for link in workspace.relationships if link.parent == self.table]
+        children = [workspace.tables[name] for name in self.context.children(self.table)]
         tables = [workspace.tables[self.table], *children, *looked_up_from(workspace, self.table)]
         amounts = next((found for table in tables if (found := main_amounts(table))), [])
         if len(amounts) == 1 and (is_of_class(amounts[0], "amount") or amounts[0].unit):

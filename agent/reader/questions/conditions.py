@@ -59,7 +59,7 @@ class Dates:
             if p.kind in ("rows", "absent")
             and p.table not in ("", "*", *(t.name for t in looked_up_from(workspace, self.table)))
         ]
-        children = [link.table for link in workspace.relationships if link.parent == self.table]
+        children = self.context.children(self.table)
         acting = children if any(phrase.kind == "act" for phrase in self.frame.phrases) else []
         dates = next(
             (found for table in (*others, *acting, self.table, *children) if (found := main_dates(workspace, table))),
@@ -216,8 +216,7 @@ class Conditions:
         return bounded(self._context, subject.formula, bound, subject)
 
     def _child(self) -> str:
-        children = [link.table for link in self._context.workspace.relationships if link.parent == self._table]
-        return self._chooser.pick(list(dict.fromkeys(children)))
+        return self._chooser.pick(self._context.children(self._table))
 
     def lacking(self, absent: Phrase) -> str:
         """The condition for having no row in another table, of those that the words after `absent` describe."""
@@ -234,7 +233,7 @@ class Conditions:
 
     def taken(self, leave: list[Phrase] | None = None) -> list[str]:
         """All the conditions on rows, but for those in `leave`."""
-        frame, workspace = self._frame, self._context.workspace
+        frame = self._frame
         formulas = [self.lacking(absent) for absent in frame.take("absent")]
         tests = frame.use(
             *(test for test in frame.peek("test", "when", "weekdays", "bound") if test not in (leave or []))
@@ -253,7 +252,7 @@ class Conditions:
         if (
             frame.take("act")
             and not formulas[: len(formulas) - len(tests)]
-            and any(link.parent == self._table for link in workspace.relationships)
+            and self._context.children(self._table)
             and not any(self._table_of(t) not in self._near for t in tests)
         ):
             formulas.append(f"has({self._child()})")

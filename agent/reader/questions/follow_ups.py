@@ -80,7 +80,8 @@ def changed(b: Builder, earlier: Reading) -> Candidate:
     for test in b.conditions.taken():
         query = changes.narrowed(query, test)
     for phrase in frame.take("group_test"):
-        if not query.by:
+        # A bare column stands for its total only where totals are what is shown.
+        if not query.by or (phrase.values == ("bare",) and not "".join(query.show).startswith(("sum(", "overall("))):
             raise Misfit
         query = changes.narrowed(query, phrase.formula)
     if all(rows.table in ("", b.table) for rows in frame.peek("rows")):

@@ -1,6 +1,7 @@
 """Questions that ask for figures, overall or by group."""
 
 from tabletrace.query import Query
+from tabletrace.workspace import quoted
 
 from ..frame import Candidate, Misfit
 from ..phrase import Phrase
@@ -9,6 +10,8 @@ from ..rules.groups import is_few_numbers
 from .building import Builder, checked
 from .listings import order_of
 from .summary import Summary
+
+OUTER_WORDS = {"avg": "Average", "max": "Highest", "min": "Lowest", "stddev": "Standard deviation of"}
 
 
 def _loose_labels(b: Builder, summary: Summary, before: int) -> None:
@@ -53,9 +56,7 @@ def _per_each(b: Builder, summary: Summary) -> list[tuple[str, str]]:
             continue
         summary.take_keys([below])
         figures.append((b.figure(plain), b.shown(plain)))
-        if averaged and b.chooser.pick(
-            [True, False] if plain.kind == "number" and len(b.workspace.tables) > 1 else [True]
-        ):
+        if averaged and b.chooser.pick([True, False] if plain.kind == "number" and len(b.tables) > 1 else [True]):
             b.frame.use(*(word for word in b.frame.peek("function") if word.meaning == "avg"))
             summary.outer, summary.inner_keys = "avg", b.key(below)
         elif averaged:
@@ -129,9 +130,7 @@ def summary_of(b: Builder) -> Candidate:
     rows = b.rows(summary.left)
     if having and not summary.keys and not frame.peek("label", "grain", "key"):
         summary.take_keys(
-            frame.use(
-                *[noun for noun in frame.peek("rows") if noun.table != b.table or len(b.workspace.tables) > 1][:1]
-            )
+            frame.use(*[noun for noun in frame.peek("rows") if noun.table != b.table or len(b.tables) > 1][:1])
         )
     elif having:
         summary.keys += [
@@ -220,5 +219,10 @@ def _over_groups(query: Query, summary: Summary, figure: str) -> Query:
     inner_keys = summary.inner_keys or summary.keys[-1:]
     outer = [key for key in summary.keys if key not in inner_keys]
     inner = query.but(show=(figure,), by=(*outer, *inner_keys), order=())
-    names = [column.name for column in checked(summary.b, inner).columns]
-    return Query(table=inner, show=(f"{summary.outer}({names[-1]})",), by=tuple(names[: len(outer)]))
+    columns = checked(summary.b, inner).columns
+    each, value = columns[-2], columns[-1]
+    what = value.label.removeprefix("Total ")
+    what = what[0].lower() + what[1:] if what != value.label or what.startswith("Number") else what
+    label = f"{OUTER_WORDS.get(summary.outer, summary.outer.title())} {what} per {each.period or each.label}"
+    show = f"{summary.outer}({value.name}) AS {quoted(label)}"
+    return Query(table=inner, show=(show,), by=tuple(column.name for column in columns[: len(outer)]))

@@ -102,7 +102,7 @@ class Ranking:
         """Whose rows are counted for "the most popular product": those that refer to it, if it is a table."""
         b = self._b
         naming = any(names_rows(b, b.context.column(label)) for label in self._frame.peek("label"))
-        children = [link.table for link in b.workspace.relationships if link.parent == b.table]
+        children = b.context.children(b.table)
         return (
             b.chooser.pick(children)
             if children and (naming or not self._frame.peek("label", "grain", "key"))
@@ -270,8 +270,7 @@ class Ranking:
         wholes = [
             noun
             for noun in frame.peek("rows")
-            if noun.table not in (counted, b.table)
-            or (not subjects and len(b.workspace.tables) > 1 and noun.table != counted)
+            if noun.table not in (counted, b.table) or (not subjects and len(b.tables) > 1 and noun.table != counted)
         ]
         if not subjects or (
             wholes

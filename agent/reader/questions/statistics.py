@@ -14,7 +14,7 @@ SUMMARIES = ("summary", "outliers", "skew")
 def overview_of(b: Builder) -> Candidate:
     b.frame.take("overview", "analysis")
     named = [rows.table for rows in b.frame.take("rows", "record") if rows.table]
-    return b.done(*(Query(table=name, show=("*",)) for name in named or list(b.workspace.tables)[:5]), tool="lookup")
+    return b.done(*(Query(table=name, show=("*",)) for name in named or list(b.tables)[:5]), tool="lookup")
 
 
 def analysis_of(b: Builder) -> Candidate:

@@ -8,7 +8,6 @@ from tabletrace.workspace import singular
 from ...reading import Lead
 from ..defaults import is_of_class, main_amounts
 from ..frame import Misfit
-from ..matches.index import columns_about
 from ..matches.lexicon import kinds_of
 from ..phrase import Field, Phrase, on_column
 from .building import Builder
@@ -139,7 +138,7 @@ class Summary:
         """ "How many buns did we sell" adds up the quantity, where the table has one."""
         frame, table = self._frame, self.b.table
         things = [test for test in frame.peek("test") if test.start == count.end and test.meaning == "="]
-        columns = [c for c in columns_about(self.b.workspace, "quantity") if Field.of(c).table == table]
+        columns = [c for c in self._context.columns_about("quantity") if Field.of(c).table == table]
         kinds = [column for test in things if (column := self._context.column(test)) and is_of_class(column, "goods")]
         if not kinds or len(columns) != 1 or frame.peek("rows", "record"):
             return None

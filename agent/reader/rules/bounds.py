@@ -3,7 +3,6 @@
 from decimal import Decimal
 
 from ..defaults import words_of
-from ..matches.index import columns_about
 from ..matches.matcher import labelled
 from ..matches.words import SCALES
 from ..parsing import Built, Context, Rule
@@ -124,7 +123,8 @@ def _equal_to(context: Context, first: Phrase, second: Phrase) -> Built:
     """ "Store 5", "zero clicks", "aged 30"."""
     numeral, noun = (first, second) if first.kind == "numeral" else (second, first)
     column = context.column(noun)
-    if not column or not column.numeric or (noun.kind != "number" and numeral is first):
+    is_year = numeral is first and 1900 <= (numeral.number or 0) < 2100
+    if not column or not column.numeric or is_year or (noun.kind != "number" and numeral is first):
         return None
     bound = Phrase("bound", meaning="=", values=(str(numeral.number),), table=numeral.meaning)
     return new_test(bounded(context, noun.formula, bound, noun), noun, cost=0.15, meaning="=", values=bound.values)
@@ -132,7 +132,7 @@ def _equal_to(context: Context, first: Phrase, second: Phrase) -> Built:
 
 def _comparative(context: Context, word: Phrase, limit: Phrase) -> Built:
     operator, notion = word.meaning.split()
-    nouns = [on_column("number", column) for column in columns_about(context.workspace, notion)]
+    nouns = [on_column("number", column) for column in context.columns_about(notion)]
     edges = [str(limit.number) if limit.kind == "numeral" else f"per(avg({noun.formula}))" for noun in nouns]
     if limit.kind == "function" and limit.meaning != "avg":
         return None
@@ -146,7 +146,7 @@ def _signed(context: Context, *parts: Phrase) -> Built:
     """ "Negative profit", "losing money"."""
     word, said = parts[0], context.said(parts[0])
     nouns = list(parts[1:]) or (
-        [on_column("number", c) for c in columns_about(context.workspace, "profit")]
+        [on_column("number", c) for c in context.columns_about("profit")]
         if said not in ("negative", "positive")
         else []
     )

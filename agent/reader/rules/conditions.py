@@ -8,7 +8,7 @@ from tabletrace.workspace import traits_of
 from ..defaults import is_of_class
 from ..matches.matcher import labelled
 from ..parsing import Built, Context, Rule
-from ..phrase import GUESS, Guess, Phrase, same
+from ..phrase import GUESS, Field, Guess, Phrase, same
 from .figures import NOUNS
 
 
@@ -138,6 +138,12 @@ def _before_noun(context: Context, test: Phrase, noun: Phrase) -> Built:
     return same(noun, tests=(test.but(cost=0, guesses=(), tests=()),), cost=0.03)
 
 
+def _join_on(context: Context, *parts: Phrase) -> Built:
+    """ "Join sales with products on product_id" asks for what would be done anyway."""
+    keys = [Field(link.table, link.column) for link in context.workspace.relationships]
+    return Phrase("filler", cost=-0.1) if parts[-1].field in keys else None
+
+
 def _lacking(context: Context, word: Phrase, *rest: Phrase) -> Built:
     rows = rest[-1]
     if rest[0].kind == "rows" and len(rest) > 1 and (rest[0].tests or rest[0].table == rows.table):
@@ -166,6 +172,8 @@ RULES = [
     Rule("including test", lambda _, __, test: [same(test), Phrase("filler", cost=0.2)]),
     Rule("join rows and|to rows", lambda *_: Phrase("filler")),
     Rule("join rows rows", lambda *_: Phrase("filler")),
+    Rule("join rows rows label", _join_on),
+    Rule("join rows and|to rows label", _join_on),
     Rule(
         "label not value",
         lambda c, label, word, value: (

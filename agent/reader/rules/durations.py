@@ -41,7 +41,7 @@ def _fitting_unit(context: Context, first: Phrase, last: Phrase) -> str:
 def _duration(context: Context, word: Phrase) -> Built:
     """ "Trip duration", where a table has one start and one end."""
     found = []
-    for table in context.workspace.tables.values() if context.said(word) in ("duration", "how long", "length") else ():
+    for table in context.matcher.tables.values() if context.said(word) in ("duration", "how long", "length") else ():
         starts, ends = (
             [on_column("date", c) for c in table.columns if c.temporal and is_of_class(c, side)]
             for side in ("start", "end")

@@ -4,6 +4,9 @@ from decimal import Decimal
 
 from tabletrace.workspace import is_additive, quoted, singular, traits_of
 
+from ..defaults import words_of
+from ..matches.headers import GENERIC
+from ..matches.lexicon import canonical
 from ..parsing import Built, Context, Rule
 from ..phrase import Guess, Phrase, same
 
@@ -37,6 +40,14 @@ def figure_of(context: Context, phrase: Phrase, function: str = "", fraction: De
         and (traits.ratio(column) or (function == "sum" and traits.level(column)))
     ):
         function = ""
+    if (
+        not function
+        and column
+        and traits
+        and not (traits.ratio(column) or traits.level(column))
+        and is_additive(column)
+    ):
+        function = "sum"
     if function == "sum" and phrase.parts and phrase.meaning in ("+", "-"):
         return figure_of(context, phrase)
     templates = {
@@ -101,8 +112,15 @@ def counted(context: Context, count: Phrase, noun: Phrase) -> Built:
     ):
         return Phrase("figure", cost=0.2, formula=f"count({noun.formula})", parts=(noun,), values=("count",))
     if noun.kind in ("label", "key", "grain") and not (column and column.role == "measure"):
+        # Counting Customer Type does not count customers.
+        kind_unsaid = (
+            column
+            and words_of(column)[1:]
+            and words_of(column)[-1] in {*GENERIC} - set(map(canonical, context.said(noun).split()))
+        )
         return Phrase(
             "figure",
+            guesses=(Guess(context.said(noun)),) if kind_unsaid and column and column.role == "category" else (),
             cost=0.1,
             formula=f"count(DISTINCT {noun.formula or '@' + noun.meaning})",
             parts=(noun,),

@@ -6,7 +6,6 @@ from tabletrace.query import writing
 from tabletrace.workspace import is_additive, singular
 
 from ..defaults import words_of
-from ..matches.index import columns_about
 from ..matches.lexicon import CLASSES, canonical
 from ..matches.words import is_past
 from ..parsing import Built, Context, Rule
@@ -132,10 +131,10 @@ def _superlative(context: Context, word: Phrase) -> Built:
             values=(notion,),
             cost=0.3 if context.said(word) in ("oldest", "last", "first") else 0,
         )
-    found = [on_column("number", column) for column in columns_about(context.workspace, notion)]
+    found = [on_column("number", column) for column in context.columns_about(notion)]
     births = [
         on_column("date", c)
-        for t in context.workspace.tables.values()
+        for t in context.matcher.tables.values()
         for c in t.columns
         if c.role == "time" and "birth" in words_of(c)
     ]

@@ -72,7 +72,12 @@ RULES = [
         "grain when",
         lambda _, grain, when: same(when) if all(part.meaning == grain.meaning for part in when.parts) else None,
     ),
-    Rule("weekdays !and|or weekdays", lambda _, first, __, rest: Phrase("weekdays", values=first.values + rest.values)),
+    Rule(
+        "weekdays !and|or weekdays",
+        lambda _, first, __, rest: (
+            None if first.meaning or rest.meaning else Phrase("weekdays", values=first.values + rest.values)
+        ),
+    ),
     Rule("not weekdays", lambda _, __, days: same(days, meaning="not")),
     Rule("grain !relative_to", _shift),
     Rule("next !grain", _shift),
