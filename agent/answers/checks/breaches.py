@@ -13,11 +13,13 @@ from .cues import FILLERS, any_of, words_in
 KEEPS_VALUE = (exp.Paren, exp.Round, exp.Cast, exp.Coalesce, exp.Nullif)
 ROW_BY_ROW = any_of(
     "unweighted simple~(?:average|mean) (?:row|order|line|item|transaction)-level"
-    " (?:average|mean)~of~(?:the~)?(?:each|individual|per|row|\\w+['’]s?) averaged~(?:across|over|per)"
+    " (?:average|mean)~of~(?:the~)?(?:each|individual|per|row|\\w+['’]s?)"
+    " averaged?~(?:across|over)~(?:the~)?\\w+s averaged~per"
 )
 TELLING_SHARE = 0.05
 """Of a label's rows, how many must be spelt otherwise for its figure to be in doubt."""
-AVERAGE = any_of("average avg mean")
+TELLING_GAP = 0.2
+AVERAGE = any_of("averag\\w+ avg mean typical\\w*")
 
 
 class Audit:
@@ -67,15 +69,28 @@ class Audit:
                 f"This is the average of the rows' {loaded[1].label}, in which a small row counts as much as a large"
                 f" one. The overall figure is total {ratio.above.label} over total {ratio.below.label}."
             )
-        elif isinstance(value, exp.Div) and not AVERAGE.search(self._question):
+        elif isinstance(value, exp.Avg) or (isinstance(value, exp.Div) and value.expression.find(exp.Count)):
+            if not AVERAGE.search(self._question) or "overall" in self._question.lower():
+                yield "This is an average of the groups' figures, in which a small group counts as much as a large one."
+        elif isinstance(value, exp.Div):
             sides = [list(unfolded(self._workspace, side)) for side in (value.this, value.expression)]
             amounts = [[part for part in side if isinstance(part, Column) and is_additive(part)] for side in sides]
-            if all(amounts):
+            if all(amounts) and self._is_overall_meant(average, value, amounts[1][0]):
                 above, below = (side[0].label for side in amounts)
                 yield (
                     f"This is an average of ratios, in which a small row counts as much as a large one."
                     f" The overall figure is total {above} over total {below}."
                 )
+
+    def _is_overall_meant(self, average: exp.Avg, ratio: exp.Div, below: Column) -> bool:
+        """ "Average cost per click" may mean either, so it is in doubt only where the two are far apart."""
+        if not AVERAGE.search(self._question):
+            return True
+        per, query = re.search(r"(?i)\bper (\w+)", self._question), average.parent_select
+        if not (per and query and words_in(per[1]) & words_in(below.label) and ratio.parent_select is query):
+            return False
+        test = "ABS(AVG($a / NULLIF($b, 0)) * SUM($b) - SUM($a)) > $gap * ABS(SUM($a))"
+        return in_any_group(self._workspace, query, build(test, a=ratio.this, b=ratio.expression, gap=TELLING_GAP))
 
     def _of_amount(self, figure: exp.Expr) -> Iterator[str]:
         loaded, query = self._loaded(figure.this), figure.parent_select

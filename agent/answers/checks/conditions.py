@@ -190,6 +190,20 @@ def unused_labels(workspace: Workspace, question: str, results: list[Result], fi
     return faults
 
 
+def unused_flags(workspace: Workspace, question: str, results: list[Result]) -> list[str]:
+    """ "How many churned" needs the yes-or-no column Churn, unless the query has the word in some other way."""
+    sql = " ".join(result.sql for result in results).lower()
+    tables = [workspace.tables[n] for n in sorted({n for r in results for n in r.versions} & workspace.tables.keys())]
+    faults = []
+    for column, values in [(c, table.profiles[c.name].values) for table in tables for c in table.columns]:
+        words = words_in(column.label) - FILLERS - {"has"}
+        is_flag = column.kind == "boolean" or (len(values) == 2 and {value.lower() for value in values} <= FLAGS)
+        stem = min(words).removesuffix("ed") if is_flag and len(words) == 1 else ""
+        if len(stem) > 3 and stem[:4] not in sql and re.search(rf"(?i)\b{re.escape(stem)}\w?ed\b", question):
+            faults.append(f"The question asks about {column.label}, but no step used that.")
+    return faults
+
+
 def _labels_in(question: str, table: Table, column: Column) -> list[str]:
     found = []
     for label in table.profiles[column.name].values:

@@ -9,7 +9,7 @@ from tabletrace.tools import parse_sql
 from tabletrace.workspace import Result, Workspace, counted
 
 from .cues import FILLERS, HOW_MANY, LOSS, any_of, words_in
-from .evidence import Datum, Evidence, Series, limit_of
+from .evidence import COUNTS, Datum, Evidence, Series, limit_of
 from .numerals import numerals_in
 from .passages import Passage, Traced
 
@@ -76,6 +76,8 @@ def _tests(item: Traced, series: Series, question: str) -> Iterator[tuple[str, l
         yield f"{label} is negative", [datum for datum in data if datum.value < 0]
     if has_both_signs and GAIN.search(wording):
         yield f"{label} is positive", [datum for datum in data if datum.value > 0]
+    if re.search(r"(?i)\b(?:(?:only|just|exactly) (?:one|1|once)|a single)\b(?![.,]\d)", wording):
+        yield from [(f"{label} is 1", [d for d in data if d.value == 1])] if series.column.function in COUNTS else []
     edges = [
         (numeral.text, numeral.value, wording[: numeral.start]) for numeral in numerals_in(wording) if numeral.start
     ]

@@ -24,12 +24,17 @@ COMPARING = any_of(
     f"{RISE} {FALL} {MORE} {LESS} growth chang\\w+ than vs versus compared gap differ\\w+ yoy mom qoq delta lead\\w*"
     " trail\\w* beat\\w* out\\w+ exceed\\w* over under improv\\w+ worse better faster slower lift uplift from apart"
 )
+BENCHMARK = r"(?:its |their |the )?(?:budget|target|plan|forecast|quota|goal|average|median)"
+SHORTFALL = any_of("under underspen\\w+ shortfall sav(?:ed|ings?) miss(?:ed|es) off")
 HOW_MANY = re.compile(r"(?i)\b(?:how many|number of|count of|count the|wie viele|combien d\w*|cu[aá]nt[oa]s)\b")
 HEDGES = r"(?:(?:by|of|about|around|roughly|approximately|nearly|almost|only|just|over|under|some|an?|another) |[~≈])*"
 ENGLISH = any_of("the of and is are was were with for has have had by from at what which how to it that")
 OTHER_LANGUAGE = any_of(
     "der die das und ist mit den von hatte? betr[uä]gt? für im bei wie welche\\w? le la les des est avec pour dans du"
     " et el los las con por para es una del que il di che è het een van é em com não och är"
+)
+CHANGE_WORDS = set(
+    "change variance delta diff difference gap growth increase decrease rise fall drop decline gain overrun".split()
 )
 FILLERS = set("total sum avg average mean of the by per in no num number n count value pct row id is a".split())
 
@@ -56,6 +61,8 @@ def direction_of(before: str, figure: str, after: str) -> Direction:
     """Only from words that are tied to the figure, as in "fell by 12%" or "a 12% rise"."""
     following = re.match(r"\)? (?:(?:year|month)[- ]o\w+[- ]\w+ )?(\w+)", after)
     word = following[1] if following else ""
+    if side := re.match(rf"\)? (over|under) {BENCHMARK}\b", after):
+        return Direction(1 if side[1] == "over" else -1, against_other=True)
     for pattern, sign in ((ABOVE, 1), (BELOW, -1)):
         if pattern.fullmatch(word):
             return Direction(sign, against_other=True)

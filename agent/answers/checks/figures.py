@@ -7,9 +7,9 @@ from tabletrace.workspace import Workspace
 
 from .arithmetic import work_out
 from .counts import NOUN, count_again, counts_rows_of, cut_by_limit, is_the_count_asked, noun_of
-from .cues import BELOW, FELL, FILLERS, LOSS, any_of, is_english, words_in
+from .cues import BELOW, FELL, FILLERS, LOSS, SHORTFALL, any_of, is_english, words_in
 from .evidence import COUNTS, Datum, Evidence
-from .mere_numbers import is_mere_number, masked_spans
+from .mere_numbers import is_a_kind, is_mere_number, masked_spans
 from .numerals import Numeral, numerals_in
 from .passages import Passage, Traced
 
@@ -36,15 +36,20 @@ class Tracer:
             if passage and not passage.is_header and not is_masked:
                 items.append(Traced(numeral, passage))
         items = [item for item in items if not self._repeats_the_question(item)]
-        matches = {item: self._cells_with(item) for item in items}
+        matches = {item: [] if is_a_kind(item) else self._cells_with(item) for item in items}
         # The most exact go first, since they show which rows the others are about.
-        for item in sorted(items, key=lambda item: -item.numeral.digits):
+        by_digits = sorted(items, key=lambda item: -item.numeral.digits)
+        for item in by_digits:
             self._find(item, matches[item], items)
         mere = [i for i in items if i.value is None and is_mere_number(i, self._evidence, self._asked, self._question)]
         constants = {passage: [_factor(i.numeral) for i in mere if i.passage is passage] for passage in passages}
         # A second round, for what builds on a figure that was itself worked out.
-        for item in [item for item in items if item not in mere] * 2:
+        for item in [item for item in by_digits if item not in mere] * 2:
             is_asked = is_the_count_asked(item, items, self._question)
+            # A number in a tool's note may equal a count by chance.
+            is_noted = item.fact_of and not item.data and all(r.rows != item.value for r in self._evidence.results)
+            if is_noted and count_again(item, passages, self._evidence, self._question, is_asked=False):
+                item.fact_of = None
             if item.value is not None or count_again(item, passages, self._evidence, self._question, is_asked):
                 continue
             is_count = (
@@ -133,7 +138,8 @@ class Tracer:
                 sizes += [profile.distinct] if words & noun_of(item) else []
                 if words & item.passage.words and item.passage.words & {"blank", "missing", "empty", "null", "no"}:
                     sizes += [profile.blanks, table.rows - profile.blanks]
-                if words & item.passage.words and column.numeric and item.passage.words & {"range", "between", "from"}:
+                is_ranged = column.numeric and item.passage.words & {"range", "between", "from"}
+                if words & item.passage.words and is_ranged and (numeral.unit == "%") == (column.unit == "%"):
                     ends += [float(end) for end in (profile.low, profile.high) if end is not None]
             if any(map(numeral.states, ends)) or (not numeral.unit and any(map(numeral.states, sizes))):
                 return table.name
@@ -142,7 +148,8 @@ class Tracer:
     def _cells_with(self, item: Traced) -> list[Datum]:
         numeral, wording = item.numeral, item.passage.wording
         # "Lost $11K" and "fell by 12%" state negative numbers.
-        says_sign = any(cue.search(wording) for cue in (LOSS, FELL, BELOW)) or not is_english(item.passage.whole)
+        says_sign = any(cue.search(wording) for cue in (LOSS, FELL, BELOW, SHORTFALL))
+        says_sign = says_sign or not is_english(item.passage.whole)
         found = []
         for datum in self._evidence.data:
             column, values = datum.column, [datum.value]

@@ -58,7 +58,7 @@ def _check_rows(passage: Passage, cells: list[Traced]) -> None:
             # A change lies between two periods, so it goes with either.
             is_change = item.data[0].when and (item.data[0].column.function in CHANGES or item.direction.sign)
             is_labelled = all(any(k == kind for k, _ in datum.labels) for datum in item.data)
-            if is_labelled and not (is_change and any(_own(item, mention, kind) for mention in named)):
+            if is_labelled and not item.ends_a_range and not (is_change and any(_own(item, m, kind) for m in named)):
                 columns[item.data[0].series].append(item)
         for items in columns.values():
             _pair_up(items, named, kind)

@@ -5,7 +5,7 @@ import re
 
 from .cues import any_of
 from .evidence import Evidence
-from .numerals import Numeral
+from .numerals import WORDS, Numeral
 from .passages import Traced, comparable
 
 MONTH = (
@@ -25,7 +25,10 @@ NEVER_FIGURES = re.compile(
             r"(?<=scale )(?:of |from )?[-−]?[01] ?(?:[-–]|to) ?\+?\d+|\b(?:5|7|10|100)-(?:point|star) scale",
             r"(?<=\.\d)(?: out of | ?/ ?)(?:5|10|100)\b|(?<=\.\d\d)(?: out of | ?/ ?)(?:5|10|100)\b",
             r"\bper (?:100|1,?000|10,000|100,000)\b|\b(?:per|every|each) [$€£]1\b(?![.,]\d)|\b80/20\b",
+            r"[-−](?:1|100) (?:to|and) \+?(?:1|100)\b(?![.,]\d)|\b(?:middle|central) \d+%",
+            r"(?<![\d.])1(?:\.0+)?[x×](?!\w)",
             r"\b(?:(?:1|one) in \w+|\w{1,5} (?:in|out of) (?:5|five|10|ten)\b(?<!\.\d out of 5))(?![.,]\d)",
+            rf"\b(?:top|bottom|first|last) (?:{'|'.join(WORDS)})\b|(?<=\()\d+ ?h \d\d? ?m(?:in)?(?=\))",
             r"\b\d+(?=-(?:day|week|month|year|hour)\b)|\b(?:steps?|rows?|weeks?|ranks?) \d+\b(?![.,]\d|%)",
         ]
     ),
@@ -35,6 +38,7 @@ GREETING = re.compile(
     r"(?i)\W*(?:hi|hello|hey|hallo|thanks?|help|good \w+|what can you|who are you|how do (?:i|you))\b"
 )
 SUGGESTING = any_of("consider try recommend\\w* suggest should could for~example e\\.g i~can if~you such~as target aim")
+SUPPOSING = any_of("would could might")
 SIGNIFICANCE = (0.1, 0.05, 0.01, 0.001)
 
 
@@ -60,7 +64,9 @@ def is_mere_number(item: Traced, evidence: Evidence, asked: list[Numeral], quest
         value < r.rows <= 100 for r in evidence.results
     )
     is_step = re.search(r"(?i)\b(?:each|every|per)(?: extra| additional| further)? $", item.before)
-    if (is_rest and numeral.is_bare) or (is_step and numeral.digits == 1):
+    # What is supposed comes before "would", and what would follow from it comes after.
+    is_supposed = SUPPOSING.search(item.after) and not SUPPOSING.search(item.before)
+    if (is_rest and numeral.is_bare) or ((is_step or is_supposed or is_a_kind(item)) and numeral.digits == 1):
         return True
     is_rank = passage.header and re.fullmatch(r"(?i)#|rank|no\.?|position|place|", passage.header.text)
     is_quoted = (item.before.count('"') + item.before.count("“") + item.before.count("”")) % 2
@@ -68,6 +74,12 @@ def is_mere_number(item: Traced, evidence: Evidence, asked: list[Numeral], quest
     is_small_talk = not evidence.results and GREETING.match(question)
     is_round = numeral.digits <= 2 and value % 1 == 0
     return bool((is_rank and numeral.is_bare) or (is_round and (is_example or is_small_talk)))
+
+
+def is_a_kind(item: Traced) -> bool:
+    """As in "a 5-mile ride"."""
+    is_round = item.numeral.is_bare and item.numeral.digits == 1
+    return is_round and bool(re.search(r"(?i)\ban? $", item.before) and re.match(r"-(?!point)[a-z]", item.after))
 
 
 def _is_year(item: Traced, evidence: Evidence) -> bool:

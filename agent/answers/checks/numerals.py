@@ -47,7 +47,8 @@ def _pattern(digits: str) -> re.Pattern[str]:
     return re.compile(
         r"(?<![A-Za-z\d_.])(?<!\d,)(?<![A-Za-z]-)(?P<sign>(?<![%)])[-−–+])?(?P<currency>(?:US)?[$€£¥₹] ?)?"
         rf"(?P<late_sign>[-−])?{digits}(?:(?:e| ?[×x] ?10\^?(?=[-−⁻]))(?P<exponent>[-−+⁻]?[\d⁰¹²³⁴⁵⁶⁷⁸⁹]+))?"
-        rf"(?P<scale>(?:{scales})(?![A-Za-z]))?(?:[ \u00a0\u202f]?(?P<unit>{'|'.join(UNITS.values())})(?![A-Za-z\d]))?"
+        rf"(?P<scale>(?:{scales})(?![A-Za-z]))?"
+        rf"(?:(?:[ \u00a0\u202f]|-(?=fold))?(?P<unit>{'|'.join(UNITS.values())})(?![A-Za-z\d]))?"
         r"(?=(?:h|hrs?|d|min|kg|km)\b|[^A-Za-z\d_]|$)",
         re.IGNORECASE,
     )
@@ -144,6 +145,7 @@ def _range(whole: str, fraction: str, before: str, after: str, is_bare: bool) ->
     if UNDER.search(before):
         return value - max(step, min(coarse, value / 4)), value + step / 2
     if ABOUT.search(before):
+        coarse *= 10 if len(fraction) == 2 and fraction.endswith("0") else 1
         slack = max(step * 0.75, min(coarse / 2, value * 0.06))
     elif zeros >= 2 and len(whole) - zeros >= 2:
         slack = min(coarse / 2, value * 0.005)

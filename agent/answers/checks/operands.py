@@ -1,16 +1,19 @@
 """The cells that a sentence is about, and the totals that they belong to."""
 
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from tabletrace.workspace import format_number
 
 from .counts import COUNTED
-from .cues import any_of
+from .cues import CHANGE_WORDS, any_of
 from .evidence import COUNTS, Datum, Evidence, Label, Series, limit_of
 from .numerals import WORDS
 from .passages import Passage, Traced
+from .spans import place_of, spans_in
 
 MAX_OPERANDS = 70
 FEW_ROWS = 3
@@ -24,6 +27,9 @@ EXTREME = any_of(
 )
 THOSE_SHOWN = any_of("top these those they their together combined shown listed")
 AVERAGE = any_of("averag\\w+ mean avg typical\\w* per a~(?:day|week|month|quarter|year) monthly")
+GOES_ON = re.compile(r"(?i)\W*(?:that|this|it|they|these|those|together|combined)\b")
+ADDED_TO = re.compile(r"(?i)^\W*(?:with|add\w*|including)\b|\b(?:together|along|combined) with\b")
+OF_A_CHANGE = re.compile(rf"(?i)\)? of (?:the|that|this) (?:\w+ )?(?:{'|'.join(CHANGE_WORDS)})")
 WHOLE = "whole"
 
 
@@ -43,16 +49,26 @@ class Operand:
     is_aside: bool = False
     """Not named, but what a named row is commonly held against: the one before, the highest, the lowest."""
     is_worked_out: bool = False
+    is_difference: bool = False
     is_loose: bool = False
     """Stated in this very sentence, or alone in its result, so that it may go with another result's figures."""
 
     @property
     def counts_rows(self) -> bool:
-        return self.series.column.function in COUNTS if self.series else self.is_count
+        is_cell = len({datum.series for datum in self.data}) == 1
+        return self.data[0].column.function in COUNTS and self.unit != "%" if is_cell else self.is_count
+
+    @property
+    def is_change(self) -> bool:
+        return self.is_difference or (len(self.data) > 0 and bool(self.data[0].series.words & CHANGE_WORDS))
 
     @property
     def is_fraction(self) -> bool:
         return not self.unit and not self.is_count and 0 < abs(self.value) < 1
+
+    @cached_property
+    def _is_sum(self) -> bool:
+        return math.isclose(self.value, sum(datum.value for datum in self.data))
 
     def is_along(self, other: "Operand") -> bool:
         """Whether both measure the same thing."""
@@ -76,7 +92,7 @@ class Operand:
         return is_same_row or all(operand.is_stated and operand.is_loose for operand in (self, other))
 
     def is_whole_of(self, other: "Operand") -> bool:
-        return self.is_worked_out and self.shown.startswith("the sum") and set(other.data) < set(self.data)
+        return bool(other.data) and set(other.data) < set(self.data) and self._is_sum
 
 
 def operands_for(item: Traced, others: list[Traced], evidence: Evidence) -> list[Operand]:
@@ -89,22 +105,53 @@ def operands_for(item: Traced, others: list[Traced], evidence: Evidence) -> list
     far = far if is_sure or not (own or near) else far[:1]
     found = [_stated(other, is_loose=True) for other in own]
     found += [_stated(other, is_loose=not passage.labels or not other.passage.labels) for other in [*near, *far[:6]]]
-    found = [o for o in found if not (o.data and not passage.header and _is_off_topic(o, own, passage))]
-    rows = {_row(other.data[0]) for other in own if other.is_cell}
+    found += [_stated(other, is_loose=True) for other in known if other not in own and _is_called_on(other, item)]
+    if not (passage.header or GOES_ON.match(passage.text)):
+        found = [o for o in found if not (o.data and _is_off_topic(o, own, passage))]
+    rows = {_row(other.data[0]) for other in own if other.is_cell or len(set(map(_row, other.data))) == 1}
     # "Three products lose money, $500 in all."
     rows |= {_row(datum) for other in own if other.working.startswith(COUNTED) for datum in other.data}
     is_anchored = own or near or passage.carried or any(series.words & passage.words for series in evidence.series)
+    # An amount in the lead is about the result, whatever words it uses.
+    is_anchored = is_anchored or (passage.start == 0 and item.numeral.unit != "%" and item.numeral.value >= 100)
     if not is_anchored and item.numeral.digits <= 2 and len(evidence.series) > 1:
         return found
-    topical = _topical(passage, [own, near, far], evidence)
+    goes_on = bool(GOES_ON.match(passage.text)) or item.numeral.digits > 2
+    is_parallel = bool(near) and passage.text[0] == near[0].passage.text[0] == "-"
+    topical = _topical(passage, [own + near if goes_on or is_parallel else own, near, far], evidence)
     for series in [*topical, *(series for series in reversed(evidence.series) if series not in topical)]:
-        found += _of_series(series, passage, rows, is_sure or series in topical, evidence)
+        found += _of_series(series, item, rows, is_sure or series in topical, evidence)
+    for series in [series for series in topical if series.adds_up and goes_on]:
+        # "Together they make up…", or "With Canada, North America makes up…".
+        quoted = {other.data[0] for other in near if other.is_cell}
+        group = [d for d in series.data if d in quoted or d.labels & passage.labels - series.shared]
+        is_added = not passage.labels or ADDED_TO.search(passage.text)
+        found += [_sum(group, "quoted")] if is_added and quoted & {*group} and len(group) > 1 else []
+    found += _means_of_columns(known) if AVERAGE.search(passage.wording) else []
     if any(operand.is_count for operand in found):
         found += _sizes(evidence)
     unique: dict[object, Operand] = {}
     for operand in sorted(found, key=lambda operand: (not operand.is_stated, operand.is_aside)):
         unique.setdefault((operand.value, operand.unit, operand.data), operand)
     return list(unique.values())[:MAX_OPERANDS]
+
+
+def _means_of_columns(known: list[Traced]) -> Iterator[Operand]:
+    """Of the columns that the model worked out for a table of its own."""
+    for header in dict.fromkeys(other.passage.header for other in known if other.passage.header and other.working):
+        column = [_stated(other, is_loose=False) for other in known if other.passage.header is header]
+        mean, data = sum(o.value for o in column) / len(column), tuple(d for o in column for d in o.data)
+        yield Operand(mean, f"the mean of {header.text}", column[0].unit, data, row=header, is_worked_out=True)
+
+
+def _is_called_on(other: Traced, item: Traced) -> bool:
+    """Whether a figure that was worked out anywhere in the answer is one that this figure builds on."""
+    if OF_A_CHANGE.match(item.after):
+        is_of_its_row = all(not datum.goes_against(item.passage.labels) for datum in other.data)
+        return other.is_difference and other.numeral.unit != "%" and (is_of_its_row or not other.passage.labels)
+    # A net score leads, and the shares that it is the difference of come after.
+    is_net = item.passage.start == 0 and not item.numeral.unit and not item.numeral.is_bare
+    return is_net and other.numeral.unit == "%" and len({datum.result.rows for datum in other.data} - {1}) == 0
 
 
 def _is_off_topic(operand: Operand, own: list[Traced], passage: Passage) -> bool:
@@ -132,9 +179,10 @@ def _stated(item: Traced, is_loose: bool) -> Operand:
         if item.numeral.unit == "%" and operand.is_fraction and item.numeral.states(100 * operand.value):
             operand = replace(operand, value=100 * operand.value, shown=item.numeral.text, unit="%")
     else:
-        unit = item.numeral.unit if item.numeral.unit == "%" or not item.data else item.data[0].column.unit
+        unit = item.numeral.unit if item.numeral.unit in ("%", "times") or not item.data else item.data[0].column.unit
         operand = Operand(item.value or 0, item.numeral.text, unit, tuple(item.data), row=item)
         operand = replace(operand, fact_of=item.fact_of or "", is_count=item.numeral.is_bare)
+        operand = replace(operand, is_difference=item.is_difference)
         if len({datum.series for datum in item.data}) == 1 and item.numeral.unit not in ("%", "times"):
             operand = replace(operand, series=item.data[0].series)
     return replace(operand, is_stated=True, is_loose=is_loose or operand.is_loose)
@@ -151,9 +199,9 @@ def _topical(passage: Passage, stated: list[list[Traced]], evidence: Evidence) -
 
 
 def _of_series(
-    series: Series, passage: Passage, rows: set[object], is_topical: bool, evidence: Evidence
+    series: Series, item: Traced, rows: set[object], is_topical: bool, evidence: Evidence
 ) -> Iterator[Operand]:
-    data = series.data
+    data, passage = series.data, item.passage
     if len(data) == 1:
         yield _cell(data[0])
         return
@@ -166,7 +214,9 @@ def _of_series(
         yield _cell(datum) if is_topical else replace(_cell(datum), series=None)
     if series.adds_up and series.is_whole and data:
         for total in _totals(series, passage, named, labels - shared):
-            yield total if is_topical else replace(total, series=None, is_worked_out=False)
+            yield total if is_topical else replace(total, series=None, is_worked_out=item.numeral.digits > 2)
+    if series.is_whole and series.column.function in COUNTS and AVERAGE.search(passage.wording):
+        yield from _mean_of_tally(series)
     if is_topical and series.is_whole and not series.adds_up:
         yield from _weighted(series, named, evidence)
     if is_topical and not named and data:
@@ -182,6 +232,17 @@ def _of_series(
             yield from (replace(_cell(other), is_aside=True) for other in beside if other not in named)
             if series.adds_up and series.is_whole and len(line) < len(data):
                 yield _sum(line, frozenset.intersection(*(other.labels for other in line)))
+
+
+def _mean_of_tally(series: Series) -> Iterator[Operand]:
+    """From how often each number occurs."""
+    tally = [(place, datum.value) for datum in series.data if (place := place_of(datum)) is not None]
+    if len(tally) == len(series.data) and (rows := sum(count for _, count in tally)):
+        mean, shown = (
+            sum(place * count for place, count in tally) / rows,
+            f"the mean, weighted by {series.column.label}",
+        )
+        yield Operand(mean, shown, data=tuple(series.data), row=series, is_worked_out=True)
 
 
 def _weighted(series: Series, named: list[Datum], evidence: Evidence) -> Iterator[Operand]:
@@ -227,6 +288,7 @@ def _totals(series: Series, passage: Passage, named: list[Datum], labels: set[La
     groups[frozenset(labels)] = named
     groups = {row: group for row, group in groups.items() if 1 < len(group) < len(data)}
     sums = [_sum(group, row) for row, group in groups.items()]
+    sums += [_sum(span, (span[0].row, span[-1].row)) for span in spans_in(passage, series) if len(span) > 1]
     for which, number in SOME_ROWS.findall(passage.wording):
         count = int(number) if number.isdigit() else WORDS.index(number.lower()) + 2
         ranked = data if which.lower() in ("first", "last") else sorted(data, key=lambda datum: -datum.value)

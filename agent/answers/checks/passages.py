@@ -38,6 +38,7 @@ class Traced:
     """Unrounded, once it is traced."""
     change: float = 0
     """For a difference between two periods: positive where the later is higher."""
+    is_difference: bool = False
     fact_of: str | None = None
     fault: str = ""
 
@@ -52,6 +53,12 @@ class Traced:
     @property
     def after(self) -> str:
         return self.passage.whole[self.numeral.end : self.passage.end]
+
+    @property
+    def ends_a_range(self) -> bool:
+        """As both figures of "$5–$8" do."""
+        is_first = re.match(r"[-–][$€£]?\d|\+", self.after)
+        return bool(is_first or re.search(r"\d[%KkM]?[-–]$", self.before))
 
     @cached_property
     def direction(self) -> Direction:
@@ -141,7 +148,9 @@ def _tables(markup: list[Markup]) -> Iterator[Markup]:
 
 def comparable(text: str) -> str:
     """Lower case with plain dashes, and every character in its place."""
-    return "".join(lower if len(lower := char.lower()) == 1 else char for char in text).replace("–", "-")
+    lowered = "".join(lower if len(lower := char.lower()) == 1 else char for char in text).replace("–", "-")
+    # "One-year contracts" are those of One year.
+    return re.sub(r"(?<=[a-z])[-_](?=[a-z])", " ", lowered)
 
 
 def mentions(text: str, evidence: Evidence) -> list[Mention]:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from tabletrace.query import MONTH_NUMBERS, Period, as_day, period_named
-from tabletrace.workspace import Column, QueryError, Result, Workspace, quoted
+from tabletrace.workspace import Column, QueryError, Result, Workspace, listed, quoted
 
 from .cues import any_of
 from .filters import Filter, on_kept_rows
@@ -90,6 +90,8 @@ def period_faults(workspace: Workspace, question: str, results: list[Result], fi
     for text in [text for t in tables for c in t.columns for text in (c.label, *t.profiles[c.name].values[:300])]:
         question = question.replace(text, " ") if text in question and NAMED.search(text) else question
     dates = [(c, t.profiles[c.name]) for t in tables for c in t.columns if c.temporal and t.profiles[c.name].low]
+    if faults := _other_years(workspace, question, results, filters):
+        return faults
     if not dates or not _named(question):
         return []
     low, high = min(as_day(p.low) for _, p in dates), max(as_day(p.high) for _, p in dates)
@@ -102,6 +104,21 @@ def period_faults(workspace: Workspace, question: str, results: list[Result], fi
         unused = [a for a in asked if not (a.holds(low) and a.holds(high)) and a.words.lower() not in sql]
         return [f"The question asks for {period.words}, but no step used that." for period in unused]
     return _other_days(workspace, question, asked, results, filters)
+
+
+def _other_years(workspace: Workspace, question: str, results: list[Result], filters: list[Filter]) -> list[str]:
+    """For a column that holds the year as a number."""
+    timed = [found for found in filters if any(c.temporal or c.role == "time" for c in found.columns)]
+    own = [found for found in timed if len(found.columns) == 1 and "year" in found.columns[0].name]
+    asked = [int(year) for match in _named(question) if (year := match["of"] or match["year"])]
+    is_one_query = len(results) == 1 and len({id(found.test.parent_select) for found in timed}) == 1
+    if not (own and is_one_query and len(asked) == 1 and own[0].columns[0].numeric) or OTHER_EXTENT.search(question):
+        return []
+    origin = own[0].columns[0].origin
+    kept = sorted(filter(None, on_kept_rows(workspace, own, quoted(origin[1])) or [])) if origin else []
+    if kept and kept[0] > 1000 and asked[0] not in kept:
+        return [f"The question asks for {asked[0]}, but the query keeps {listed([str(year) for year in kept])}."]
+    return []
 
 
 def _other_days(

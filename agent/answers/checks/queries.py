@@ -8,7 +8,7 @@ from tabletrace.workspace import Result, Workspace
 from ...events import Answer
 from ...run import Run
 from .breaches import Audit
-from .conditions import Said, unasked, unused_labels
+from .conditions import Said, unasked, unused_flags, unused_labels
 from .counts import noun_of
 from .definitions import ignored, named_in, values_of
 from .evidence import lineage
@@ -89,6 +89,7 @@ def _misfits(run: Run, answer: Answer, used: list[Result], freehand: set[str]) -
     own = {step.observation.result.name for step in run.steps if step.observation.result}
     if all(result.name in own for result in used):
         faults += unused_labels(workspace, run.question, used, filters)
+        faults += unused_flags(workspace, run.question, used)
         faults += period_faults(workspace, run.question, used, filters)
     extra = [Doubt(text, result.name) for result, text in unasked(workspace, filters, said, measured)]
     return [*map(Doubt, faults), *extra]

@@ -56,13 +56,16 @@ class Rankings:
     def _said(self, mention: Mention) -> str:
         return self._passage.whole[mention.start : mention.end]
 
-    def _data_for(self, mention: Mention, about: str = "") -> list[Datum]:
-        """The cells that a claim about this row can mean. `about` is the words that say in what respect."""
+    def _cells_of(self, mention: Mention) -> list[Datum]:
         own = [d for d in self._evidence.data if d.labels & mention.labels and d in d.series.data]
         own = [d for d in own if d.column.role == "measure" and (d.result.rows > 1 or d.result.ranked_by)]
-        own = [
+        return [
             d for d in own if not all(other.labels & mention.labels for other in d.series.data) or d.result.rows == 1
         ]
+
+    def _data_for(self, mention: Mention, about: str) -> list[Datum]:
+        """The cells that a claim about this row can mean. `about` is the words that say in what respect."""
+        own = self._cells_of(mention)
         figures = [item for item in self._passage.figures if any(d.labels & mention.labels for d in item.data)]
         stated = [item.data[0] for item in figures if item.is_cell and item.data[0] in own]
         ranked = [d for d in own if d.column.function or d.column.name == d.result.ranked_by]
@@ -86,11 +89,13 @@ class Rankings:
             return ""
         subjects = self._subjects_of(word)
         about = " ".join(CLAUSE_BREAK.split(following)[0].split()[:4])
+        high = bool(word["high"] or word["best"])
+        if fault := self._of_ratio(word, subjects, about, high):
+            return fault
         data = [(datum, mention) for mention in subjects for datum in self._data_for(mention, about)]
         # "The lowest price" may name a MIN column rather than rank its rows.
         if not data or any(datum.column.function in ("min", "max") for datum, _ in data):
             return ""
-        high = bool(word["high"] or word["best"])
         for datum, mention in data:
             # The best time is the lowest, and the biggest loss too.
             is_ascending = datum.column.name == datum.result.ranked_by and not datum.result.descending
@@ -104,10 +109,28 @@ class Rankings:
                 return ""
         return f"{self._said(subjects[0])} is not the {'highest' if high else 'lowest'} in {data[0][0].result.name}."
 
+    def _of_ratio(self, word: re.Match[str], subjects: list[Mention], about: str, high: bool) -> str:
+        """Where the model divided two cells of a row itself, the other rows are divided likewise."""
+        item = next((item for item in self._passage.figures if item.numeral.start > word.end()), None)
+        is_about_it = words_in(about) & {"margin", "rate", "ratio", "per"} and not (word["best"] or word["worst"])
+        if not (item and is_about_it and len(subjects) == 1 and len(item.data) == 2) or "−" in item.working:
+            return ""
+        above, below = item.data
+        is_own = above.result is below.result and above.row == below.row and above.labels & subjects[0].labels
+        is_near = not re.search(r"(?i)\b(?:and|but|with|while|despite)\b", self._text[word.end() : item.numeral.start])
+        if not (is_own and is_near and "÷" in item.working and len(above.labels - above.series.shared) == 1):
+            return ""
+        bases = {datum.row: datum.value for datum in below.series.data if datum.value}
+        ratios = {datum.row: datum.value / bases[datum.row] for datum in above.series.data if datum.row in bases}
+        if above.row not in ratios or ratios[above.row] == (max if high else min)(ratios.values()):
+            return ""
+        side, ratio = "highest" if high else "lowest", f"{above.column.label} over {below.column.label}"
+        return f"{self._said(subjects[0])} is not the {side} in {ratio}."
+
     def _subjects_of(self, word: re.Match[str]) -> list[Mention]:
         """Several for "West and East lead"."""
         start, end = self._passage.start, self._passage.end
-        ranked = [mention for mention in self._named if self._data_for(mention)]
+        ranked = [mention for mention in self._named if self._cells_of(mention)]
         listing = re.match(r"(?i) (first|to (lowest|highest)|\d+|two|three|four|five|ten)\b", self._text[word.end() :])
         words = [found.start() for found in SUPERLATIVE.finditer(self._text, start, end)]
         if "respectively" in self._text[word.end() : end] and len(words) == len(ranked):
@@ -115,6 +138,10 @@ class Rankings:
         if listing and not ranked and self._text[:end].endswith(":"):
             return [mention for passage in self._following for mention in passage.named][:1]
         breaks = [found.start() for found in CLAUSE_BREAK.finditer(self._text, start, end)]
+
+        if listing and ranked and any(ranked[-1].end <= at < word.start() for at in breaks):
+            # "…with Canada 35%, and the top 5 countries 59%" names none of those five.
+            return []
 
         def distance(mention: Mention) -> tuple[bool, int, int]:
             low, high = sorted((mention.start, word.start()))
