@@ -6,7 +6,9 @@ from uuid import uuid4
 
 from pydantic import BaseModel, Field, TypeAdapter
 
-from tabletrace.tools import Chart
+from tabletrace.tools import Cell as Cell
+from tabletrace.tools import Chart, Writeup
+from tabletrace.tools import Figure as Figure
 from tabletrace.workspace import Result
 
 from .plan import Plan
@@ -51,6 +53,8 @@ class Observation(BaseModel):
     chart: Chart | None = None
     output: str = ""
     """What code printed."""
+    writeup: Writeup | None = None
+    """What an analysis found, and the queries that it ran."""
     seconds: float = 0
 
 
@@ -88,26 +92,6 @@ class ModelCall(BaseModel):
     seconds: float = 0
 
 
-class Cell(BaseModel):
-    result: str
-    row: int | None = None
-    """None for a fact about the whole result, such as its row count."""
-    column: str = ""
-
-
-class Figure(BaseModel):
-    """A number in an answer, and where it comes from."""
-
-    text: str
-    start: int
-    cells: list[Cell] = []
-    working: str = ""
-    """The arithmetic, where it is not simply one cell."""
-    fault: str = ""
-    doubt: str = ""
-    """What is wrong with the query behind it, though the figure is traced."""
-
-
 class Markup(BaseModel):
     """A stretch of a model's answer that its Markdown made bold, a list, a table or the like."""
 
@@ -132,6 +116,12 @@ class Section(BaseModel):
     start: int
     end: int
     results: list[str] = []
+    table: str = ""
+    """For a finding of a report: the result that is shown beside it."""
+    chart: str = ""
+    """Likewise, the result whose chart is shown."""
+    is_aside: bool = False
+    """It is about the data or the method, and is set smaller."""
 
 
 class Answer(BaseModel):
@@ -154,6 +144,8 @@ class Answer(BaseModel):
     seconds: float = 0
     sections: list[Section] = []
     """For a report. The first is its lead."""
+    title: str = ""
+    """For a report."""
 
     def parts(self) -> list[tuple[Section, str]]:
         """Each section with its text. A short answer is all lead."""
@@ -175,6 +167,8 @@ class Finding(BaseModel):
     step: int
     answer: Answer
     advice: list[str] = []
+    writeup: Writeup | None = None
+    """Where a program ran the step: its findings, each with its heading, table and chart."""
 
 
 class Review(BaseModel):

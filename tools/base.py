@@ -8,6 +8,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from tabletrace.workspace import QueryError, Result, Workspace, counted
 
+from .analyses.writeup import Writeup
 from .charts.spec import Chart
 
 Source = Annotated[str, Field(description="Table or result")]
@@ -39,6 +40,7 @@ class Outcome:
     output: str = ""
     """What code printed."""
     failed: bool = False
+    writeup: Writeup | None = None
     handed_back: "tuple[tuple[str, dict[str, Any], Outcome], ...]" = ()
     """Each table or chart that code made, as a tool's name, its arguments and its outcome."""
 

@@ -146,6 +146,10 @@ class Facts(BaseModel):
     """The result of the step before, which its own SQL need not read."""
     computed: bool = False
     """The SQL gives the inputs of a calculation, such as a test, rather than these rows."""
+    behind: dict[str, Any] | None = None
+    """For such rows: the query whose figure they hold."""
+    behind_rows: list[str] = []
+    """For each of them, the condition that narrows that query to it; none where it is an estimate."""
     from_own_tool: bool = False
     """Made by the user's own function, whose rows need no table behind them."""
     only_consulted: str = Field("", exclude=True)

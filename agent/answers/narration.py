@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from tabletrace.query import Query
-from tabletrace.tools import Chart
+from tabletrace.tools import Chart, Pen, Prose
 from tabletrace.workspace import (
     STORED_ROWS,
     Column,
@@ -23,7 +23,6 @@ from tabletrace.workspace import (
 from ..events import Cell, Observation
 from ..reading import Reading
 from .narration_of_tests import narrate_test
-from .prose import Pen, Prose
 
 MAX_LISTED = 15
 MAX_PERIODS_LISTED = 12

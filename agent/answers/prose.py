@@ -1,47 +1,10 @@
-"""Text whose figures know their cells, and the one way in which an answer is put together from it."""
+"""The one way in which an answer is put together from checked parts."""
 
-import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from uuid import uuid4
 
-from ..events import Answer, Cell, Figure, Section
+from tabletrace.tools import Prose
 
-
-@dataclass(frozen=True)
-class Prose:
-    text: str
-    figures: list[Figure] | None = None
-    """None where they have yet to be traced."""
-
-    @classmethod
-    def joined(cls, parts: Sequence["Prose"], gap: str = " ") -> "Prose":
-        text, figures = "", list[Figure]()
-        for part in parts:
-            text += gap if text else ""
-            figures += [figure.model_copy(update={"start": figure.start + len(text)}) for figure in part.figures or []]
-            text += part.text
-        return cls(text, None if any(part.figures is None for part in parts) else figures)
-
-
-@dataclass
-class Pen:
-    """Marks each figure as it is written, so that none has to be found in the text again."""
-
-    _mark: str = field(default_factory=lambda: uuid4().hex)
-    _figures: list[Figure] = field(default_factory=list)
-
-    def figure(self, text: str, *cells: Cell, working: str = "") -> str:
-        self._figures.append(Figure(text=text, start=0, cells=list(cells), working=working))
-        return f"<{self._mark}:{len(self._figures) - 1}>"
-
-    def prose(self, marked: str) -> Prose:
-        text, figures = "", []
-        for at, piece in enumerate(re.split(rf"<{self._mark}:(\d+)>", marked)):
-            if at % 2:
-                figures.append(self._figures[int(piece)].model_copy(update={"start": len(text)}))
-            text += figures[-1].text if at % 2 else piece
-        return Prose(text, figures)
+from ..events import Answer, Section
 
 
 def sectioned(parts: Sequence[tuple[str, Sequence[Answer]]]) -> Answer:

@@ -76,7 +76,7 @@ async def take_step(run: Run, brief: Brief, call: Call, trail: list[Step | Revis
 
 
 def observed(agent: str, outcome: Outcome, seconds: float) -> Observation:
-    fields = {name: getattr(outcome, name) for name in ("summary", "failed", "result", "chart", "output")}
+    fields = {name: getattr(outcome, name) for name in ("summary", "failed", "result", "chart", "output", "writeup")}
     return Observation(agent=agent, seconds=seconds, **fields)
 
 

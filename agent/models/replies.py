@@ -21,6 +21,8 @@ EMPTY = "The reply was empty. Call a tool, or give the answer."
 def tool_schema(name: str, arguments: type[BaseModel], description: str = "") -> dict[str, Any]:
     schema = convert_to_openai_tool(arguments)
     schema["function"] |= {"name": name, "description": description or arguments.__doc__}
+    # A call with an unknown argument is told which ones there are.
+    schema["function"]["parameters"].pop("additionalProperties", None)
     for field in schema["function"]["parameters"]["properties"].values():
         # Every request pays for these, and they say nothing.
         if field.get("default") in ("", [], (), False, "auto", "none"):

@@ -3,11 +3,10 @@
 from typing import Any
 
 from tabletrace.query import Compiled, Query, compile_query
-from tabletrace.tools import STATISTICS, obvious_chart
+from tabletrace.tools import STATISTICS, Prose, obvious_chart
 from tabletrace.workspace import Workspace, listed
 
 from ..answers.narration import narrate_observation, narrate_overview
-from ..answers.prose import Prose
 from ..events import Observation
 from ..reading import Reading
 from ..run import Call, Finish, Run

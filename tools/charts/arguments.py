@@ -3,11 +3,12 @@
 from typing import Any, Literal
 
 from pydantic import Field
+from pydantic.json_schema import SkipJsonSchema
 from sqlglot import exp
 
 from tabletrace.workspace import Column, QueryError, Relation, Result, Workspace, build, counted, select
 
-from ..base import Arguments, Outcome
+from ..base import Arguments, Outcome, Texts
 from .spec import MAX_POINTS, Chart, ChartKind
 
 MAX_BARS = 60
@@ -21,7 +22,11 @@ class ChartArguments(Arguments):
     kind: ChartKind
     x: str = ""
     y: str = Field("", description="None counts rows")
-    function: Literal["auto", "sum", "mean", "median", "min", "max", "count", "count_distinct"] = "auto"
+    also: Texts = Field([], description="More like y")
+    y2: str = ""
+    band: Texts = Field([], description="Low, high")
+    # A model writes the function into y.
+    function: SkipJsonSchema[Literal["auto", "sum", "mean", "median", "min", "max", "count", "count_distinct"]] = "auto"
     color: str = Field("", description="Series column; a heatmap's number")
     facet: str = ""
     grain: Grain = "none"
@@ -29,6 +34,7 @@ class ChartArguments(Arguments):
     bins: int = Field(0, ge=0, le=200)
     bin_width: float = Field(0, ge=0)
     stacked: bool = False
+    percent: bool = False
     log_y: bool = False
     title: str = ""
 
@@ -56,7 +62,8 @@ def drawn(
     **fields: Any,
 ) -> Outcome:
     """`points` picks the rows to draw. The result, and so the answer, stays whole."""
-    used = [at for at, column in enumerate(result.columns) if arguments.kind == "box" or column.name in fields.values()]
+    names = [name for value in fields.values() for name in (value if isinstance(value, list) else [value])]
+    used = [at for at, column in enumerate(result.columns) if arguments.kind == "box" or column.name in names]
     rows = workspace.fetch(points) if points else workspace.rows(result, MAX_POINTS)
     chart = Chart(
         kind=arguments.kind,
@@ -65,7 +72,8 @@ def drawn(
         columns=[result.columns[at] for at in used],
         rows=[[row[at] for at in used] for row in rows],
         log_y=arguments.log_y,
-        stacked=arguments.stacked,
+        stacked=arguments.stacked or arguments.percent,
+        percent=arguments.percent,
         note=" ".join(notes + [note for note in result.notes if "is incomplete" in note][-1:]),
         **fields,
     )

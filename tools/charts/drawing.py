@@ -1,7 +1,6 @@
 """Draw a chart with plotly."""
 
 import html
-from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -9,8 +8,10 @@ import plotly.express as px
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-from tabletrace.workspace import Column, clipped, format_cell
+from tabletrace.workspace import clipped
 
+from .layers import LABELLED_BARS, add_second_axis, layered, waterfall
+from .points import PLACE, Points, wrapped
 from .style import PALETTE, plain_label
 
 if TYPE_CHECKING:
@@ -19,52 +20,10 @@ if TYPE_CHECKING:
 SCALE = "Viridis"
 FACETS_A_ROW = 3
 UPRIGHT_BARS = 10
-PLACE = "_place"
-"""Each mark carries its place in the chart's rows as custom data, so that a click can be traced."""
+LABELLED_CELLS = 200
 
 
-class _Drawing:
-    def __init__(self, chart: "Chart") -> None:
-        self.chart = chart
-        self.columns = {column.name: column for column in chart.columns}
-        self._categories = {column.name for column in chart.columns if self._reads_as_category(column)}
-        cells = {
-            column.name: [self._cell(row[at], column) for row in chart.rows] for at, column in enumerate(chart.columns)
-        }
-        self.frame = pd.DataFrame({**cells, PLACE: range(len(chart.rows))})
-        self.labels = {column.name: plain_label(column.label) for column in chart.columns}
-        self.orders = {
-            column.name: self._order(at, column) for at, column in enumerate(chart.columns) if self.is_category(column)
-        }
-
-    def is_category(self, column: Column) -> bool:
-        return column.name in self._categories
-
-    def _reads_as_category(self, column: Column) -> bool:
-        chart = self.chart
-        if column.name == chart.facet or not (column.numeric or column.temporal):
-            return True
-        if column.name == chart.color:
-            return column.role != "measure"
-        if chart.kind == "heatmap":
-            return True
-        at = chart.columns.index(column)
-        few = len({row[at] for row in chart.rows}) <= 30
-        return column.name == chart.x and (chart.kind in ("pie", "box") or (chart.kind == "bar" and few))
-
-    def _cell(self, value: Any, column: Column) -> Any:
-        if self.is_category(column):
-            return plain_label(format_cell(value, column))
-        return float(value) if isinstance(value, Decimal) else value
-
-    def _order(self, at: int, column: Column) -> list[str]:
-        values = list(dict.fromkeys(row[at] for row in self.chart.rows))
-        # Series go by label, so that a label keeps its colour from one chart to the next.
-        if column.name != self.chart.x or self.chart.kind == "heatmap":
-            places = {label: place for place, label in enumerate(column.order)}
-            values.sort(key=lambda value: (value is None, places.get(value, len(places)) if places else value))
-        return [self._cell(value, column) for value in values]
-
+class _Drawing(Points):
     def common(self) -> dict[str, Any]:
         chart = self.chart
         options: dict[str, Any] = {
@@ -84,18 +43,19 @@ class _Drawing:
             figure = px.bar(self.frame, chart.x, chart.y, barmode=mode, **self.common())
             return figure.update_traces(width=chart.bin_width * 0.96, offset=chart.bin_width * 0.02)
         names = self.orders.get(chart.x, [])
-        long = x.kind == "text" and (len(names) > UPRIGHT_BARS or sum(map(len, names)) > 70) and not chart.facet
+        long = (
+            x.kind == "text"
+            and not x.order
+            and (len(names) > UPRIGHT_BARS or sum(map(len, names)) > 70)
+            and not chart.facet
+        )
         axes = (chart.y, chart.x) if long else (chart.x, chart.y)
-        text = [
-            plain_label(format_cell(row[chart.columns.index(self.columns[chart.y])], self.columns[chart.y]))
-            for row in chart.rows
-        ]
         figure = px.bar(
             self.frame,
             *axes,
             orientation="h" if long else "v",
             barmode=mode,
-            text=text if len(text) <= 16 else None,
+            text=self.texts(chart.y) if len(chart.rows) <= LABELLED_BARS and not chart.percent else None,
             **self.common(),
         )
         if long:
@@ -103,6 +63,8 @@ class _Drawing:
             figure.update_yaxes(
                 tickvals=names, ticktext=[plain_label(clipped(html.unescape(name), 32)) for name in names]
             )
+        elif x.kind == "text" and len(names) <= UPRIGHT_BARS and not chart.facet:
+            figure.update_xaxes(tickvals=names, ticktext=[wrapped(name, 14) for name in names])
         return figure.update_traces(cliponaxis=False)
 
     def panels(self) -> tuple[go.Figure, list[tuple[pd.DataFrame, dict[str, int]]]]:
@@ -153,13 +115,21 @@ class _Drawing:
                 rows.pivot_table(of, chart.y, chart.x, "first").reindex(**axes) for of in (chart.color, PLACE)
             )
             cells = {"z": grid.to_numpy(), "customdata": places.to_numpy().tolist()}
-            figure.add_trace(go.Heatmap(x=grid.columns, y=grid.index, coloraxis="coloraxis", **cells), **place)
+            heat = go.Heatmap(x=grid.columns, y=grid.index, coloraxis="coloraxis", hoverongaps=False, **cells)
+            if self.columns[chart.color].unit == "%" and grid.size <= LABELLED_CELLS and not chart.facet:
+                heat.update(text=grid.map(lambda cell: "" if pd.isna(cell) else f"{cell:.0f}"), texttemplate="%{text}")
+            figure.add_trace(heat, **place)
+        figure.update_xaxes(showgrid=False).update_yaxes(showgrid=False, autorange="reversed")
         figure.update_layout(coloraxis={"colorscale": SCALE, "colorbar": {"title": {"text": self.labels[chart.color]}}})
         return figure.update_xaxes(title_text=self.labels[chart.x]).update_yaxes(title_text=self.labels[chart.y], col=1)
 
     def figure(self) -> go.Figure:
         chart = self.chart
+        if chart.also or chart.y2 or chart.band or chart.marked:
+            return layered(self)
         match chart.kind:
+            case "waterfall":
+                return waterfall(self)
             case "bar" | "histogram":
                 return self.bars()
             case "box":
@@ -183,33 +153,24 @@ def draw(chart: "Chart") -> go.Figure:
     if chart.facet and chart.kind not in ("box", "heatmap"):
         prefix = f"{drawing.labels[chart.facet]}="
         figure.for_each_annotation(lambda note: note.update(text=note.text.removeprefix(prefix)))
-    if chart.kind != "pie":
+    if chart.kind not in ("pie", "waterfall"):
         sideways = any(getattr(trace, "orientation", None) == "h" for trace in figure.data) and chart.kind == "bar"
         axes = (figure.update_yaxes, figure.update_xaxes) if sideways else (figure.update_xaxes, figure.update_yaxes)
         for name, update in zip((chart.x, chart.y), axes, strict=True):
             if name:
-                update(automargin=True, **_axis(drawing, drawing.columns[name]))
+                update(automargin=True, **drawing.axis(name))
         if chart.log_y and chart.y not in drawing.orders:
             axes[1](type="log")
+        if chart.percent:
+            figure.update_layout(barnorm="percent").update_traces(groupnorm="percent", selector={"type": "scatter"})
+            axes[1](title_text="Share", tickprefix="", ticksuffix="%", tickformat="", hoverformat=".1f", range=[0, 100])
+    if chart.y2:
+        add_second_axis(figure, drawing)
     if chart.color and chart.color not in drawing.orders and drawing.columns[chart.color].fraction:
         figure.update_coloraxes(colorbar_tickformat=",.2~%")
     title = {
         "text": plain_label(clipped(chart.title, 80)),
         "subtitle": {"text": plain_label(chart.note)} if chart.note else None,
     }
-    return figure.update_layout(title=title, margin={"l": 10, "r": 10, "t": 70, "b": 10}, font_size=13)
-
-
-def _axis(drawing: _Drawing, column: Column) -> dict[str, Any]:
-    if column.name in drawing.orders:
-        return {"type": "category"}
-    if column.temporal:
-        return {"hoverformat": {"year": "%Y", "quarter": "Q%q %Y", "month": "%B %Y"}.get(column.period)}
-    if column.role in ("time", "id"):
-        return {"tickformat": "d"}
-    if column.fraction:
-        return {"tickformat": ",.2~%", "hoverformat": ",.2~%"}
-    unit = plain_label(column.unit)
-    before = bool(unit) and column.unit != "%" and not column.unit[-1].isalpha()
-    after = "" if before else unit if column.unit == "%" else f" {unit}".rstrip()
-    return {"tickprefix": unit * before, "ticksuffix": after, "separatethousands": True, "hoverformat": ",.6~r"}
+    top = 100 if chart.also or chart.y2 else 70
+    return figure.update_layout(title=title, margin={"l": 10, "r": 10, "t": top, "b": 10}, font_size=13)

@@ -2,10 +2,14 @@
 
 from typing import Any
 
-from tabletrace.workspace import Result
+from tabletrace.workspace import Column, Result
 
 from .arguments import MAX_BARS, MAX_SERIES
 from .spec import MAX_POINTS
+
+DRAWN_TOGETHER = ("sum", "mean", "median", "latest", "rate", "formula", "moving")
+UNLIKE_SIZE = 12
+MAX_MEASURES = 5
 
 
 def obvious_chart(tool: str, arguments: dict[str, Any], result: Result, about: str = "") -> dict[str, Any] | None:
@@ -39,4 +43,26 @@ def obvious_chart(tool: str, arguments: dict[str, Any], result: Result, about: s
     if len(others) > 1 or result.rows > (MAX_POINTS if is_line else MAX_BARS if not others else MAX_BARS * MAX_SERIES):
         return None
     chart = {"source": result.name, "kind": "line" if is_line else "bar", "x": x.name, "y": value.name}
-    return {**chart, "color": others[0].name} if others else chart
+    if others:
+        return {**chart, "color": others[0].name}
+    return chart if about or result.ranked_by else chart | _further_measures(result, value, drawable)
+
+
+def _further_measures(result: Result, value: Column, drawable: list[Column]) -> dict[str, Any]:
+    """Figures of a like unit and size share an axis. Of two unlike ones, each gets its own."""
+
+    def size(column: Column) -> float:
+        return max(abs(float(row[result.columns.index(column)] or 0)) for row in result.preview)
+
+    others = [column for column in drawable if column != value and column.function in DRAWN_TOGETHER and column.numeric]
+    if value.function not in DRAWN_TOGETHER or not value.numeric or not others:
+        return {}
+    alike = [
+        column
+        for column in others
+        if (column.unit, column.fraction) == (value.unit, value.fraction)
+        and size(value) / UNLIKE_SIZE <= size(column) <= size(value) * UNLIKE_SIZE
+    ]
+    unlike = [column.name for column in others if column not in alike]
+    layers = {"also": [column.name for column in alike[:MAX_MEASURES]], "y2": unlike[0] if len(unlike) == 1 else ""}
+    return {name: layer for name, layer in layers.items() if layer}

@@ -1,4 +1,4 @@
-"""Charts of one figure for each group: bar, line, area, pie and heatmap."""
+"""Charts of figures for each group: bar, line, area, pie, heatmap and waterfall."""
 
 import math
 
@@ -28,7 +28,8 @@ class GroupChart:
             x, value = (value, x) if self._column(x).numeric and not self._column(value).numeric else (x, value)
         # A heatmap's second category is on y, and its number is the colour.
         channels = {"x": x, "y": value} if kind == "heatmap" else {"x": x, "color": "" if kind == "pie" else color}
-        self._value = color if kind == "heatmap" else value
+        self._values = [color if kind == "heatmap" else value, *arguments.also, *filter(None, [arguments.y2])]
+        self._values += arguments.band
         channels["facet"] = arguments.facet
         self._keys = {name: key for name, key in channels.items() if key and (name == "x" or key != x)}
 
@@ -47,37 +48,55 @@ class GroupChart:
     def outcome(self) -> Outcome:
         keys, source = self._keys, self._source
         if source and self._is_ready(source):
-            result, value = source, source.column(self._value)
+            result, values = source, list(map(source.column, self._values))
             fields = {channel: source.column(key).name for channel, key in keys.items()}
         else:
             result, different = self._aggregated(), list(dict.fromkeys(keys.values()))
-            value = next(column for column in result.columns[len(different) :] if column.function)
+            values = [column for column in result.columns[len(different) :] if column.function][: len(self._values)]
             fields = {channel: result.columns[different.index(key)].name for channel, key in keys.items()}
-            for added in result.columns[len(different) : result.columns.index(value)]:
+            for added in result.columns[len(different) : result.columns.index(values[0])]:
                 # The catalog has split the figure, as by currency.
-                if "facet" in fields:
+                if "facet" in fields or values[1:] or self._arguments.kind == "waterfall":
                     raise QueryError(f"The figures differ in {added.label}. Keep to one, or use it for the panels.")
                 fields["facet"] = added.name
         check_series(
             self._workspace, result, [result.column(fields[name]) for name in ("color", "facet") if name in fields]
         )
-        points = self._points(result, result.column(fields["x"]), value)
-        fields["color" if self._arguments.kind == "heatmap" else "y"] = value.name
-        return drawn(self._workspace, self._arguments, result, self._notes, points, **fields)
+        arguments, (first, *others) = self._arguments, [column.name for column in values]
+        self._check_parts(result, values[: 1 + len(arguments.also)])
+        points = self._points(result, result.column(fields["x"]), values[0])
+        fields["color" if arguments.kind == "heatmap" else "y"] = first
+        also, rest = others[: len(arguments.also)], others[len(arguments.also) :]
+        y2 = rest.pop(0) if arguments.y2 else ""
+        return drawn(self._workspace, arguments, result, self._notes, points, also=also, y2=y2, band=rest, **fields)
+
+    def _check_parts(self, result: Result, values: list[Column]) -> None:
+        """A waterfall and a 100% stack both add their figures up."""
+        arguments = self._arguments
+        for value in values if arguments.percent or arguments.kind == "waterfall" else []:
+            if nature_of(value) != "amount" and value.function not in ("change", "share", "formula"):
+                raise QueryError(f"{value.label} does not add up over groups, so it has no whole to be part of.")
+            if arguments.percent and self._has_negatives(result, value):
+                raise QueryError(f"A 100% stack cannot show the negative values of {value.label}.")
+        if arguments.kind == "waterfall" and result.rows > MAX_BARS:
+            raise QueryError(f"That makes {result.rows:,} steps, too many for a waterfall. Group more coarsely.")
+
+    def _has_negatives(self, result: Result, value: Column) -> bool:
+        return bool(self._workspace.fetch(select(result.name, build("MIN($x) < 0", x=value)))[0][0])
 
     def _is_ready(self, source: Result) -> bool:
         """Whether the source has one row for each point already."""
-        arguments, names = self._arguments, [*self._keys.values(), self._value]
+        arguments, names = self._arguments, [*self._keys.values(), *self._values]
         if source.rows > MAX_POINTS or arguments.grain != "none" or arguments.sort != "auto":
             return False
         if not all(name and is_name(name, source) for name in names):
             return False
         places = [source.columns.index(source.column(key)) for key in self._keys.values()]
         points = {tuple(row[at] for at in places) for row in self._workspace.rows(source, MAX_POINTS)}
-        return bool(source.column(self._value).function or source.ranked_by) and len(points) == source.rows
+        return bool(source.column(self._values[0]).function or source.ranked_by) and len(points) == source.rows
 
-    def _figure(self) -> str:
-        function, value = self._arguments.function, self._value
+    def _figure(self, value: str) -> str:
+        function = self._arguments.function
         if not value:
             return "count(*)"
         column = self._column(value)
@@ -92,7 +111,7 @@ class GroupChart:
         if dates := next((key for key in keys if self._column(key).temporal), ""):
             grain = arguments.grain if arguments.grain != "none" or self._column(dates).period else self._grain(dates)
             keys = [f"period({key}, '{grain}')" if key == dates and grain != "none" else key for key in keys]
-        figure = self._figure()
+        figures = tuple(map(self._figure, self._values))
         by_label = arguments.sort == "label" or (
             arguments.sort == "auto" and arguments.kind in ("line", "area", "heatmap")
         )
@@ -101,7 +120,7 @@ class GroupChart:
             if by_label
             else {"descending": [f"{len(keys) + 1} DESC"], "ascending": [f"{len(keys) + 1}"]}.get(arguments.sort, [])
         )
-        return run_query(self._workspace, Query(show=(figure,), by=tuple(keys), order=tuple(order)), arguments.source)
+        return run_query(self._workspace, Query(show=figures, by=tuple(keys), order=tuple(order)), arguments.source)
 
     def _grain(self, dates: str) -> str:
         extent = Query(show=(f"min({dates})", f"max({dates})", f"count(DISTINCT {dates})"))
@@ -118,7 +137,7 @@ class GroupChart:
         most = (
             MAX_SLICES if kind == "pie" else MAX_BARS if kind in ("bar", "heatmap") and x.kind == "text" else MAX_POINTS
         )
-        if kind == "pie" and self._workspace.fetch(select(result.name, build("MIN($x) < 0", x=value)))[0][0]:
+        if kind == "pie" and self._has_negatives(result, value):
             raise QueryError(f"A pie cannot show the negative values of {value.label}. Use a bar chart.")
         if result.rows <= most:
             return query

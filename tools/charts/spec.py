@@ -9,7 +9,7 @@ from tabletrace.workspace import Column, Row, decode_rows
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
-ChartKind = Literal["bar", "line", "area", "scatter", "histogram", "box", "pie", "heatmap"]
+ChartKind = Literal["bar", "line", "area", "scatter", "histogram", "box", "pie", "heatmap", "waterfall"]
 MAX_POINTS = 5000
 
 
@@ -21,10 +21,22 @@ class Chart(BaseModel):
     rows: list[Row]
     x: str
     y: str
+    also: list[str] = []
+    """Further measures on the axis of `y`."""
+    y2: str = ""
+    """A measure drawn as a line, on an axis of its own."""
+    band: list[str] = []
+    """The low and the high edge of a band around the last line."""
+    marked: list[int] = []
+    """The rows whose points are ringed."""
     color: str = ""
     facet: str = ""
     log_y: bool = False
     stacked: bool = False
+    percent: bool = False
+    """Each stack is drawn as 100%."""
+    has_ends: bool = False
+    """A waterfall's first and last rows are levels. Otherwise every row is a step, and their total is added."""
     bin_width: float = 0
     note: str = ""
     """What was sampled or left out."""
@@ -35,10 +47,14 @@ class Chart(BaseModel):
         return self
 
     @property
+    def measures(self) -> list[str]:
+        return [self.y, *self.also, *filter(None, [self.y2])]
+
+    @property
     def source_columns(self) -> list[str]:
         """The file's headers that the chart draws on."""
-        drawn = [column for column in self.columns if column.name in (self.x, self.y, self.color, self.facet)]
-        return list(dict.fromkeys(header for column in drawn for header in column.sources))
+        names = (self.x, self.color, self.facet, *self.measures, *self.band)
+        return list(dict.fromkeys(header for c in self.columns if c.name in names for header in c.sources))
 
     def figure(self) -> "Figure":
         from .drawing import draw

@@ -6,12 +6,11 @@ from dataclasses import replace
 from typing import Any
 
 from tabletrace.query import query_of
-from tabletrace.tools import CLEAN_COPY, TOOLS, Tool, obvious_chart
+from tabletrace.tools import CLEAN_COPY, TOOLS, Prose, Tool, obvious_chart
 from tabletrace.workspace import QueryError, Workspace
 
 from ...answers.checks import verdict
 from ...answers.narration import PLAIN, narrate_observation
-from ...answers.prose import Prose
 from ...events import Action, Answer, Event, Handoff, Observation, Report, Thought, steps_in
 from ...reasoners.program import Program
 from ...run import Call, Finish, Run, Step
