@@ -40,14 +40,10 @@ def questions_of(run: Run) -> list[str]:
 
 def query_faults(run: Run, answer: Answer, traced: list[Traced]) -> list[Doubt]:
     used = lineage(run.workspace, answer.results)
-    freehand = {s.observation.result.name for s in run.steps if s.call.tool == "sql" and s.observation.result}
-    doubts = _breaches(run, answer, traced, used, freehand)
+    doubts = _breaches(run, answer, traced, used, _freehand(run))
     # The join's own warning is on the result already, and here only finds its figures.
     doubts += [Doubt(warning, result.name) for result in used for warning in result.warnings]
-    is_cleaning = any(step.call.tool.startswith("clean") for step in run.steps)
-    if run.checks_fit and used and not is_cleaning and all(result.sql for result in used):
-        doubts += _misfits(run, answer, [r for r in used if r.name not in run.copies.values()] or used, freehand)
-    return doubts
+    return doubts + misfits(run, answer.results, answer.text)
 
 
 def _breaches(run: Run, answer: Answer, traced: list[Traced], used: list[Result], freehand: set[str]) -> list[Doubt]:
@@ -71,17 +67,27 @@ def _breaches(run: Run, answer: Answer, traced: list[Traced], used: list[Result]
     return doubts
 
 
-def _misfits(run: Run, answer: Answer, used: list[Result], freehand: set[str]) -> list[Doubt]:
-    workspace, questions = run.workspace, questions_of(run)
+def _freehand(run: Run) -> set[str]:
+    return {s.observation.result.name for s in run.steps if s.call.tool == "sql" and s.observation.result}
+
+
+def misfits(run: Run, names: list[str], text: str = "") -> list[Doubt]:
+    """Where these results take other rows than the question asks for. `text` is what a model said of them."""
+    workspace, questions, freehand = run.workspace, questions_of(run), _freehand(run)
+    used = lineage(workspace, names)
+    is_cleaning = any(step.call.tool.startswith("clean") for step in run.steps)
+    if not (run.checks_fit and used and all(result.sql for result in used)) or is_cleaning:
+        return []
+    used = [result for result in used if result.name not in run.copies.values()] or used
     others = [step.observation.result for step in run.steps if step.observation.result]
     others += [result for exchange in run.history[-2:] for result in exchange.results]
     # A filter may use what an earlier summary found, such as the top product or the mean.
     found = [r for r in others if r.name != used[-1].name and (r.ranked_by or r.rows == 1)]
     known = {str(cell).lower() for result in found for row in result.preview for cell in row}
-    known |= values_of(workspace, named_in(workspace, " | ".join([*questions, answer.text])))
-    said = Said([*questions, answer.text], known)
+    known |= values_of(workspace, named_in(workspace, " | ".join([*questions, text])))
+    said = Said([*questions, text], known)
     filters = [found for result in used for found in filters_of(workspace, result, result.name in freehand)]
-    shown = [workspace.results[name] for name in answer.results if name in workspace.results]
+    shown = [workspace.results[name] for name in names if name in workspace.results]
     measured = {header for result in shown for column in result.columns for header in column.sources}
     trees = [tree for result in used if (tree := parse_sql(result.sql))]
     faults = ignored(workspace, named_in(workspace, run.question), used, trees)
@@ -91,5 +97,5 @@ def _misfits(run: Run, answer: Answer, used: list[Result], freehand: set[str]) -
         faults += unused_labels(workspace, run.question, used, filters)
         faults += unused_flags(workspace, run.question, used)
         faults += period_faults(workspace, run.question, used, filters)
-    extra = [Doubt(text, result.name) for result, text in unasked(workspace, filters, said, measured)]
+    extra = [Doubt(fault, result.name) for result, fault in unasked(workspace, filters, said, measured)]
     return [*map(Doubt, faults), *extra]

@@ -10,6 +10,7 @@ from sqlglot import exp
 from tabletrace.query import query_from_sql
 from tabletrace.workspace import QueryError, listed, render
 
+from ...answers.checks import misfits
 from ...answers.narration import narrate
 from ...events import Revision, Status
 from ...models.model import Model, was_cut_off
@@ -54,6 +55,7 @@ class GuidedReasoner(StepwiseReasoner):
                     finish = yield from self._execute(tree)
                     results = [workspace.results[name] for name in finish.results]
                     faults = [fault for result in results for fault in (*result.warnings, *result.breaches)]
+                    faults += [doubt.text for doubt in misfits(self.run, finish.results)]
                     if last_try or not faults:
                         return replace(finish, warnings=faults + self._unmatched())
                 except QueryError as error:
