@@ -6,10 +6,10 @@ from typing import Any
 import streamlit as st
 
 from tabletrace.agent import Answer, Element, Figure, layout, lineage
-from tabletrace.tools import source_rows
-from tabletrace.workspace import Workspace, counted
+from tabletrace.workspace import Workspace
 
 from .grids import show_rows
+from .source_view import show_source_rows
 from .text import labelled, literal
 
 LONG_ANSWER = 260
@@ -78,7 +78,7 @@ def _explain(workspace: Workspace, figure: Figure) -> None:
         labelled("Arithmetic", figure.working)
     if figure.cells and figure.cells[0].result in workspace.tables:
         labelled("Source", f"The size of the table {figure.cells[0].result}.")
-    for cell in [cell for cell in figure.cells if cell.result in workspace.results][:2]:
+    for at, cell in enumerate([cell for cell in figure.cells if cell.result in workspace.results][:2]):
         result = workspace.results[cell.result]
         if cell.row is None:
             labelled("Source", f"Reported by the step that made {result.name}: {result.title}.")
@@ -87,11 +87,8 @@ def _explain(workspace: Workspace, figure: Figure) -> None:
             first = max(0, cell.row - 2)
             place = [column.name for column in result.columns].index(cell.column)
             show_rows(workspace.rows(result, cell.row + 3)[first:], result.columns, marked=(cell.row - first, place))
+        show_source_rows(workspace, result, cell.row, cell.column, f"figure-{at}")
         for step in lineage(workspace, [result.name]):
             st.code(
                 f"-- {step.name}\n{step.sql or '-- Made by Python: the trace has the code.'}", "sql", wrap_lines=True
             )
-        if behind := source_rows(workspace, result, cell.row):
-            shown = f", of which the first {len(behind.rows)} are shown" if behind.count > len(behind.rows) else ""
-            labelled("Source rows", counted(behind.count, "row") + shown)
-            show_rows(behind.rows, behind.columns, 6)
