@@ -157,11 +157,13 @@ class Search:
             or "instead" in said
             or "same" in said
             or said[-1:] == ["only"]
-            or ("that" in said[:4] and not QUESTION_WORDS & set(said[:2]))
+            or ("that" in said[:4] and (not QUESTION_WORDS & set(said[:2]) or "as" in said))
         )
         if second and not frame.peek("test", "when", "group", "ranking", "share") and _repeats(frame, earlier):
             yield Candidate((earlier,))
-        elif asks_for_nothing(frame) or (earlier.tool == "chart" and not frame.peek("figure", "number", "chart")):
+        elif (asks_for_nothing(frame) and said[:2] != ["how", "many"]) or (
+            earlier.tool == "chart" and not frame.peek("figure", "number", "chart")
+        ):
             yield from every_way(as_change, misfits)
         elif points and not (frame.peek("chart") or (frame.peek("share") and not frame.peek("test"))):
             yield from every_way(on_same_rows, misfits)

@@ -26,7 +26,7 @@ WORKING = (
 )
 ANALYSING = ("analysis", "method", "spread", "overview")
 CHARTING = ("chart", "channel", "stacked", "log", "binning")
-USEFUL = {*ASKED, *CONDITIONS, *SHAPING, *WORKING, *ANALYSING, "figures", "chart", "shift"}
+USEFUL = {*ASKED, *CONDITIONS, *SHAPING, *WORKING, *ANALYSING, "figures", "chart", "shift", "first_in"}
 SILENT = {"glue", "filler", "verb", "follows", "pointer"}
 
 

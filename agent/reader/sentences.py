@@ -5,6 +5,7 @@ from tabletrace.workspace import QueryError, Workspace, listed, spoken
 
 from ..reading import Reading
 
+MAX_SPELT_OUT = 70
 TESTS = {"t_test": "t-test", "chi_square": "chi-square test", "anova": "ANOVA", "normality": "normality test"}
 
 
@@ -32,7 +33,11 @@ def _of_query(workspace: Workspace, query: Query, noun: str = "") -> str:
     compiled = preview(workspace, query)
     shape, words = compiled.shape, compiled.words
     keys = [words.of(key) for key in shape.keys if key not in shape.within]
-    shown = [part.alias or words.of(part.formula) for part in shape.show]
+    shown = [words.of(part.formula) for part in shape.show]
+    shown = [
+        part.alias if part.alias and len(text) > MAX_SPELT_OUT else text
+        for part, text in zip(shape.show, shown, strict=True)
+    ]
     shown = [text.replace("number of rows", f"number of {noun}") if noun else text for text in shown]
     shown = shown[:1] if shown and shown[0].startswith("share of") else shown
     rows = noun or spoken(compiled.scope.base.name) if len(workspace.tables) > 1 or noun else "rows"

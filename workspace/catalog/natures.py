@@ -6,7 +6,7 @@ from ..schema import Column, Nature
 RATE_WORDS = set(
     """age rate ratio pct percent percentage share score rating rank avg average mean median index level grade temp
     temperature speed per year lat latitude lon lng longitude satisfaction star nps csat month quarter week humidity
-    pressure probability gpa ctr cpc cpm cpa roi roas aov arpu bmi density""".split()
+    pressure probability gpa ctr cpc cpm cpa roi roas aov arpu adr bmi density""".split()
 )
 TYPICAL_WORDS = set("price margin height experience tenure time duration wait delay latency day salary".split())
 SUM_WORDS = {"total", "subtotal", "extended", "sum"}
@@ -24,6 +24,8 @@ def nature_of(column: Column) -> Nature:
         return "amount" if column.function in ("sum", "count") else "typical"
     if (words[:1] == ["unit"] and len(words) > 1 and not name_words(column.label)[0].endswith("s")) or "each" in words:
         return "rate"
+    if words in (["close"], ["adj", "close"]):
+        return "typical"
     if not RATE_WORDS.isdisjoint(words):
         return "amount" if SUM_WORDS.intersection(words) and "per" not in words and "score" in words else "rate"
     return "typical" if TYPICAL_WORDS.intersection(words) and SUM_WORDS.isdisjoint(words) else "amount"

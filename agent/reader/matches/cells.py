@@ -1,6 +1,6 @@
 """Match words to the labels in a table's cells."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 from rapidfuzz import process
@@ -10,7 +10,7 @@ from tabletrace.workspace import Column, Table, Workspace, build, label_key, sel
 
 from ..defaults import words_of
 from ..phrase import GUESS
-from .lexicon import KNOWN_WORDS, ORDINARY, SAME_VALUES, canonical
+from .lexicon import CODES, KNOWN_WORDS, ORDINARY, SAME_VALUES, canonical, kinds_of
 from .words import is_noun_for, key_of, stem
 
 MAX_WORDS = 12
@@ -43,7 +43,7 @@ class Cells:
             for form in {" ".join(map(stem, key)), "".join(key)}:
                 self._stemmed[form].append((column, label))
             words = list(map(singular, key))
-            for word in set(words) if 1 < len(key) <= 6 else ():
+            for word in set(words) if len(key) > 1 else ():
                 self._by_word[word].append((column, label, words))
 
     def labels(self, words: list[str], capitalised: bool) -> list[CellMatch]:
@@ -58,7 +58,25 @@ class Cells:
                 for column, label in forms
                 if column.role == "category" or capitalised or list(map(singular, key_of(label))) == plural
             ]
-        return self._synonyms(stems, words) or self._partly(words, capitalised)
+        return self._coded(words) or self._synonyms(stems, words) or self._partly(words, capitalised)
+
+    def _coded(self, words: list[str]) -> list[CellMatch]:
+        """Arizona, where a column of states holds AZ."""
+        return [
+            CellMatch(0.2, column, label)
+            for header, code in CODES.get(tuple(words), [])
+            for column, label in self._exact.get((code,), [])
+            if header in words_of(column)
+        ]
+
+    def containing(self, words: list[str]) -> list[Column]:
+        """The columns in which several labels have these words."""
+        if all(singular(word) in ORDINARY or len(word) < 3 or kinds_of(word) for word in words):
+            return []
+        text, found = " ".join(words), Counter[str]()
+        for column, label, _ in self._by_word.get(singular(words[0]), []):
+            found[column.name] += text in label.lower()
+        return [self._table.column(name) for name, labels in found.items() if labels > 1]
 
     def _synonyms(self, stems: str, words: list[str]) -> list[CellMatch]:
         found = [
@@ -88,7 +106,7 @@ class Cells:
         known = not capitalised and all(canonical(word) in KNOWN_WORDS for word in words)
         found = []
         for column, label, key in self._by_word.get(said[0], []):
-            if any(key[at : at + len(said)] == said for at in range(len(key))):
+            if len(key) <= 6 and any(key[at : at + len(said)] == said for at in range(len(key))):
                 short = len(key) <= len(said) + 2 and not known
                 telling = capitalised or (column.role == "category" and key[0] == said[0])
                 found.append(CellMatch(0.5 if short and telling else GUESS + 0.2, column, label))

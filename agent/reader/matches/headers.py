@@ -8,6 +8,7 @@ from rapidfuzz.distance import OSA
 
 from tabletrace.workspace import ID_WORDS, Column, Table, name_words, shortens
 
+from ..defaults import yes_and_no
 from ..phrase import GUESS
 from .lexicon import CLASSES, KNOWN_WORDS, RELATED, ROW_NOUNS, SAME, canonical, phrase_key
 from .words import is_noun_for, is_past, stem
@@ -46,6 +47,7 @@ class _Header:
     words: list[str]
     needed: list[int]
     """Where the words are that carry its meaning. The last is the head: "rep" in "sales rep"."""
+    is_flag: bool
 
 
 class Headers:
@@ -74,8 +76,7 @@ class Headers:
         ]
         self._own_nouns = {canonical(words[0]) for words in ids[:1] if len(words) == 2 and words[1] in ID_WORDS}
 
-    @staticmethod
-    def _header(column: Column, label: str, table_words: set[str]) -> _Header:
+    def _header(self, column: Column, label: str, table_words: set[str]) -> _Header:
         words = name_words(label)
         before_unit = len(name_words(label.partition("(")[0])) or len(words)
         needed = [at for at, w in enumerate(words[:before_unit]) if not w.isdigit() and canonical(w) not in OPTIONAL]
@@ -88,7 +89,7 @@ class Headers:
             needed = [at for at in needed if canonical(words[at]) not in unneeded or is_past(words[at])]
             others = [at for at, word in enumerate(words) if canonical(word) not in table_words | LINKING]
             needed = needed or others[:1]
-        return _Header(column, words, needed or list(range(len(words)))[-1:])
+        return _Header(column, words, needed or list(range(len(words)))[-1:], bool(yes_and_no(self.table, column)))
 
     def rows(self, words: list[str]) -> float | None:
         """What it costs to take these words for the table's rows."""
@@ -160,7 +161,8 @@ class Headers:
         if not missing:
             # Where the rest of a name is said exactly, one loose word cannot mean another column.
             cost = 0.6 if len(places) > 1 and GUESS <= cost < GUESS + 0.3 else cost
-            return cost + (LEFT_OUT if len(places) < len(header.words) else 0)
+            unsaid = {word for at, word in enumerate(header.words) if at not in places}
+            return cost + (0 if not unsaid else 0.05 if unsaid <= {"is", "has", "flag"} else LEFT_OUT)
         if len(missing) == len(header.needed):
             only_kind = [canonical(header.words[at]) for at in places] in (
                 ["nam"],
@@ -172,7 +174,8 @@ class Headers:
             )
             return cost + (0.6 if only_kind else GUESS + 0.2)
         if header.needed[-1] in places:
-            return cost + WITHOUT_MODIFIER + 0.02 * len(missing)
+            # "Guest" is not Is Repeated Guest.
+            return cost + (GUESS if header.is_flag else WITHOUT_MODIFIER) + 0.02 * len(missing)
         return cost + (
             WITHOUT_KIND if all(canonical(header.words[at]) in GENERIC for at in missing) and cost < SYNONYM else GUESS
         )

@@ -57,6 +57,11 @@ SAME_VALUES = [
     ({" ".join(map(stem, item.split())) for item in items_in(labels)}, set(map(canonical, items_in(headers))))
     for labels, _, headers in (line.partition(" : ") for line in lines_of("values"))
 ]
+CODES: dict[tuple[str, ...], list[tuple[str, str]]] = defaultdict(list)
+"""For a place's name, the header word and the code under it."""
+for _head, _items in _entries("codes"):
+    for _item in _items:
+        CODES[tuple(_item.lower().split()[1:])].append((canonical(_head), _item.lower().split()[0]))
 KNOWN_WORDS = {
     *(canonical(word) for key in FUNCTION_WORDS for word in key),
     *(word for words in (*CLASSES.values(), *RELATED.values()) for word in words),

@@ -11,7 +11,6 @@ from ..defaults import main_amounts, words_of, yes_and_no
 from ..frame import SILENT
 from ..phrase import GUESS, Field, Guess, Phrase, on_column
 from .cells import CellMatch
-from .headers import GENERIC
 from .index import Index, column_phrases, indexes_for
 from .lexicon import CLASSES, FUNCTION_WORDS, KNOWN_WORDS, canonical, kinds_of
 from .periods import periods_at
@@ -78,8 +77,15 @@ class Matcher:
 
     def matches(self) -> list[Phrase]:
         found = [phrase for start in range(len(self.words)) for phrase in self._from(start)]
-        found = _longest_first(found + self._quotations())
+        found = _longest_first(self._without_idle_minus(found) + self._quotations())
         return found + self._for_unknown_words(found)
+
+    def _without_idle_minus(self, found: list[Phrase]) -> list[Phrase]:
+        """A dash between two number columns subtracts."""
+        numbers = [p for p in found if p.kind == "number" and p.cost < 0.4]
+        starts, ends = {p.start for p in numbers}, {p.end for p in numbers}
+        between = {at for at in ends if at + 1 in starts and self._texts[at] == "-"}
+        return [p for p in found if p.kind != "glue" or p.start not in between]
 
     def _from(self, start: int) -> Iterator[Phrase]:
         for end in range(start + 1, min(start + MAX_WORDS, len(self.words)) + 1):
@@ -192,10 +198,7 @@ class Matcher:
                 # Between Amount and amount, the case decides.
                 cost += 0.3 if len(twins) > 1 and column in twins and self.said(start, end) != column.label else 0
                 cost += ALSO_A_FUNCTION_WORD if kinds & PLAIN_KINDS else -0.1 * (len(words) > 1 and cost < 0.06)
-                phrases = column_phrases(index.table, column, cost=cost, guesses=guesses)
-                # "Time" is not Is Full Time.
-                only_kind = phrases[0].kind == "flag" and cost > 0.3 and all(canonical(w) in GENERIC for w in words)
-                found += [] if only_kind else phrases
+                found += column_phrases(index.table, column, cost=cost, guesses=guesses)
             if not any(cost < 0.1 for cost, _ in matches):
                 found += terms_in(index.headers, words)
         return found
@@ -249,7 +252,11 @@ class Matcher:
             return []
         capitalised = said[0].isupper() and start > 0
         is_function_word = bool(kinds_of(*words) & PLAIN_KINDS)
-        found = []
+        found = [
+            on_column("part_of_label", column, values=(said,), cost=GUESS + 0.1, guesses=(Guess(said),))
+            for index in self.indexes
+            for column in index.cells.containing(words)
+        ]
         for index in self.indexes:
             for match in index.cells.labels(
                 words, capitalised or (start == 0 and said[0].isupper() and not kinds_of(*words))
@@ -358,7 +365,7 @@ class Matcher:
             for index in self.indexes if text.isalpha() else []:
                 more += [self._value(match, at, at + 1) for match in index.cells.like(text)]
                 if (
-                    singular(text) != text
+                    (singular(text) != text or "count" in kinds_of(*self._texts[at + 1 : at + 2]))
                     and (text,) not in TERMS
                     and not said.isupper()
                     and (len(self.indexes) == 1 or canonical(text) not in KNOWN_WORDS)

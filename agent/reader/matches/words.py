@@ -10,7 +10,7 @@ from tabletrace.workspace import fold, singular
 WORD = re.compile(
     r"\d{4}-\d\d(?:-\d\d)?(?![\w-])|\d\d?/\d\d?/\d{2,4}"
     r"|(?:(?<![\w)])-)?[$€£]?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?(?:k|mm?|bn?|%)?(?![\w])"
-    r"|\d+(?:\.\d+)?(?=(?:kg|km|lbs?|hrs?|h|mins?|secs?|mi|cm|sqft|kwh|[mgt]b|days?|yrs?)\b)"
+    r"|\d+(?:\.\d+)?(?=(?:x|kg|km|lbs?|hrs?|h|mins?|secs?|mi|cm|sqft|kwh|[mgt]b|days?|yrs?)\b)"
     r"|w/o?(?!\w)|v/s|n['’]t\b|[^\W_]+?(?=n['’]t\b)|['’](?:s|re|ve|d|ll|m)\b|[^\W_]+|[<>!=]=|[^\w\s]",
     re.IGNORECASE,
 )

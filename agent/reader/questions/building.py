@@ -46,7 +46,10 @@ class Builder:
             hops := hops_between(workspace, [*named, *filter(None, [near])] if near in named or not named else named)
         ) is None:
             raise Misfit(f"No known key joins {' and '.join(named)}.")
-        self.chooser.cost += EACH_HOP * (hops + (bool(near) and bool(named) and near not in named))
+        # Where a label is found does not make it likelier: a band's name may be an album's too.
+        asked = {table for phrase in phrases if not phrase.values or phrase.kind != "test" for table in phrase.tables}
+        for_labels = hops - (hops_between(workspace, sorted(asked)) or 0) if asked else 0
+        self.chooser.cost += EACH_HOP * (hops - 0.7 * for_labels + (bool(near) and bool(named) and near not in named))
         measured = [
             part
             for p in phrases

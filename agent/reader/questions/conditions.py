@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from tabletrace.query import Period, as_day, is_relative, writing
-from tabletrace.workspace import Column, QueryError, join_path
+from tabletrace.workspace import Column, Profile, QueryError, join_path
 
 from ..defaults import looked_up_from, main_amounts, main_dates, words_of
 from ..frame import Frame, Misfit
@@ -60,7 +60,7 @@ class Dates:
             and p.table not in ("", "*", *(t.name for t in looked_up_from(workspace, self.table)))
         ]
         children = self.context.children(self.table)
-        acting = children if any(phrase.kind == "act" for phrase in self.frame.phrases) else []
+        acting = children if any(phrase.kind in ("act", "first_in") for phrase in self.frame.phrases) else []
         dates = next(
             (found for table in (*others, *acting, self.table, *children) if (found := main_dates(workspace, table))),
             [],
@@ -152,6 +152,10 @@ def _cannot_all_hold(formulas: list[str]) -> bool:
     )
 
 
+def _is_split_by(profile: Profile, bound: Phrase) -> bool:
+    return profile.low is not None and all(profile.low <= float(value) <= profile.high for value in bound.values)
+
+
 class Conditions:
     def __init__(self, context: Context, frame: Frame, chooser: Chooser, table: str, dates: Dates) -> None:
         self._context, self._frame, self._chooser, self._table, self._dates = context, frame, chooser, table, dates
@@ -203,9 +207,15 @@ class Conditions:
         if in_unit or (bound.table == "$" and not named):
             subjects = [on_column("number", column) for column in in_unit or main_amounts(table)]
         else:
-            subjects = list({part.formula: part for part in named}.values()) or [
-                on_column("number", c) for c in main_amounts(table)
+            splits = [c for c in (*main_amounts(table), *table.measures) if _is_split_by(table.profiles[c.name], bound)]
+            splits.sort(key=lambda column: "age" not in words_of(column))
+            own = [
+                part
+                for part in named
+                if part.field and _is_split_by(workspace.tables[part.field.table].profiles[part.field.name], bound)
             ]
+            others = [on_column("number", column) for column in splits or main_amounts(table)]
+            subjects = list({part.formula: part for part in own or named or others}.values())
             if not named or bound.table not in ("", "$", "%"):
                 self._chooser.guess()
         subject = self._chooser.pick(subjects)

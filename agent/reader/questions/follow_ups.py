@@ -149,6 +149,12 @@ def _reshaped(b: Builder, query: Query, reading: Reading) -> tuple[Query, Readin
             summary.keys,
             also=frame.says("also", "too", "split", "break", "further") and not frame.says("instead"),
         )
+    if query.where and not query.by and len(query.show) == 1 and not frame.peek("test", "when") and frame.take("share"):
+        # "As a share of the total": what was kept becomes the part.
+        figure = text_of(parse(query.show[0])[0].unalias())
+        query = query.but(
+            show=[f"share({figure}, {query.where})", f"{figure} FILTER (WHERE {query.where})", figure], where=""
+        )
     if query.show and frame.peek("share", "running", "moving", "growth"):
         summary.keys = list(query.by)
         summary.time_key = next((key for key in query.by if key.startswith("period(")), "")

@@ -14,6 +14,8 @@ from .building import Builder
 
 USEFUL = {"inquiry", "moved", "ahead", "top_percent", "retention"}
 SILENT = {"inquiring"}
+ALSO_NOUNS = ("review", "project", "estimate", "driver", "drivers", "factor")
+"""Past the start of a question, these more likely name something in the data."""
 OF_MEMBERS = ("cohorts", "concentration")
 
 
@@ -55,6 +57,11 @@ def inquiry_of(b: Builder) -> Candidate:
     words = frame.take("inquiry")
     frame.phrases = [*frame.phrases, *(part for word in words for part in word.parts)]
     asked, moves = {word.meaning for word in words}, frame.take("moved")
+    if any(
+        b.context.said(word) in ALSO_NOUNS and word.start > 1 and frame.words[word.end :][:1] not in (["of"], ["for"])
+        for word in words
+    ) and not frame.peek("ahead"):
+        b.chooser.guess()
     if asked <= {"why", "drivers"}:
         # "Why do customers churn" is about who does, and "what drove the drop" about two periods.
         about_time = bool(moves) or ("why" in asked and bool(frame.peek("when")))

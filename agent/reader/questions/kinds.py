@@ -1,7 +1,7 @@
 """The kinds of question: a list of rows, a summary, or a ranking."""
 
 from ..frame import ASKED, Candidate, Misfit
-from ..phrase import Phrase
+from ..phrase import Field, Phrase
 from .building import Builder, names_rows
 from .grouping import summary_of
 from .listings import SUMMING, listing_of, lists_rows
@@ -30,6 +30,13 @@ def question_of(b: Builder) -> Candidate:
 def _about_all_rows_of_each(b: Builder) -> None:
     """In one table, "sites with no sales in March" and "with both A and B" are conditions on each site's rows."""
     frame = b.frame
+    for first in frame.take("first_in"):
+        # "Customers whose first order was in 2022".
+        date = str(Field.of(b.dates.column()))
+        test = b.dates.test(first.parts[0]).replace(date, f"min({date})")
+        earliest = Phrase("figure", formula=f"min({date})")
+        tables = frozenset([date.partition(".")[0]])
+        frame.phrases = [*frame.phrases, first.but(kind="group_test", formula=test, parts=(earliest,), tables=tables)]
     counted = [part for figure in frame.peek("figure") if figure.values == ("count",) for part in figure.parts]
     subjects = [noun for noun in (*frame.peek("label"), *counted) if noun.kind == "label" and noun.field]
     own_rows = [

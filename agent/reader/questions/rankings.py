@@ -34,7 +34,9 @@ class Ranking:
             raise Misfit
         self._ranking = rankings[0]
         sizes = [p.number for p in (self._ranking, *self._frame.peek("rows", "record", "label", "grain")) if p.number]
-        if len(sizes) > 1:
+        counted = [p for p in self._frame.peek("rows", "record") if p.number and p.start >= self._ranking.end]
+        # In "the worst origin, min 100 flights", the flights are not what is ranked.
+        if len(sizes) > 1 or (counted and any(p.start < self._ranking.start for p in self._frame.peek("label"))):
             raise Misfit
         self._size = int(sizes[0]) if sizes else 0
         self._frame.phrases = [
@@ -144,7 +146,15 @@ class Ranking:
         return [b.chooser.pick(people)]
 
     def candidate(self) -> Candidate:
-        b, frame, measure = self._b, self._frame, self._measure()
+        b, frame = self._b, self._frame
+        if (
+            self._size
+            and (shares := frame.peek("share"))
+            and frame.words[shares[0].start - 1] != "by"
+            and not self._ranking.parts
+        ):
+            return self._joint_share()
+        measure = self._measure()
         labels, nouns = frame.peek("label", "grain", "key", "date", "flag"), frame.peek("rows", "record")
         opens = [word for word, before in zip(frame.words, ["", *frame.words], strict=False) if before in ("", ",")]
         if labels and frame.says("each") and not frame.peek("group"):
@@ -182,7 +192,11 @@ class Ranking:
             ]
             if few and not nouns and not labels:
                 raise Misfit
-            if not (labels or nouns or self._size or frame.peek("number") or frame.says("when")):
+            # "The highest fare on any trip" asks for the fare, and "the trip with the highest fare" for the trip.
+            beside = [
+                n for n in nouns if n.start < measure.start or frame.words[n.start - 1] not in ("any", "a", "an", "all")
+            ]
+            if not (labels or beside or self._size or frame.peek("number") or frame.says("when")):
                 return self._extreme(measure)
             if (own_rows and not subject_first) or naming or not (labels or nouns) or measure.kind == "date":
                 return self._rows(measure, own_rows[0].table if own_rows and own_rows[0].table else owner)
@@ -190,6 +204,22 @@ class Ranking:
             if not adds_up(b.context, measure) and labels and not judged and b.chooser.pick([False, True]):
                 return self._rows(measure, owner)
         return self._groups(measure)
+
+    def _joint_share(self) -> Candidate:
+        """ "What share of revenue comes from the top 10 customers"."""
+        b, frame = self._b, self._frame
+        frame.take("share")
+        subjects, asked = frame.take("label") or frame.take("rows"), frame.take("number", "figure")
+        asked += [noun for group in frame.take("group") for noun in group.parts]
+        figures = {b.figure(noun) for noun in asked or [b.default_amount()]}
+        if len(subjects) != 1 or len(figures) != 1:
+            raise Misfit
+        rows, figure, key = b.rows(), figures.pop(), b.key(subjects[0])
+        ranked = f"{figure} FILTER (WHERE {rows.where})" if rows.where else figure
+        keys = key[0] if len(key) == 1 else f"({', '.join(key)})"
+        test = f"{'top' if self._ends(figure)[0] else 'bottom'}({keys}, {ranked}, {self._size})"
+        show = [f"share({figure}, {test})", f"{figure} FILTER (WHERE {test})", figure]
+        return b.done(b.other_tables(rows.but(show=show)))
 
     def _extreme(self, measure: Phrase) -> Candidate:
         """ "The highest salary" is a figure, where nothing is asked about its row."""

@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from tabletrace.query import Period, is_relative, writing
+from tabletrace.query import Period, as_day, is_relative, writing
 from tabletrace.workspace import singular
 
 from ...reading import Lead
@@ -197,7 +197,9 @@ class Summary:
         if not (words := frame.take("share")):
             return figures
         base = figures[0][0] if figures else ""
-        labels = [] if figures else [label for label in frame.peek("label") if label.start > words[0].start][:1]
+        labels = [] if figures else [noun for noun in frame.peek("label", "grain") if noun.start > words[0].start][:1]
+        if labels and labels[0].kind == "grain" and frame.peek("test", "bound"):
+            labels = [frame.use(labels[0])[0].but(kind="figure", formula=f"count(DISTINCT {b.key(labels[0])[0]})")]
         base = base or (
             b.figure(frame.use(labels[0])[0])
             if labels and frame.peek("test", "when", "bound")
@@ -253,6 +255,10 @@ class Summary:
             self.take_keys([Phrase("grain", meaning=word.meaning or self._grain())])
         if word.kind == "moving" and word.meaning not in self.time_key:
             raise Misfit
+        profile = b.workspace.profile(b.dates.column()) if word.kind == "moving" and word.meaning == "day" else None
+        if profile and profile.distinct < 0.9 * (as_day(profile.high) - as_day(profile.low)).days:
+            # Where many days have no rows, the window may be meant in those that do.
+            self._chooser.guess(self._context.said(word))
         for when in [when for when in frame.peek("when") if when.meaning == "as of"]:
             frame.phrases = [when.but(meaning="=") if phrase is when else phrase for phrase in frame.phrases]
         dated = [

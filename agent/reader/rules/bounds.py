@@ -49,14 +49,14 @@ def bounded(context: Context, formula: str, bound: Phrase, subject: Phrase | Non
 def _held_against(context: Context, first: Phrase, *rest: Phrase) -> Built:
     bound, subject = (first, rest[-1]) if first.kind == "bound" else (rest[-1], first)
     column = context.column(subject)
+    if context.said(subject).startswith("how many"):
+        # "How many customers have 8 or more" is no bound on the number of customers.
+        return None
     if subject.kind == "figure" or (subject.kind in ("rows", "label", "record") and bound is first):
         if subject.kind == "label" and column and column.numeric and (column.role != "id" or subject.cost > 0.45):
             return None
         formula = figure_of(context, subject)
 
-        # "How many customers have 8 or more" is no bound on the number of customers.
-        if context.said(subject).startswith("how many"):
-            return None
         return Phrase(
             "group_test",
             cost=-0.05,
@@ -108,6 +108,13 @@ def _added_up_against(context: Context, number: Phrase, function: Phrase, bound:
     """ "Fees that add up to more than 100"."""
     figure = Phrase("figure", formula=figure_of(context, number, function.meaning, function.number), parts=(number,))
     return _held_against(context, figure, bound)
+
+
+def _against_a_multiple(context: Context, number: Phrase, word: Phrase, *rest: Phrase) -> Built:
+    """ "Charges over 5 times the payments"."""
+    factor, times, other = rest
+    formula = f"{number.formula} {word.meaning} {factor.number} * {other.formula}"
+    return new_test(formula, parts=(number, other), cost=-0.2) if times.meaning == "*" else None
 
 
 def _against_a_row(context: Context, number: Phrase, word: Phrase, value: Phrase) -> Built:
@@ -223,6 +230,7 @@ RULES = [
     Rule("compare_to numeral|times", _bound),
     Rule("equals numeral", _bound),
     Rule("compare_to span", _one_unit),
+    Rule("number compare_to numeral !operator number", _against_a_multiple),
     Rule("number !by bound", lambda c, number, _, bound: _held_against(c, number, bound)),
     Rule("number function bound", _added_up_against),
     Rule("number compare_to value", _against_a_row),

@@ -55,11 +55,7 @@ def _range_of_values(context: Context, *parts: Phrase) -> Built:
 def _directed(context: Context, word: Phrase, value: Phrase) -> Built:
     """ "From Manhattan to Queens" tells the two columns apart."""
     column = context.column(value)
-    if (
-        context.said(word) in ("from", "to")
-        and column
-        and is_of_class(column, "start" if word.kind == "from" else "end")
-    ):
+    if column and is_of_class(column, word.meaning):
         return same(value, cost=-0.3, table="named")
     return None
 
@@ -77,6 +73,9 @@ def _negated(context: Context, word: Phrase, *rest: Phrase) -> Built:
 
 
 def _joined(context: Context, first: Phrase, word: Phrase, second: Phrase) -> Built:
+    if second.meaning == "not" and second.parts and second.parts[0].formula == first.formula:
+        # "Cancelled or not cancelled" names two groups.
+        return first.parts[0].but(cost=-0.3) if first.meaning == "flag" else None
     if word.kind == "or":
         return new_test(f"({first.formula} OR {second.formula})", cost=0.02) if context.said(word) != "/" else None
     # Only to stand inside an "or", or inside brackets: at the top, two tests are both met anyway.
@@ -112,6 +111,21 @@ def _filled(context: Context, word: Phrase, noun: Phrase) -> Built:
         if noun.kind in ("label", "date") and profile.blanks
         else None
     )
+
+
+def _either_filled(context: Context, word: Phrase, first: Phrase, _: Phrase, second: Phrase) -> Built:
+    """ "Had children or babies"."""
+    one, other = (_filled(context, word, noun) for noun in (first, second))
+    both = isinstance(one, Phrase) and isinstance(other, Phrase) and f"({one.formula} OR {other.formula})"
+    return new_test(both, cost=0.35) if both else None
+
+
+def _containing(_: Context, *parts: Phrase) -> Built:
+    """ "Heart failure in the description", which several labels have."""
+    text = next(part for part in parts if part.kind == "part_of_label")
+    if any(part.kind == "label" and part.field != text.field for part in parts):
+        return None
+    return new_test(writing.condition(text.formula, "contains", text.values), text, cost=-text.cost if parts[1:] else 0)
 
 
 def _text_test(context: Context, label: Phrase, word: Phrase, text: Phrase) -> Built:
@@ -163,13 +177,13 @@ RULES = [
     Rule("value", _value_test),
     Rule("from value to value", _range_of_values),
     Rule("between value and value", _range_of_values),
-    Rule("from|to value", _directed),
+    Rule("way value", _directed),
     Rule("flag", lambda _, flag: new_test(flag.values[0], flag, cost=0.1, meaning="flag", parts=(flag,))),
     Rule("not|none test|when", _negated),
     Rule("not|none verb|act test|when", _negated),
     Rule("not|none from test", _negated),
     # "Including returns" may keep only those, or merely say that they are not left out.
-    Rule("including test", lambda _, __, test: [same(test), Phrase("filler", cost=0.2)]),
+    Rule("including test", lambda _, __, test: [same(test, cost=0.2), Phrase("filler", cost=0.4)]),
     Rule("join rows and|to rows", lambda *_: Phrase("filler")),
     Rule("join rows rows", lambda *_: Phrase("filler")),
     Rule("join rows rows label", _join_on),
@@ -190,6 +204,13 @@ RULES = [
     ),
     Rule("test|both_tests !or test|both_tests", _joined),
     Rule("test !and test", _joined),
+    Rule("test !versus test", lambda c, *parts: _joined(c, *parts) if parts[-1].meaning == "not" else None),
+    Rule("some|verb number|label !or number|label", _either_filled),
+    Rule("part_of_label", _containing),
+    Rule("part_of_label label", _containing, confirms="part_of_label"),
+    Rule("label text part_of_label", _containing, confirms="part_of_label"),
+    Rule("and test included", lambda *_: Phrase("filler")),
+    Rule("and including test", lambda *_: Phrase("filler", cost=-0.1)),
     Rule(
         "open test|both_tests close",
         lambda _, __, test, ___: new_test(f"({test.formula})", cost=-0.3) if test.field is None else None,

@@ -7,7 +7,7 @@ from tabletrace.workspace import is_additive, quoted, singular, traits_of
 from ..defaults import words_of
 from ..matches.headers import GENERIC
 from ..matches.lexicon import canonical
-from ..parsing import Built, Context, Rule
+from ..parsing import SKIPPED, Built, Context, Rule
 from ..phrase import Guess, Phrase, same
 
 NOUNS = "number|label|date|flag"
@@ -208,7 +208,11 @@ def _rate(context: Context, first: Phrase, second: Phrase) -> Built:
         return same(subject, cost=0.1) if column and column.unit == "%" else None
     test = subject.values[0] if subject.kind == "flag" else subject.formula
     return Phrase(
-        "figure", cost=-0.1, formula=f"rate({test})", meaning=quoted(context.said(first, second)), values=("rate",)
+        "figure",
+        cost=-0.1 if subject.kind == "flag" else 0.3,
+        formula=f"rate({test})",
+        meaning=quoted(context.said(first, second)),
+        values=("rate",),
     )
 
 
@@ -230,6 +234,25 @@ def _closing(context: Context, _: Phrase, number: Phrase) -> Built:
         and traits_of(context.workspace, context.workspace.tables[number.field.table]).level(column)
     )
     return same(number, cost=-0.1) if is_level else None
+
+
+def _glossed(_: Context, term: Phrase, __: Phrase, meaning: Phrase, *___: Phrase) -> Built:
+    """ "Spread (high - low)": the user's own word, and what they mean by it."""
+    is_formula = meaning.kind == "test" or not meaning.field
+    if term.kind != "coined" and (term.field or not is_formula):
+        return None
+    if meaning.kind == "test" and term.meaning == "rate":
+        return Phrase("figure", formula=f"rate({meaning.formula})", values=("rate",))
+    return same(meaning, cost=-term.cost) if is_formula else None
+
+
+def _coined(_: Context, *parts: Phrase) -> Built:
+    return Phrase("coined", cost=-sum(part.cost for part in parts), meaning=parts[-1].meaning or parts[-1].kind)
+
+
+def _passed_over(context: Context, word: Phrase, noun: Phrase) -> Built:
+    """An unknown word before a noun need not part the noun from what goes before."""
+    return same(noun, cost=SKIPPED - 0.1, guesses=(Guess(context.said(word), skipped=True),))
 
 
 def _headcount(context: Context, _: Phrase) -> Built:
@@ -270,6 +293,11 @@ RULES = [
         "count distinct label !and label",
         lambda c, *parts: Phrase("figures", cost=-0.3, parts=tuple(_distinct(c, noun) for noun in parts[2::2])),
     ),
+    Rule("unknown", _coined),
+    Rule("unknown !coined|function|rate|number|descriptor", _coined),
+    Rule("coined|figure|number !open number|figure|test !close", _glossed),
+    Rule("coined|figure|number !gloss number|figure|test", _glossed),
+    Rule("unknown !rows|label|number|flag|grain", _passed_over),
     Rule("headcount", _headcount),
     Rule("number|figure !operator number|figure|numeral", _arithmetic),
     Rule("number|figure|rows per number|figure|rows", _per),

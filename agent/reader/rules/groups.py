@@ -73,6 +73,30 @@ def _banded(context: Context, number: Phrase, _: Phrase, edges: Phrase | None = 
     )
 
 
+def _ranges(_: Context, first: Phrase, __: Phrase, rest: Phrase) -> Built:
+    return Phrase("ranges", parts=(first, *(rest.parts if rest.kind == "ranges" else (rest,))))
+
+
+def _in_ranges(context: Context, number: Phrase, *rest: Phrase) -> Built:
+    """ "Age under 30, 30-44, 45+". Each range but the lowest opens a band."""
+    ranges, column = rest[-1].parts, context.column(number)
+    if not column or not all(one.meaning in ("between", ">", ">=") for one in ranges[1:]):
+        return None
+    if ranges[0].meaning not in ("<", "<=", "between") or (len(ranges) < 3 and rest[0].kind != "band"):
+        return None
+    step = Decimal(10) ** -(column.places or 0) if column.kind != "integer" else 1
+    cuts = [Decimal(one.values[0]) + (step if one.meaning == ">" else 0) for one in ranges[1:]]
+    profile = context.workspace.profile(column)
+    if ranges[0].meaning == "between" and profile and profile.low < Decimal(ranges[0].values[0]):
+        cuts.insert(0, Decimal(ranges[0].values[0]))
+    if ranges[-1].meaning == "between" and profile and profile.high > Decimal(ranges[-1].values[1]):
+        cuts.append(Decimal(ranges[-1].values[1]) + step)
+    if cuts != sorted(set(cuts)):
+        return None
+    key = Phrase("key", formula=f"band({number.formula}, {', '.join(map(str, cuts))})", field=number.field)
+    return [key.but(cost=-0.1), Phrase("group", parts=(key,), meaning="by")]
+
+
 def _by(context: Context, word: Phrase, noun: Phrase) -> Built:
     said = context.said(word)
     if (
@@ -182,6 +206,9 @@ RULES = [
     Rule("numeral !to !numeral", lambda _, low, __, high: Phrase("edge", values=(str(low.number),), meaning="range")),
     Rule("numeral !or_beyond", lambda _, low, __: Phrase("edge", values=(str(low.number),), meaning="range")),
     Rule("edge|numeral !and !edge|edges|numeral", _edges),
+    Rule("bound !and !bound|ranges", _ranges),
+    Rule("number ranges", _in_ranges),
+    Rule("number band ranges", _in_ranges),
     Rule("number !band", _banded),
     Rule("number band edges|numeral", _banded),
     Rule(f"by rows|record|grain|key|figure|{NOUNS}", _by),

@@ -57,6 +57,7 @@ RULES = [
         ),
     ),
     Rule("period !or_beyond", lambda _, period, word: Phrase("when", meaning=word.meaning, parts=(period,))),
+    Rule("first_act when", lambda _, __, when: Phrase("first_in", parts=(when,))),
     Rule("as_of period", lambda _, __, period: Phrase("when", meaning="as of", parts=(period,))),
     Rule("period !and|or|versus when", _several_periods),
     Rule(
