@@ -2,7 +2,14 @@
 
 from typing import Any
 
+from .analyses.arguments import AnalysisArguments
+from .analyses.defaults import CUSTOMERS, Dimension, amounts_of, dimensions_of, member_key, quantity_of, yes_condition
+from .analyses.measure import Measure
 from .analyses.statistics import STATISTICS, STATISTICS_TOOL
+from .analyses.study import Study
+from .analyses.timeline import Timeline, Window
+from .analyses.tool import ANALYSE
+from .analyses.wording import capital, percentage, plain, plural
 from .analyses.writeup import Insight, Writeup
 from .base import Outcome, Texts, Tool
 from .charts.arguments import MAX_BARS, MAX_SERIES, grain_for
@@ -28,15 +35,17 @@ from .tables.sql_audit import in_any_group, is_repeated, passes_rows_on
 from .tables.top import TOP
 
 TOOLS: dict[str, Tool[Any]] = {
-    tool.name: tool for tool in (FILTER, AGGREGATE, STATISTICS_TOOL, TOP, CHART, JOIN, LOOKUP, SQL, CLEAN)
+    tool.name: tool for tool in (FILTER, AGGREGATE, STATISTICS_TOOL, TOP, ANALYSE, CHART, JOIN, LOOKUP, SQL, CLEAN)
 }
 
 __all__ = [
     "AGGREGATE",
     "AGGREGATES",
+    "ANALYSE",
     "CHART",
     "CLEAN",
     "CLEAN_COPY",
+    "CUSTOMERS",
     "FILTER",
     "JOIN",
     "LOOKUP",
@@ -50,36 +59,51 @@ __all__ = [
     "STATISTICS_TOOL",
     "TOOLS",
     "TOP",
+    "AnalysisArguments",
     "Cell",
     "Chart",
     "ChartKind",
     "CodeLimits",
+    "Dimension",
     "Figure",
     "Insight",
+    "Measure",
     "Outcome",
     "Pen",
     "Prose",
     "PythonSession",
     "SourceRows",
+    "Study",
     "Texts",
+    "Timeline",
     "Tool",
+    "Window",
     "Writeup",
+    "amounts_of",
     "behind",
     "best_sandbox",
+    "capital",
     "contents",
+    "dimensions_of",
     "effect_of",
     "formula_of",
     "grain_for",
     "in_any_group",
     "is_repeated",
+    "member_key",
     "obvious_chart",
     "own_tool",
     "parse_sql",
     "passes_rows_on",
+    "percentage",
+    "plain",
     "plain_label",
+    "plural",
+    "quantity_of",
     "resolve",
     "scope_of",
     "source_rows",
     "sources_of",
     "unfolded",
+    "yes_condition",
 ]

@@ -50,6 +50,8 @@ def lowered(label: str) -> str:
 def narrate_observation(workspace: Workspace, observation: Observation, reading: Reading = PLAIN) -> Prose:
     result, chart = observation.result, observation.chart
     assert result is not None
+    if observation.writeup:
+        return observation.writeup.text
     if chart and chart.kind in ("scatter", "histogram", "box") and chart.result == result.name:
         return _narrate_chart(chart, result)
     return narrate(workspace, result, reading)

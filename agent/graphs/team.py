@@ -18,7 +18,9 @@ SPECIALISTS = {
     "segment_analyst": Specialist(
         "filters, totals, groups, joins and cleaning", ("filter", "aggregate", "join", "clean")
     ),
-    "statistics_analyst": Specialist("statistics, tests and top performers", ("statistics", "top")),
+    "statistics_analyst": Specialist(
+        "statistics, tests, top performers, and analyses of why and what next", ("statistics", "top", "analyse")
+    ),
     "chart_designer": Specialist("charts", ("chart",)),
 }
 

@@ -12,6 +12,16 @@ from ..reading import Reading
 from ..run import Call, Finish, Run
 from .stepwise import Steps, StepwiseReasoner
 
+ANALYSES = {
+    "change": "I will compare the two periods, and split the change by each label.",
+    "drivers": "I will test each other column against the outcome.",
+    "review": "I will set the period against the one before, and against a year before.",
+    "cohorts": "I will group them by their first period, and see who came back.",
+    "concentration": "I will rank them, and add up their shares.",
+    "forecast": "I will try a few methods on the past, and forecast with the best.",
+    "unusual": "I will hold each period against the trend and the season.",
+}
+
 
 class QueryReasoner(StepwiseReasoner):
     """For a query that a program or the form gave."""
@@ -62,6 +72,10 @@ class Program:
         query, arguments = reading.query, reading.arguments
         if not reading.tool:
             return (yield from self.steps(query))
+        if reading.tool == "analyse" and query.only_filters and isinstance(query.table, str):
+            # With no filter before it, since it may need the rows of other periods too.
+            given = {"source": query.table, "where": query.where, **arguments}
+            return (yield from self._call("analyse", ANALYSES[arguments["analysis"]], **given))
         if reading.tool == "chart" and not (arguments.get("x") or arguments.get("y")):
             observation = yield from self.steps(query)
             picture = (
@@ -70,6 +84,8 @@ class Program:
             if not picture:
                 return observation
             drawn = picture | {name: value for name, value in arguments.items() if value}
+            if drawn["kind"] not in ("bar", "line", "area") or drawn.get("color") or drawn.get("facet"):
+                drawn = {name: value for name, value in drawn.items() if name not in ("also", "y2")}
             chart = yield from self._call("chart", f"I will draw a {drawn['kind']} chart.", **drawn)
             return observation.model_copy(update={"chart": chart.chart})
         source = query.table
@@ -81,6 +97,7 @@ class Program:
         thoughts = {
             "chart": f"I will draw a {arguments.get('kind')} chart.",
             "statistics": f"This calls for statistics: {str(arguments.get('analysis', 'summary')).replace('_', '-')}.",
+            "analyse": ANALYSES.get(arguments.get("analysis", ""), ""),
             "lookup": f"I will look at what {source} holds.",
         }
         return (yield from self._call(reading.tool, thoughts[reading.tool], source=source, **arguments))

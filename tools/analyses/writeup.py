@@ -26,8 +26,8 @@ class Scan(BaseModel):
 
 class Writeup(BaseModel):
     title: str
-    lead: Prose
-    """The answer in two or three sentences."""
+    lead: list[Prose]
+    """The answer in two or three sentences, of which the first can stand alone."""
     insights: list[Insight] = []
     method: str = ""
     scans: list[Scan] = []
@@ -37,4 +37,8 @@ class Writeup(BaseModel):
 
     @property
     def text(self) -> Prose:
-        return Prose.joined([insight.text for insight in self.insights], "\n") if self.insights else self.lead
+        return (
+            Prose.joined([insight.text for insight in self.insights], "\n")
+            if self.insights
+            else Prose.joined(self.lead)
+        )

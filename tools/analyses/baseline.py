@@ -1,0 +1,95 @@
+"""What trend and season lead one to expect of each period, and how far from that is still ordinary."""
+
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import stats
+
+from .study import Numbers
+
+FALSE_ALARMS = 0.01
+"""The chance that any period counts as unusual where there is only noise."""
+POWERS = (1, 1 / 2, 1 / 3, 1 / 6)
+"""Totals of a few large rows are skewed, and look far less so under a root."""
+LEAST_DEPARTURE = 0.02
+
+
+@dataclass(frozen=True)
+class Baseline:
+    expected: Numbers
+    low: Numbers
+    high: Numbers
+    scores: Numbers
+    """How far each period lies out, where 1 is the edge of the ordinary."""
+    is_seasonal: bool
+
+
+def baseline_of(values: Numbers, season: int, span: int) -> Baseline:
+    """`span` is how many periods the trend is smoothed over. NaN stands for a period that is not judged."""
+    known = np.isfinite(values)
+    powers = POWERS if np.nanmin(values) >= 0 else POWERS[:1]
+    with warnings.catch_warnings():
+        # A place in the season that has no values has no median.
+        warnings.simplefilter("ignore", RuntimeWarning)
+        fits = {power: _fit(values**power, season, span) for power in powers}
+    power = next((p for p in powers if _skew((values**p - fits[p][0])[known]) < 0.05), powers[-1])
+    expected, trend, is_seasonal = fits[power]
+    misses, count = values**power - expected, int(known.sum())
+    # The trend was fitted to these same periods, so they miss it by less than a new one would.
+    spread = max(_spread(misses[known]) * (1 + 1.5 / span), 1e-9 * np.nanmean(np.abs(values**power)), 1e-12)
+    reach = spread * stats.t.isf(FALSE_ALARMS / 2 / count, max(count / 2, 6))
+    scores = np.nan_to_num(misses / reach)
+    if is_seasonal and count < 4 * season:
+        # With few cycles, one odd period makes its place in the other cycles look odd the other way.
+        scores[(values**power - trend) * np.sign(misses) < np.abs(misses) / 2] = 0
+    floor = 0 if len(powers) > 1 else -np.inf
+    middle, low, high = (
+        np.maximum(edge, floor) ** (1 / power) for edge in (expected, expected - reach, expected + reach)
+    )
+    scores[np.abs(np.nan_to_num(values - middle)) < LEAST_DEPARTURE * np.abs(np.nan_to_num(middle))] = 0
+    return Baseline(middle, low, high, scores, is_seasonal)
+
+
+def _fit(values: Numbers, season: int, span: int) -> tuple[Numbers, Numbers, bool]:
+    """The expected values, the trend alone, and whether a season was worth having."""
+    trend = _trend(values, span)
+    if season < 2 or len(values) < 2 * season:
+        return trend, trend, False
+    under = _trend(values, max(span, 2 * season + 1))
+    cycle = _season(values - under, season)
+    if len(values) >= 4 * season:
+        under = _trend(values - cycle, span)
+        cycle = _season(values - under, season)
+    known = np.isfinite(values)
+    is_better = _spread((values - under - cycle)[known]) < 0.97 * _spread((values - trend)[known])
+    return (under + cycle, under, True) if is_better else (trend, trend, False)
+
+
+def _trend(values: Numbers, span: int) -> Numbers:
+    from statsmodels.nonparametric.smoothers_lowess import lowess
+
+    places, known = np.arange(len(values), dtype=float), np.isfinite(values)
+    # lowess breaks down where most misses are exactly zero.
+    nudge = 1e-9 * (np.nanmean(np.abs(values)) or 1) * np.random.default_rng(0).standard_normal(known.sum())
+    share = min(1, span / known.sum())
+    smooth = lowess(values[known] + nudge, places[known], share, it=2, delta=span // 10, is_sorted=True)
+    return np.interp(places, smooth[:, 0], smooth[:, 1])
+
+
+def _season(detrended: Numbers, season: int) -> Numbers:
+    """For each period, the median of the nearest other periods at its place in the cycle."""
+    padded = np.pad(detrended, 13 * season, constant_values=np.nan)
+    others = [padded[cycle * season :][: len(detrended)] for cycle in range(27) if cycle != 13]
+    return np.nan_to_num(np.nanmedian(others, axis=0))
+
+
+def _spread(misses: Numbers) -> float:
+    """As a standard deviation, which a few outliers do not move and heavy tails do."""
+    shares = [0.5, 0.8, *([0.95] if len(misses) >= 100 else [])]
+    return float(max(np.quantile(np.abs(misses), share) / stats.norm.ppf((1 + share) / 2) for share in shares))
+
+
+def _skew(misses: Numbers) -> float:
+    low, middle, high = np.quantile(misses, [0.1, 0.5, 0.9])
+    return float((high + low - 2 * middle) / (high - low)) if high > low else 0
