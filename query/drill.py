@@ -190,6 +190,8 @@ def _plainly(compiled: Compiled, key: Key) -> str:
     text = text_of(exp.paren(subject) if isinstance(subject, exp.Binary | exp.Predicate | exp.Not) else subject)
     if value is None:
         return f"{text} IS NULL"
+    if isinstance(value, bool):
+        return text if value else f"NOT {text}"
     dated = calendar_of(compiled.scope, node)
     if dated and dated[1] and isinstance(value, dt.date):
         period, dates = Period.around(value, dated[1]), compiled.text(dated[0])

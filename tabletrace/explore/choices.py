@@ -23,6 +23,7 @@ RELATIVE_PERIODS = (
 )  # fmt: skip
 MOST_PERIODS = 240
 MOST_VALUES = 1000
+MOST_CODES = 60
 Options = dict[str, str]
 """Formulas by their labels."""
 
@@ -134,7 +135,8 @@ class Choices:
         """The groups that divide the rows into a readable number of parts."""
 
         def divides(field: Field) -> bool:
-            is_label = field.column.role != "measure" and not self._is_figure(field)
+            is_code = field.column.kind == "integer" and bool(field.profile and field.profile.distinct <= MOST_CODES)
+            is_label = (field.column.role != "measure" or is_code) and not self._is_figure(field)
             return is_label and field.one_a_row and not (field.profile and field.profile.distinct < 2)
 
         return self._groups([field for field in self.fields if divides(field)])
@@ -149,7 +151,7 @@ class Choices:
             if field.column.temporal and not field.column.period:
                 grains = ["month", "quarter", "year", "week", "day", "weekday"]
                 grains += ["hour"] if _has_times(field.profile) else []
-                options += [(f"{field.label} ({grain})", f"period({field.formula}, '{grain}')") for grain in grains]
+                options += [(_with_grain(field, grain), f"period({field.formula}, '{grain}')") for grain in grains]
             else:
                 options.append((field.label, field.formula))
         return _options(options)
@@ -195,6 +197,12 @@ def is_a_figure(formula: str) -> bool:
 
 def _options(pairs: list[tuple[str, str]]) -> Options:
     return dict(zip(distinct_labels(label for label, _ in pairs), (formula for _, formula in pairs), strict=True))
+
+
+def _with_grain(field: Field, grain: str) -> str:
+    """ "Date (month)", or from another table "Date (month, orders)"."""
+    table = field.label.removeprefix(field.column.label).strip(" ()")
+    return f"{field.column.label} ({', '.join(filter(None, [grain, table]))})"
 
 
 def _has_times(profile: Profile | None) -> bool:

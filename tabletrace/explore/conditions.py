@@ -8,6 +8,7 @@ from uuid import uuid4
 from tabletrace.query import taken_apart, writing
 from tabletrace.workspace import Column, QueryError
 
+NUMBER = r"-?\d+(?:\.\d+)?"
 OF_ALL = {"blank": "is blank", "not_blank": "is not blank"}
 OF_LABELS = {"=": "is", "<>": "is not", "contains": "contains", "starts_with": "starts with"}
 OF_NUMBERS = {">": "is above", ">=": "is at least", "<": "is below", "<=": "is at most", "between": "is between"}
@@ -57,11 +58,14 @@ class Condition:
             raise QueryError(f"Give a value for {column.label}, or remove that condition.")
         values = [_as_fraction(value) if column.fraction else value for value in self.values]
         subject = self.subject if re.fullmatch(r'[\w.]+|"[^"]+"', self.subject) else f"({self.subject})"
+        test = writing.condition("", self.operator, values) if column.numeric else ""
+        if test and all(re.fullmatch(NUMBER, value) for value in values):
+            return subject + test.replace("'", "")
         return writing.condition(subject, self.operator, values)
 
 
 def _as_fraction(value: str) -> str:
-    percent = re.fullmatch(r"(-?\d+(?:\.\d+)?) ?%", value.strip())
+    percent = re.fullmatch(f"({NUMBER}) ?%", value.strip())
     return str(Decimal(percent[1]) / 100) if percent else value
 
 

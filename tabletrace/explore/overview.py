@@ -1,5 +1,6 @@
 """What to say about a table before anything is asked. It keeps no result, and each figure is a query to open."""
 
+import sys
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -37,6 +38,8 @@ MOST_COLUMNS_CHECKED = 60
 OFTEN_BLANK = 0.2
 MAIN_AMOUNTS = "revenue sale amount total net profit value spend cost salary pay balance".split()
 QUANTITIES = {"quantity", "qty"}
+COUNTS = {"unit", "count", "number", "num", "volume", "stock", "population", "income", "headcount"}
+FEW_CODES = 10
 SIDE_DATES = {"birth", "due", "required", "expiry", "updated", "modified", "end", "shipped"}
 
 
@@ -72,11 +75,11 @@ def overview_of(workspace: Workspace, name: str) -> Overview:
     dates = _main_dates(choices.fields)
     formulas = _main_figures(workspace, table, choices.fields)
     figures = [found for formula in formulas if (found := _headline(workspace, Query(table=name, show=(formula,))))]
-    figures = figures[: MOST_FIGURES - 1]
     count = Headline("Rows", f"{table.rows:,}", Query(table=name, show=("count(*)",)))
     trend = _trend(workspace, [*figures, count][0].query, dates) if dates else None
+    others = [_headline(workspace, Query(table=name, show=(f,))) for f in _variety(table)[: MOST_FIGURES - 1 - len(figures)]]
     row, period = _what_a_row_is(workspace, table, dates), _period(dates) if dates else ""
-    return Overview(name, row, period, [*figures, count], trend, _attention(workspace, table))
+    return Overview(name, row, period, [*figures, count, *filter(None, others)], trend, _attention(workspace, table))
 
 
 def _words(column: Column) -> set[str]:
@@ -95,7 +98,7 @@ def _period(dates: Field) -> str:
 
 
 def _main_figures(workspace: Workspace, table: Table, fields: list[Field]) -> list[str]:
-    """Formulas, the most telling first. Small whole numbers that may be codes are left out."""
+    """Formulas, the most telling first."""
     traits, own = traits_of(workspace, table), {f.column.name: f.formula for f in fields if f.column in table.columns}
     defined = [found for found in workspace.definitions if found.table == table.name and found.kind != "condition"]
     redefined = [name_words(found.name) for found in defined]
@@ -120,9 +123,24 @@ def _main_figures(workspace: Workspace, table: Table, fields: list[Field]) -> li
             formulas.append(writing.figure("mean", x))
         elif traits.direction(column):
             formulas.append(f"sum(net({x}))")
-        elif column.kind != "integer" or profile.distinct > 5 or table.rows < 20 or _words(column) & QUANTITIES:
+        elif _is_a_quantity(column, profile.distinct, traits.nature(column)):
             formulas.append(f"overall({x})")
     return formulas[: MOST_FIGURES - 1]
+
+
+def _is_a_quantity(column: Column, distinct: int, nature: str) -> bool:
+    """A whole number with no unit may be a code, such as a phone's extension, unless its header says otherwise."""
+    if column.kind != "integer" or column.unit or _words(column) & {*MAIN_AMOUNTS, *QUANTITIES, *COUNTS}:
+        return True
+    is_plural = any(singular(word) != word for word in name_words(column.label)[-1:])
+    return is_plural or (nature != "amount" and distinct > FEW_CODES)
+
+
+def _variety(table: Table) -> list[str]:
+    """For a table with few figures: how many there are of its first labels."""
+    labels = [column for column in table.columns if column.role == "category"]
+    repeated = [column for column in labels if 2 < table.profiles[column.name].distinct <= table.rows / 2]
+    return [writing.figure("count_distinct", f"{table.name}.{column.name}") for column in repeated]
 
 
 def _computed(workspace: Workspace, query: Query) -> tuple[list[Column], list[Row]]:
@@ -146,7 +164,9 @@ def _trend(workspace: Workspace, figure: Query, dates: Field) -> Chart | None:
     profile, key, grain = dates.profile, dates.formula, "none"
     assert profile
     if dates.column.temporal:
-        grain = grain_for((as_day(profile.high) - as_day(profile.low)).days, profile.distinct)
+        # A count for each of a few scattered dates is a flat line of ones.
+        points = sys.maxsize if figure.show == ("count(*)",) else profile.distinct
+        grain = grain_for((as_day(profile.high) - as_day(profile.low)).days, points)
     query = figure.but(by=key if grain == "none" else f"period({key}, '{grain}')")
     try:
         columns, rows = _computed(workspace, query)

@@ -1,5 +1,6 @@
 """A result with two dimensions as a grid. Its totals are worked out from the source rows, never from its cells."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -27,6 +28,13 @@ class Pivot:
     @property
     def has_totals(self) -> bool:
         return len(self.rows) > len(self.down_values) or len(self.columns) > len(self.across_values) + 1
+
+    @property
+    def adds_up(self) -> bool:
+        """Whether the totals are the sums of the cells. An average's are not, nor are those of groups that overlap."""
+        cells = [row[1 : len(self.across_values) + 1] for row in self.rows[: len(self.down_values)]]
+        corner = self.rows[-1][-1] if len(self.rows) > len(cells) else None
+        return corner is not None and math.isclose(sum(float(cell or 0) for row in cells for cell in row), corner)
 
     def cells_at(self, row: int, column: int) -> Cells:
         """The coordinates of a place in the grid. A label or a total has only one, and the corner none."""

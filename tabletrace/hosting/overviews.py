@@ -19,7 +19,8 @@ class Overviews:
     def of(self, table: str, patience: float = 0) -> "Future[Overview | None]":
         """Begins it if need be, and waits up to `patience` seconds. It comes to None if it cannot be made."""
         with self._lock:
-            state = {name: found.version for name, found in self._workspace.tables.items()}, self._workspace.knowledge
+            tables = [(found.name, found.version, found.description) for found in self._workspace.tables.values()]
+            state = tables, self._workspace.knowledge
             if state != self._state:
                 self._end()
                 self._state = state

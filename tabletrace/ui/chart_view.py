@@ -34,6 +34,8 @@ def _figure(description: str, height: int, font: int, _chart: Chart) -> Any:
     figure.update_layout(height=max(figure.layout.height or height, 220 * panels), font_size=font)
     for axes in (figure.update_xaxes, figure.update_yaxes):
         axes(tickfont_size=font - 1, title_font_size=font, fixedrange=_chart.kind not in ("line", "area", "scatter"))
+        if height < HEIGHT:
+            axes(title_text="")
     figure.update_traces(textangle=0, selector={"type": "bar"})
     figure.update_traces(textposition="inside", selector={"type": "pie"})
     for trace in figure.data:

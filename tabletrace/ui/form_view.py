@@ -41,7 +41,7 @@ def _form(session: Session, draft: Draft, earlier: Reading | None) -> None:
         else:
             paragraph(str(error), "tt-quiet")
     with st.container(horizontal=True, vertical_alignment="center"):
-        run = st.button("Run", type="primary", icon=":material/play_arrow:", disabled=not query or session.busy)
+        run = st.button("Run", type="primary", icon=":material/play_arrow:", disabled=session.busy)
         st.caption("It becomes a new question. No model is called.")
     if run and query:
         close_dialog()

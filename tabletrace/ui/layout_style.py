@@ -7,6 +7,8 @@ LAYOUT = """<style>
 .stElementContainer:has(.tt-script) { display: none; }
 .st-key-latest-turn { scroll-margin-top: 4.5rem; }
 .stApp:has([data-testid="stSidebar"][data-collapsed="false"]) .st-key-supervisor-in-sight { display: none; }
+/* The grid's own download has only the rows that are shown. */
+.stDataFrame [data-testid="stElementToolbarButton"]:has([aria-label^="Download"]) { display: none; }
 .tt-chart-title { font-weight: 650; }
 .tt-warning { color: color-mix(in srgb, currentColor 35%, #d9730d); }
 .stElementContainer:has(.tt-fitted) { flex: none; width: auto; }

@@ -21,25 +21,32 @@ def _pivot(_workspace: Workspace, _result: Result, _figure: Column, identity: tu
 
 
 def show_result(session: Session, turn: Turn, result: Result, key: str, drillable: bool) -> None:
-    workspace, pivot, click = session.workspace_of(turn), None, None
-    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-        st.caption(f"**Result** · {literal(result.title)}")
+    workspace, whole = session.workspace_of(turn), st.container(gap="xsmall")
+    above, grid, below = whole.container(gap="xsmall"), whole.container(), whole.container(gap=None)
+    above.caption(f"**Result** · {literal(result.title)}")
+    extent = below.container()
+    with below.container(horizontal=True, vertical_alignment="center"):
         pivot = _chosen_pivot(workspace, result, key)
     grid_key = f"grid-{key}-{pivot.figure.name if pivot else ''}"
-    selecting = selection_key(grid_key) if drillable else ""
+    with grid:
+        click = _show_grid(workspace, result, pivot, selection_key(grid_key) if drillable else "")
+    if click:
+        with above:
+            show_drill(session, turn, click, grid_key)
+    remarks = [TOTALS] if pivot and pivot.has_totals and not pivot.adds_up else []
+    remarks += ["Click a cell to drill in."] if drillable and result.rows else []
+    with extent:
+        show_extent(workspace, result, key, result.rows if pivot else SHOWN_ROWS, " ".join(remarks))
+
+
+def _show_grid(workspace: Workspace, result: Result, pivot: Pivot | None, key: str) -> Click | None:
     if pivot:
         has_foot = len(pivot.rows) > len(pivot.down_values)
-        cell = show_rows(pivot.rows, pivot.columns, PIVOT_ROWS, key=selecting, alt=result.title, bold_foot=has_foot)
-        click = cell and Click(result, pivot.cells_at(*cell), pivot.figure.name)
-    elif rows := workspace.rows(result, SHOWN_ROWS):
-        cell = show_rows(rows, result.columns, key=selecting, alt=result.title)
-        names = [column.name for column in result.columns]
-        click = cell and Click(result, dict(zip(names, rows[cell[0]], strict=True)), names[cell[1]])
-    if click:
-        show_drill(session, turn, click, grid_key)
-    remarks = [TOTALS] if pivot and pivot.has_totals and pivot.figure.nature != "amount" else []
-    remarks += ["Click a cell to drill in."] if drillable and result.rows else []
-    show_extent(workspace, result, key, result.rows if pivot else SHOWN_ROWS, " ".join(remarks))
+        cell = show_rows(pivot.rows, pivot.columns, PIVOT_ROWS, key=key, alt=result.title, bold_foot=has_foot)
+        return cell and Click(result, pivot.cells_at(*cell), pivot.figure.name)
+    rows, names = workspace.rows(result, SHOWN_ROWS), [column.name for column in result.columns]
+    cell = show_rows(rows, result.columns, key=key, alt=result.title) if rows else None
+    return cell and Click(result, dict(zip(names, rows[cell[0]], strict=True)), names[cell[1]])
 
 
 def _chosen_pivot(workspace: Workspace, result: Result, key: str) -> Pivot | None:

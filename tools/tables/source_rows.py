@@ -29,6 +29,7 @@ from .lineage import output_columns, parse_sql, sources_of
 from .sql_audit import over_same_rows
 
 SHOWN_ROWS = 1000
+CALCULATED_FROM = "These are all the rows that the calculation read."
 WHOLE_INPUT = "These are all the rows that the step read. Which of them make this figure cannot be told from its form."
 Cells = dict[str, Any]
 
@@ -66,7 +67,7 @@ def source_rows(workspace: Workspace, result: Result, row: int | Cells | None, c
             places = {at: cells[name] for at, name in enumerate(names) if name in cells}
             if found := _of_sql(workspace, tree, places):
                 return found
-    return _fetch(workspace, select(result.inputs[0]), remark=WHOLE_INPUT)
+    return _fetch(workspace, select(result.inputs[0]), remark=CALCULATED_FROM if result.computed else WHOLE_INPUT)
 
 
 def _of_query(workspace: Workspace, query: Query, result: Result, cells: Cells, column: str) -> SourceRows | None:
