@@ -2,8 +2,8 @@
 
 import html
 
-# Okabe and Ito's palette, then Paul Tol's muted one: both stay distinct under colour blindness.
-PALETTE = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#999933", "#332288", "#882255", "#44AA99"]
+# Okabe and Ito's palette, which stays distinct under colour blindness, then mid-tones that show on a dark page too.
+PALETTE = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#999933", "#7A68C9", "#AA4499", "#44AA99"]
 
 
 def plain_label(text: str) -> str:
