@@ -1,58 +1,35 @@
 """A chart that fits any width, reports a click, and can be drawn another way."""
 
-import html
 from typing import Any
 
 import streamlit as st
 
 from tabletrace.agent import Action, Observation
 from tabletrace.query import Cells
-from tabletrace.tools import MAX_POINTS, Chart, plain_label
-from tabletrace.workspace import TabletraceError, clipped
+from tabletrace.tools import MAX_POINTS, Chart
+from tabletrace.workspace import TabletraceError
 
 from ..explore.chart_kinds import Restyling
 from ..hosting import Session
 from ..turn import Turn
 from .drill_view import Click, selection_key, show_drill
+from .figures import FONT, HEIGHT, fitted
 from .text import literal, paragraph
 
 CONFIG = {
     "displaylogo": False,
     "modeBarButtonsToRemove": ["select2d", "lasso2d", "zoomIn2d", "zoomOut2d", "autoScale2d"],
 }
-HEIGHT, FONT = 380, 13
-LONGEST_LEGEND = 30
 
 
 @st.cache_resource(max_entries=40, ttl=600, show_spinner=False)
 def _figure(description: str, height: int, font: int, _chart: Chart) -> Any:
-    """Plotly wraps no title, so the page writes that, and keeps the legend out of the chart's width."""
-    figure = _chart.figure()
-    legend = {"orientation": "h", "x": 0, "y": 1.06 if _chart.facet else 1.02, "yanchor": "bottom", "title": None}
-    figure.update_layout(title=None, legend=legend, margin={"t": 30}, uniformtext={"minsize": font - 3, "mode": "hide"})
-    panels = -(-len(figure.layout.annotations) // 3) if _chart.facet else 1
-    figure.update_layout(height=max(figure.layout.height or height, 220 * panels), font_size=font)
-    for axes in (figure.update_xaxes, figure.update_yaxes):
-        axes(tickfont_size=font - 1, title_font_size=font, fixedrange=_chart.kind not in ("line", "area", "scatter"))
-        if height < HEIGHT:
-            axes(title_text="")
-    figure.update_traces(textangle=0, selector={"type": "bar"})
-    figure.update_traces(textposition="inside", selector={"type": "pie"})
-    for trace in figure.data:
-        trace.name = trace.name and _shortened(trace.name, LONGEST_LEGEND)
-        trace.hovertemplate = trace.hovertemplate and trace.hovertemplate.replace("<br>text=%{text}", "")
-        # Only a marker can be selected.
-        if trace.type == "scatter" and trace.mode == "lines" and trace.customdata is not None:
-            trace.update(mode="lines+markers", marker_size=2)
-    return figure
+    """A page is redrawn several times a second while a turn runs."""
+    return fitted(_chart, height, font)
 
 
 def _drawn(chart: Chart, height: int = HEIGHT, font: int = FONT) -> Any:
     return _figure(chart.model_dump_json(), height, font, chart)
-
-
-def _shortened(label: str, length: int) -> str:
-    return plain_label(clipped(html.unescape(label), length))
 
 
 def draw_chart(

@@ -70,7 +70,7 @@ def _parts(draft: Draft) -> None:
         draft.subjects,
         None,
         key=key,
-        placeholder="Add a condition: choose a column, or type a formula",
+        placeholder="Add a column, or type a formula",
         accept_new_options=True,
         on_change=_add_condition,
         args=(draft, key),

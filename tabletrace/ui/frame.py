@@ -30,10 +30,16 @@ WAYS = {
     "Python": "An AI model writes code",
 }
 ROUTED = "routed"
+SIDEBAR_PIXELS = 284
 
 
 def run_app() -> None:
-    st.set_page_config("Tabletrace", layout="wide", page_icon=WEB_ROOT / ".streamlit" / "icon.svg")
+    st.set_page_config(
+        "Tabletrace",
+        layout="wide",
+        initial_sidebar_state=SIDEBAR_PIXELS,
+        page_icon=WEB_ROOT / ".streamlit" / "icon.svg",
+    )
     st.html(STYLE + LAYOUT)
     handle_clicks()
     st.logo(WEB_ROOT / ".streamlit" / "logo.svg", icon_image=WEB_ROOT / ".streamlit" / "icon.svg", size="large")

@@ -9,6 +9,8 @@ LAYOUT = """<style>
 .stApp:has([data-testid="stSidebar"][data-collapsed="false"]) .st-key-supervisor-in-sight { display: none; }
 /* The grid's own download has only the rows that are shown. */
 .stDataFrame [data-testid="stElementToolbarButton"]:has([aria-label^="Download"]) { display: none; }
+/* White words need a darker blue than the one that the dark theme writes in. */
+[data-testid^="stBaseButton-primary"]:not(:disabled, :hover), .stMultiSelect [data-tag] { background-color: #0072B2; }
 .tt-chart-title { font-weight: 650; }
 .tt-warning { color: color-mix(in srgb, currentColor 35%, #d9730d); }
 .stElementContainer:has(.tt-fitted) { flex: none; width: auto; }
@@ -22,10 +24,19 @@ LAYOUT = """<style>
 
 /* Side by side needs room in the column itself, whatever the sidebar takes of the window. */
 [class*="st-key-sides-"], [class*="st-key-glance-"], .st-key-samples, .st-key-stage { container-type: inline-size; }
-@container (max-width: 760px) {
-  :is([class*="st-key-sides-"], [class*="st-key-glance-"], .st-key-samples, .st-key-stage) .stColumn {
-    min-width: 100%; }
+@container (max-width: 640px) {
+  [class*="st-key-sides-"] .stColumn { min-width: 100%; }
   [class*="st-key-sides-"] .stHorizontalBlock:has(> .stColumn) { flex-wrap: wrap-reverse; }
+}
+@container (max-width: 760px) {
+  :is([class*="st-key-glance-"], .st-key-samples, .st-key-stage) .stColumn { min-width: 100%; }
+}
+.st-key-under-box { row-gap: 0; }
+[class*="st-key-condition-"] [class*="st-key-values-"] { min-width: 12rem; }
+@media (max-width: 640px) {
+  [class*="st-key-condition-"] [class*="st-key-values-"] { min-width: 70%; }
+  [class*="st-key-condition-"] [class*="st-key-values-"] label { display: none; }
+  .st-key-under-box [data-testid="stCaptionContainer"] p { font-size: .75rem; }
 }
 [class*="st-key-parts-"] .stElementContainer { max-width: 100%; }
 [class*="st-key-parts-"] button { text-align: left; }
@@ -44,6 +55,7 @@ LAYOUT = """<style>
 .tt-slide-heading { font-size: calc(var(--size) * 1.15); font-weight: 700; line-height: 1.2; }
 .tt-slide-aside { font-size: max(.95rem, var(--size) * .58); opacity: .8; }
 .st-key-stage .stCode code { font-size: max(.95rem, var(--size) * .75); }
+.st-key-stage .modebar-container { display: none; }
 .st-key-stage .tt-chart-title { font-size: max(1rem, var(--size) * .6); }
 .tt-slide-table { overflow-x: auto; font-size: max(.95rem, var(--size) * .62); font-variant-numeric: tabular-nums; }
 .tt-slide-table table { border-collapse: collapse; }
