@@ -15,6 +15,7 @@ from .along_time import calendar_of
 from .behind import rows_behind
 from .compiler import Compiled, preview
 from .formulas import ALONG_TIME, bare, call, columns_in, conjuncts, ours, own_level, parse, parse_one, text_of
+from .kinds import kind_of
 from .model import Query, query_of
 from .names import spelled
 from .periods import Period
@@ -88,6 +89,44 @@ class Point:
     def broken_down(self, by: str) -> Query:
         """All of the point's parts, so that they add up to it: no limit, and no condition on groups."""
         return self._regrouped([by])
+
+    @property
+    def can_have_changed(self) -> bool:
+        """Whether it is a figure for one period, which can be set against the period before."""
+        dated = [calendar_of(self.compiled.scope, key.formula) for key in self.keys if isinstance(key.value, dt.date)]
+        has_period = any(found and found[1] for found in dated) or any(
+            ours(test) == "during" for test in self.compiled.asked
+        )
+        return has_period and isinstance(self.query.table, str) and self._plain_figure is not None
+
+    @property
+    def _plain_figure(self) -> tuple[exp.Expr, str] | None:
+        """Its figure without any change() or growth() around it, and the step that those name."""
+        shape = self.compiled.shape
+        figures = dict(zip((column.name for column in self.compiled.columns[len(shape.by) :]), shape.show, strict=True))
+        if not shape.is_grouped or not figures:
+            return None
+        figure, step = figures.get(self.figure, shape.show[0]).formula, ""
+        if ours(figure) in ("change", "growth"):
+            figure, step = figure.expressions[0], "".join(unit.name.lower() for unit in figure.expressions[1:])
+        is_plain = not any(ours(node) in (*ALONG_TIME, "share", "per") for node in own_level(figure))
+        return (
+            (figure, step)
+            if is_plain and step in ("", "year") and kind_of(self.compiled.scope, figure) == "number"
+            else None
+        )
+
+    def change(self) -> tuple[Query, dict[str, Any]]:
+        """The rows, and the arguments, for the analysis that explains how it changed."""
+        assert self._plain_figure
+        (figure, step), where = self._plain_figure, self._where()
+        tests = conjuncts(parse_one(where))
+        periods = [test for test in reversed(tests) if ours(test) == "during"]
+        if not periods or sum(columns_in(periods[0])[0] in columns_in(test) for test in tests) > 1:
+            raise QueryError("Other conditions on its dates cut this period, so it has no like to be set against.")
+        arguments = {"show": [self.compiled.text(figure)], "date": text_of(periods[0].expressions[0])}
+        against = {"against": "year before"} if step else {}
+        return Query(table=self.query.table, show=("*",), where=where), {"analysis": "change", **arguments, **against}
 
     def rows(self) -> Query | None:
         """The rows behind its figure; None where no query lists just those."""

@@ -55,3 +55,42 @@ def pick_model(page, server):
     server.replies += [PROBE_REPLY, "OK"]
     click(page, "Test and use")
     expect(page.get_by_text("native protocol")).to_be_visible()
+
+
+def choose(page, box, option, typed=None):
+    """In a list that can be searched. With `typed` and no option, what is typed is the choice."""
+    field = page.get_by_role("combobox", name=box).last
+    field.click()
+    field.fill(typed or option)
+    page.get_by_role("option", name=option or f"Add: {typed}", exact=True).click()
+    page.evaluate("document.activeElement.blur()")
+
+
+def latest(page):
+    return page.locator(".st-key-latest-turn")
+
+
+def settled(page):
+    expect(page.locator("[data-test-script-state=notRunning]")).to_be_attached()
+
+
+def click_mark(page, mark, across=0.5, down=0.5):
+    """Plotly lays a pane over its marks, and takes a click for the mark that the pointer last came to."""
+    expect(latest(page).get_by_text("Click the chart to drill in")).to_be_visible()
+    settled(page)
+    mark.evaluate("mark => mark.scrollIntoView({block: 'center'})")
+    box = mark.bounding_box()
+    mark.hover(force=True, position={"x": box["width"] * across, "y": box["height"] * down})
+    expect(latest(page).locator(".hovertext")).to_be_visible()
+    page.mouse.down()
+    page.mouse.up()
+
+
+def ask_anew(page, act):
+    """Does something that starts a turn, and waits for its answer."""
+    question = latest(page).locator(".tt-question").first
+    before = question.inner_text() if question.count() else ""
+    act()
+    expect(question).not_to_have_text(before)
+    expect(latest(page).locator(".tt-answer").first).to_be_visible()
+    settled(page)

@@ -77,7 +77,9 @@ def overview_of(workspace: Workspace, name: str) -> Overview:
     figures = [found for formula in formulas if (found := _headline(workspace, Query(table=name, show=(formula,))))]
     count = Headline("Rows", f"{table.rows:,}", Query(table=name, show=("count(*)",)))
     trend = _trend(workspace, [*figures, count][0].query, dates) if dates else None
-    others = [_headline(workspace, Query(table=name, show=(f,))) for f in _variety(table)[: MOST_FIGURES - 1 - len(figures)]]
+    others = [
+        _headline(workspace, Query(table=name, show=(f,))) for f in _variety(table)[: MOST_FIGURES - 1 - len(figures)]
+    ]
     row, period = _what_a_row_is(workspace, table, dates), _period(dates) if dates else ""
     return Overview(name, row, period, [*figures, count, *filter(None, others)], trend, _attention(workspace, table))
 

@@ -34,8 +34,17 @@ def question_for(workspace: Workspace, reading: Reading) -> str:
     question, arguments = question_of(workspace, reading.query), reading.arguments
     if not reading.tool or list(arguments) == ["kind"]:
         return question
+    if reading.tool == "analyse" and (arguments["analysis"], len(arguments.get("show", []))) == ("change", 1):
+        figure = question_of(workspace, reading.query.but(show=arguments["show"]))
+        period = f", {arguments['period']}" if arguments.get("period") else ""
+        against = f" against {arguments['against']}".replace("year", "the year") if arguments.get("against") else ""
+        return f"Explain the change{against}: {figure}{period}"
     work = spoken(str(arguments.get("analysis") or arguments.get("kind") or reading.tool)).capitalize()
-    inputs = [*arguments.get("columns", []), *filter(None, map(arguments.get, ("x", "y", "group_by")))]
+    inputs = [
+        *arguments.get("columns", []),
+        *arguments.get("show", []),
+        *filter(None, map(arguments.get, ("x", "y", "group_by"))),
+    ]
     return f"{work}{f' of {listed(inputs)}' if inputs else ''}: {question}"
 
 

@@ -1,7 +1,7 @@
 """What a turn asked, and what of that a changed query keeps."""
 
 from tabletrace.agent import Reading
-from tabletrace.query import Query
+from tabletrace.query import Point, Query
 
 from ..turn import Turn
 
@@ -20,6 +20,11 @@ def reading_of(turn: Turn) -> Reading | None:
         return asked
     kind = asked.arguments.get("kind") if asked and asked.tool == "chart" else None
     return Reading(turn.query, "chart", {"kind": kind}) if kind in KINDS_KEPT else Reading(turn.query)
+
+
+def change_at(point: Point) -> Reading:
+    rows, arguments = point.change()
+    return Reading(rows, "analyse", arguments)
 
 
 def changed_reading(earlier: Reading | None, query: Query, keeps_tool: bool = True) -> Reading:

@@ -11,7 +11,7 @@ from tabletrace.query import Cells, Point, Query, point_at
 from tabletrace.workspace import QueryError, Result, clipped, format_cell
 
 from ..explore.choices import breakdowns_of
-from ..explore.readings import changed_reading, reading_of
+from ..explore.readings import change_at, changed_reading, reading_of
 from ..hosting import Session
 from ..turn import Turn
 from .dialogs import open_dialog
@@ -60,6 +60,9 @@ def show_drill(session: Session, turn: Turn, click: Click, key: str) -> None:
             if not point or point.compiled.shape.is_grouped:
                 arguments = session, click, point, key
                 button("Show the rows", f"rows-{key}", icon=":material/table_rows:", on_click=_rows, args=arguments)
+            if point and point.can_have_changed:
+                why = session, point, key
+                button("Explain this change", f"why-{key}", icon=":material/troubleshoot:", on_click=_explain, args=why)
             if point and (groups := breakdowns_of(point)):
                 by = f"by-{selection_key(key)}"
                 st.selectbox(
@@ -95,6 +98,12 @@ def _narrowed(point: Point, key: str) -> Point:
         size="small",
     )
     return point.keeping(chosen)
+
+
+def _explain(session: Session, point: Point, key: str) -> None:
+    _clear(key)
+    with session.reporting():
+        session.start_reading(change_at(point))
 
 
 def _rows(session: Session, click: Click, point: Point | None, key: str) -> None:

@@ -2,7 +2,7 @@
 
 import math
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from sqlglot import exp
@@ -29,6 +29,7 @@ from .lineage import output_columns, parse_sql, sources_of
 from .sql_audit import over_same_rows
 
 SHOWN_ROWS = 1000
+WORKED_OUT = "These are the rows that this line of the analysis is about."
 CALCULATED_FROM = "These are all the rows that the calculation read."
 WHOLE_INPUT = "These are all the rows that the step read. Which of them make this figure cannot be told from its form."
 Cells = dict[str, Any]
@@ -61,6 +62,9 @@ def source_rows(workspace: Workspace, result: Result, row: int | Cells | None, c
     # Written SQL may have a query too, but with its columns named or chosen otherwise.
     if (query := query_of(result)) and {output.name for output in preview(workspace, query).columns} == set(names):
         return _of_query(workspace, query, result, cells, column)
+    if result.behind:
+        with suppress(QueryError):
+            return _of_analysis(workspace, result, cells, column)
     tree = parse_sql(result.sql)
     if tree and not result.computed:
         with suppress(QueryError):
@@ -80,6 +84,18 @@ def _of_query(workspace: Workspace, query: Query, result: Result, cells: Cells, 
         picked = dict(zip((output.name for output in inner.columns), found.rows[0], strict=False))
         return source_rows(workspace, inner, picked, column)
     return found
+
+
+def _of_analysis(workspace: Workspace, result: Result, cells: Cells, column: str) -> SourceRows:
+    query, names = Query.model_validate(result.behind), [output.name for output in result.columns]
+    records = [dict(zip(names, row, strict=True)) for row in workspace.rows(result, len(result.behind_rows))]
+    own = [test for record, test in zip(records, result.behind_rows, strict=True) if cells.items() <= record.items()]
+    narrowed = [" OR ".join(f"({test})" for test in own)] if cells and own and all(own) else []
+    behind = rows_behind(workspace, query.but(where=[*filter(None, [query.where]), *narrowed]), {})
+    found = _fetch(workspace, behind.rows.visible, behind.rows.columns, behind.summed)
+    if found.total and _same(found.total[1], cells.get(column)):
+        return found
+    return replace(found, total=None, remark=WORKED_OUT if narrowed else CALCULATED_FROM)
 
 
 def _of_sql(workspace: Workspace, tree: exp.Expr, cells: dict[int, Any]) -> SourceRows | None:
@@ -139,14 +155,15 @@ def _with_clause(part: exp.Expr | None) -> exp.Expr | None:
 
 
 def _gives(workspace: Workspace, tree: exp.Expr, cells: dict[int, Any]) -> bool:
-    def same(first: Any, second: Any) -> bool:
-        try:
-            return bool(first == second) or math.isclose(first, second, rel_tol=1e-9)
-        except TypeError:
-            return False
-
     rows = workspace.fetch(_whole(tree), STORED_ROWS)
-    return any(all(same(row[at], cell) for at, cell in cells.items()) for row in rows)
+    return any(all(_same(row[at], cell) for at, cell in cells.items()) for row in rows)
+
+
+def _same(first: Any, second: Any) -> bool:
+    try:
+        return bool(first == second) or math.isclose(first, second, rel_tol=1e-9)
+    except TypeError:
+        return False
 
 
 def _of_summary(workspace: Workspace, tree: exp.Select, found: SourceRows) -> SourceRows | None:
