@@ -103,13 +103,14 @@ class Search:
     def _dropped(self, candidate: Candidate, cover: tuple[Phrase, ...], start: int, end: int) -> list[Guess]:
         """A verb is not idle where it names a column, as "live" does Is Live, and the query leaves that column out."""
         text, dropped = repr(candidate.readings), []
-        for verb in self.parser.phrases("verb"):
+        for verb in self.parser.phrases("verb", "filler"):
             if not start <= verb.start < end or any(p.start < verb.end and verb.start < p.end for p in cover):
                 continue
             named = [
                 p.field.name
-                for p in self.parser.phrases("number", "flag", "value")
-                if p.field and (p.start, p.end) == (verb.start, verb.end) and p.cost < 0.3
+                for p in self.parser.phrases("number", "flag", "value", "label")
+                if p.field and (p.start, p.end) == (verb.start, verb.end)
+                if p.cost < (0.3 if verb.kind == "verb" and p.kind != "label" else 0.05)
             ]
             if named and not any(name in text for name in named):
                 dropped.append(Guess(self.context.said(verb)))

@@ -3,10 +3,12 @@
 import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from decimal import Decimal
+from numbers import Real
 from typing import Any
 
 from tabletrace.query import preview
-from tabletrace.workspace import QueryError, Workspace, format_cell, listed, nearest, spoken
+from tabletrace.workspace import QueryError, Workspace, listed, nearest, spoken
 
 from ..reading import Offer, Reading, Unanswerable
 from .candidates import Search
@@ -122,7 +124,9 @@ def _outcome(workspace: Workspace, reading: Reading) -> Any:
         else compiled.visible,
         COMPARED_ROWS,
     )
-    return sorted(sorted(map(format_cell, row, compiled.columns)) for row in rows)
+    return sorted(
+        sorted(f"{float(cell):.9g}" if isinstance(cell, Real | Decimal) else str(cell) for cell in row) for row in rows
+    )
 
 
 def _agree(first: list[Any], second: list[Any]) -> bool:
@@ -154,8 +158,10 @@ def _disagreeing(workspace: Workspace, rivals: list[Candidate]) -> list[Candidat
 
 def _choice(workspace: Workspace, text: str, candidates: list[Candidate], rivals: bool = False) -> Unanswerable:
     offers: dict[str, Offer] = {}
-    for candidate in candidates:
-        sentence = " and ".join(sentence_for(workspace, reading) for reading in candidate.readings)
+    plain = [" and ".join(sentence_for(workspace, reading) for reading in one.readings) for one in candidates]
+    for candidate, sentence in zip(candidates, plain, strict=True):
+        if rivals and plain.count(sentence) > 1:
+            sentence = " and ".join(sentence_for(workspace, reading, spell_out=True) for reading in candidate.readings)
         lessons = [guess.lesson for guess in candidate.guesses if guess.lesson]
         table = str(candidate.readings[0].query.innermost.table)
         if workspace.rivals_of(table) and len({other.readings[0].query.innermost.table for other in candidates}) > 1:

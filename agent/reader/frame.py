@@ -8,7 +8,7 @@ from ..reading import Reading
 from .phrase import Guess, Phrase
 
 ASKED = ("rows", "record", "label", "number", "date", "flag", "key", "grain", "figure", "per_each")
-CONDITIONS = ("test", "when", "weekdays", "bound", "group_test", "absent", "act")
+CONDITIONS = ("test", "when", "recurring", "bound", "group_test", "absent", "act")
 SHAPING = ("group", "every", "trend", "ranking", "sorting", "sort", "direction", "distinct", "breakdown")
 WORKING = (
     "function",

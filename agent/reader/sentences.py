@@ -20,16 +20,17 @@ INQUIRIES = {
 }
 
 
-def sentence_for(workspace: Workspace, reading: Reading) -> str:
+def sentence_for(workspace: Workspace, reading: Reading, spell_out: bool = False) -> str:
+    """`spell_out` names the column of each condition."""
     sentence = (
         _of_tool(workspace, reading)
         if reading.tool and reading.query.only_filters
-        else _of_query(workspace, reading.query, reading.noun)
+        else _of_query(workspace, reading.query, reading.noun, spell_out)
     )
     return spoken(sentence[0].upper() + sentence[1:])
 
 
-def _of_query(workspace: Workspace, query: Query, noun: str = "") -> str:
+def _of_query(workspace: Workspace, query: Query, noun: str = "", spell_out: bool = False) -> str:
     compiled = preview(workspace, query)
     shape, words = compiled.shape, compiled.words
     keys = [words.of(key) for key in shape.keys if key not in shape.within]
@@ -41,7 +42,11 @@ def _of_query(workspace: Workspace, query: Query, noun: str = "") -> str:
     shown = [text.replace("number of rows", f"number of {noun}") if noun else text for text in shown]
     shown = shown[:1] if shown and shown[0].startswith("share of") else shown
     rows = noun or spoken(compiled.scope.base.name) if len(workspace.tables) > 1 or noun else "rows"
-    tail = [words.setting(compiled.asked), *(f"whose {words.condition(test)}" for test in shape.having)]
+    conditions = listed([words.condition(test) for test in compiled.asked])
+    tail = [
+        f"where {conditions}" if spell_out and conditions else words.setting(compiled.asked),
+        *(f"whose {words.condition(test)}" for test in shape.having),
+    ]
     tail += [f"for each {listed([words.of(key) for key in shape.within])}"] if shape.within else []
     if isinstance(query.table, Query):
         return f"{listed(shown)}, over {_of_query(workspace, query.table)}"
@@ -78,7 +83,7 @@ def _of_tool(workspace: Workspace, reading: Reading) -> str:
     if reading.tool == "lookup":
         return f"what is in {reading.query.table}"
     if reading.tool == "analyse":
-        figures = listed([name(formula) for formula in arguments.get("show", [])]) or "the main figures"
+        figures = listed([name(formula).lower() for formula in arguments.get("show", [])]) or "the main figures"
         parts = [INQUIRIES[arguments["analysis"]], figures]
         parts += [f"by {listed([name(key) for key in arguments['by']])}"] if arguments.get("by") else []
         parts += [

@@ -7,7 +7,7 @@ from .deciding import read
 from .mentions import mentions_in
 from .phrase import Field
 
-PLAIN = {"number", "test", "when", "weekdays", "bound", "absent", "rows", "record"}
+PLAIN = {"number", "test", "when", "recurring", "bound", "absent", "rows", "record"}
 
 
 def formula_for(workspace: Workspace, name: str, meaning: str) -> tuple[str, str]:

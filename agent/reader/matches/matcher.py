@@ -44,6 +44,7 @@ PLAIN_KINDS = {
 }
 """A header or a label that is spelt like one of these is the less likely reading."""
 QUOTED = re.compile(r"""(?<!\w)(?:"([^"]+)"|“([^”]+)”|'([^']+)'(?!\w)|‘([^’]+)’(?!\w))""")
+CLOCK = re.compile(r"noon|(1[0-2]|[1-9])([ap]m)")
 DAYS = {name.lower(): (name,) for name in WEEKDAYS} | {"weekend": WEEKDAYS[5:], "weekday": WEEKDAYS[:5]}
 
 
@@ -226,7 +227,7 @@ class Matcher:
         words = [word for word in self._texts[start:end] if word != "_"]
         if not words or len(words) > 4 or kinds_of(*words) & {"glue", "by", "count"}:
             return []
-        if words[-1] in ("revenue", "revenues", "takings", "proceeds"):
+        if words[-1] in ("revenue", "revenues", "takings", "proceeds") or "glue" in kinds_of(words[0]):
             return []
         said = self.said(start, end).lower()
         # "Claimed" is no name for claims, though it may lead to them from another table.
@@ -312,8 +313,11 @@ class Matcher:
                 meaning=period.grain,
                 cost=0.3 if is_modal else 0,
             )
+        if clock := CLOCK.fullmatch(text if following not in ("am", "pm") else text + following):
+            hour = 12 if text == "noon" else int(clock[1]) % 12 + (12 if clock[2] == "pm" else 0)
+            yield Phrase("clock", end=start + 1 + (following in ("am", "pm")), number=Decimal(hour))
         if days := DAYS.get(singular(text)):
-            yield Phrase("weekdays", end=start + 1, values=tuple(days), cost=0.2)
+            yield Phrase("recurring", end=start + 1, values=tuple(days), cost=0.2)
 
     def _quotations(self) -> list[Phrase]:
         found = []

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from tabletrace.query import Period, as_day, is_relative, writing
+from tabletrace.query import MONTH_NUMBERS, Period, as_day, is_relative, writing
 from tabletrace.workspace import Column, Profile, QueryError, join_path
 
 from ..defaults import looked_up_from, main_amounts, main_dates, words_of
@@ -67,6 +67,10 @@ class Dates:
         )
         if not dates:
             raise Misfit(f"{self.table} has no column of dates.")
+        months = [p for p in self.frame.phrases if p.kind == "test" and "".join(p.values[:1]).lower() in MONTH_NUMBERS]
+        years = [c for c in workspace.tables[self.table].columns if c.role == "time" and not c.temporal]
+        # A month that is kept as a label goes with the year that is kept beside it.
+        dates = years if months and years else dates
         if (
             len(dates) == 1
             and sum(column.temporal for column in workspace.tables[Field.of(dates[0]).table].columns) > 1
@@ -134,7 +138,12 @@ class Dates:
         return [f"during({name}, {text})" for text in quoted]
 
     def test(self, when: Phrase) -> str:
-        if when.kind == "weekdays":
+        if when.kind == "recurring" and when.formula:
+            column = self.column()
+            if column.kind != "timestamp":
+                raise Misfit(f"{column.label} has no times of day.")
+            return f"hour({Field.of(column)}) {when.formula}"
+        if when.kind == "recurring":
             days = writing.condition(str(Field.of(self.column())), "weekday", when.values)
             return f"NOT {days}" if when.meaning == "not" else days
         tests = self.tests(when)
@@ -236,7 +245,7 @@ class Conditions:
             or join_path(self._context.workspace.relationships, [self._table], table) is None
         ):
             raise Misfit
-        later = [test for test in self._frame.peek("test", "when", "weekdays") if test.start > absent.start]
+        later = [test for test in self._frame.peek("test", "when", "recurring") if test.start > absent.start]
         inside = [*absent.parts, *self._frame.use(*(test for test in later if self._table_of(test) not in self._near))]
         inner = " AND ".join(test.formula if test.kind == "test" else self._dates.test(test) for test in inside)
         return f"NOT has({table}{f', {inner}' if inner else ''})"
@@ -246,7 +255,7 @@ class Conditions:
         frame = self._frame
         formulas = [self.lacking(absent) for absent in frame.take("absent")]
         tests = frame.use(
-            *(test for test in frame.peek("test", "when", "weekdays", "bound") if test not in (leave or []))
+            *(test for test in frame.peek("test", "when", "recurring", "bound") if test not in (leave or []))
         )
         tests = self._with_year_so_far(tests)
         if len({test.field for test in tests if test.meaning == "=" and test.kind == "test"}) < len(

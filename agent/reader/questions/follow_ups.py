@@ -77,6 +77,9 @@ def changed(b: Builder, earlier: Reading) -> Candidate:
         query, reading = _reshaped(b, query, reading)
     for shift in frame.take("shift"):
         query = _shifted(b, query, shift)
+    # "And for Canada" is about the column that the last question tested.
+    if any(test.field and test.field.name in earlier.query.innermost.where for test in frame.peek("test")):
+        b.chooser.cost -= 0.25
     for test in b.conditions.taken():
         query = changes.narrowed(query, test)
     for phrase in frame.take("group_test"):
@@ -147,7 +150,8 @@ def _reshaped(b: Builder, query: Query, reading: Reading) -> tuple[Query, Readin
         query = changes.grouped_by(
             query,
             summary.keys,
-            also=frame.says("also", "too", "split", "break", "further") and not frame.says("instead"),
+            also=frame.says("also", "too", "split", "break", "further", "segregate", "separate")
+            and not frame.says("instead"),
         )
     if query.where and not query.by and len(query.show) == 1 and not frame.peek("test", "when") and frame.take("share"):
         # "As a share of the total": what was kept becomes the part.

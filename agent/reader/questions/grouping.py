@@ -25,12 +25,7 @@ def _loose_labels(b: Builder, summary: Summary, before: int) -> None:
                 noun.start - 2 : noun.start
             ] == ["and", "the"]
             b.chooser.cost += 0.25 if before < len(frame.words) else 0.05
-            if (
-                noun.start > before
-                and not joined
-                and not known
-                and not frame.says("breakdown", "split", "pivot", "distribution")
-            ):
+            if noun.start > before and not joined and not frame.says("breakdown", "split", "pivot", "distribution"):
                 b.chooser.guess()
     if summary.keys:
         frame.take("distinct")

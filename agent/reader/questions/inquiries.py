@@ -7,10 +7,11 @@ from typing import Any
 from tabletrace.query import GRAINS, Period, as_day, is_relative
 from tabletrace.workspace import Column
 
+from ..defaults import main_dates
 from ..frame import Candidate, Misfit
 from ..parsing import Built, Context, Rule
 from ..phrase import Field, Phrase
-from .building import Builder
+from .building import Builder, names_rows
 
 USEFUL = {"inquiry", "moved", "ahead", "top_percent", "retention"}
 SILENT = {"inquiring"}
@@ -81,6 +82,9 @@ def inquiry_of(b: Builder) -> Candidate:
     if analysis == "cohorts":
         frame.take("retention")
     frame.take("much", "compare")
+    if analysis == "cohorts" and "show" not in arguments:
+        # The members are named, and the rows are what they did.
+        b.table = Field.of(b.dates.column()).table
     return b.done(b.other_tables(b.rows()), tool="analyse", arguments=arguments)
 
 
@@ -100,7 +104,8 @@ def inquiry_parts(b: Builder, analysis: str) -> dict[str, Any]:
     keys = [noun for noun in nouns if noun.kind not in ("grain", "every")]
     figures, rows = frame.take("figure", "number", "flag"), frame.peek("rows")
     if analysis in OF_MEMBERS and not keys:
-        keys = frame.use(*[noun for noun in rows if noun.table != b.table or figures][-1:])
+        dated = main_dates(b.workspace, b.table)
+        keys = frame.use(*[noun for noun in rows if noun.table != b.table or figures or not dated][-1:])
     elif analysis != "drivers" and not figures and rows:
         b.as_rows(rows)
         figures = frame.use(rows[0])
@@ -108,6 +113,8 @@ def inquiry_parts(b: Builder, analysis: str) -> dict[str, Any]:
         figures, keys = figures[-1:], [*keys, *figures[:-1]]
     by = [name for key in keys for name in ([key.formula] if key.kind == "number" else b.key(key))]
     if (figures[1:] and analysis != "review") or grains[1:] or not set(grains) <= set(GRAINS):
+        raise Misfit
+    if analysis == "drivers" and any(names_rows(b, b.context.column(key)) for key in keys if key.kind == "label"):
         raise Misfit
     if analysis in OF_MEMBERS and len(keys) > 1:
         raise Misfit

@@ -219,7 +219,7 @@ class Summary:
     def _part(self, share: Phrase) -> list[Phrase]:
         """Which conditions mark the part, where the others mark the whole."""
         frame = self._frame
-        tests = [test for test in frame.peek("test", "when", "weekdays", "bound") if test.meaning not in ("versus",)]
+        tests = [test for test in frame.peek("test", "when", "recurring", "bound") if test.meaning not in ("versus",)]
         after = [test for test in tests if test.start > share.start and test.table != "attached"]
         nouns = [
             phrase

@@ -6,7 +6,7 @@ from ..defaults import words_of
 from ..matches.matcher import labelled
 from ..matches.words import SCALES
 from ..parsing import Built, Context, Rule
-from ..phrase import Phrase, on_column, same
+from ..phrase import GUESS, Guess, Phrase, on_column, same
 from .conditions import new_test
 from .durations import SECONDS, elapsed, time_unit_of
 from .figures import adds_up, figure_of
@@ -77,12 +77,23 @@ def _held_against(context: Context, first: Phrase, *rest: Phrase) -> Built:
     is_named = context.said(subject).endswith(("id", "ids", "number", "no", "#"))
     if column and column.role == "id" and not (is_named and set(between) <= {"is", "are", "of"}):
         return None
+    guesses: tuple[Guess, ...] = ()
     if bound.table in SECONDS and subject.meaning == "elapsed":
         subject = elapsed(subject.parts[0], subject.parts[1], bound.table)
     elif bound.table in SECONDS and not (column and (time_unit_of(column) or {"age", "tenur"} & set(words_of(column)))):
-        return None
+        if adds_up(context, subject):
+            return None
+        # The column does not say what its unit is.
+        guesses = (Guess(context.said(bound)),)
     found = [
-        new_test(bounded(context, subject.formula, bound, subject), subject, meaning=bound.meaning, parts=(subject,))
+        new_test(
+            bounded(context, subject.formula, bound, subject),
+            subject,
+            meaning=bound.meaning,
+            parts=(subject,),
+            guesses=guesses,
+            cost=GUESS * len(guesses),
+        )
     ]
     if subject.kind == "number" and adds_up(context, subject):
         figure = Phrase("figure", formula=figure_of(context, subject), parts=(subject,))

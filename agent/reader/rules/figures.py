@@ -2,13 +2,13 @@
 
 from decimal import Decimal
 
-from tabletrace.workspace import is_additive, quoted, singular, traits_of
+from tabletrace.workspace import Learned, is_additive, quoted, singular, traits_of
 
-from ..defaults import words_of
+from ..defaults import words_of, yes_and_no
 from ..matches.headers import GENERIC
 from ..matches.lexicon import canonical
 from ..parsing import SKIPPED, Built, Context, Rule
-from ..phrase import Guess, Phrase, same
+from ..phrase import GUESS, Guess, Phrase, same
 
 NOUNS = "number|label|date|flag"
 
@@ -255,6 +255,32 @@ def _passed_over(context: Context, word: Phrase, noun: Phrase) -> Built:
     return same(noun, cost=SKIPPED - 0.1, guesses=(Guess(context.said(word), skipped=True),))
 
 
+def _unknown_rate(context: Context, word: Phrase, _: Phrase) -> Built:
+    """Any yes-or-no column might be meant. An outcome mostly comes last."""
+    said, found = context.said(word), []
+    for table in context.matcher.tables.values():
+        for column in reversed(table.columns):
+            if flag := yes_and_no(table, column):
+                lesson = Learned(words=said, table=table.name, meaning=column.label, column=column.name)
+                rate = Phrase("figure", formula=f"rate({flag[0]})", values=("rate",), tables=frozenset([table.name]))
+                found.append(rate.but(cost=GUESS + 0.3 + 0.01 * len(found), guesses=(Guess(said, lesson),)))
+    return found[:3]
+
+
+def _weighted(context: Context, *parts: Phrase) -> Built:
+    """ "Average price weighted by volume", "volume weighted average price"."""
+    figure, weight = (next(part for part in parts if part.kind == kind) for kind in ("figure", "number"))
+    if figure.values != ("avg",) or not figure.parts:
+        return None
+    value = figure.parts[0].formula
+    weights = f"sum({weight.formula}) FILTER (WHERE {value} IS NOT NULL)"
+    return Phrase(
+        "figure",
+        formula=f"sum({value} * {weight.formula}) / {weights}",
+        meaning=quoted(context.said(parts[0], parts[-1])),
+    )
+
+
 def _headcount(context: Context, _: Phrase) -> Built:
     return Phrase("figure", cost=0.3, formula="count(*)", values=("count",))
 
@@ -298,6 +324,9 @@ RULES = [
     Rule("coined|figure|number !open number|figure|test !close", _glossed),
     Rule("coined|figure|number !gloss number|figure|test", _glossed),
     Rule("unknown !rows|label|number|flag|grain", _passed_over),
+    Rule("unknown !rate", _unknown_rate),
+    Rule("figure !weighted number", _weighted),
+    Rule("number weighted !figure", _weighted),
     Rule("headcount", _headcount),
     Rule("number|figure !operator number|figure|numeral", _arithmetic),
     Rule("number|figure|rows per number|figure|rows", _per),

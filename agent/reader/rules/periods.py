@@ -25,6 +25,14 @@ def _several_periods(_: Context, first: Phrase, word: Phrase, rest: Phrase) -> B
     )
 
 
+def _time_of_day(_: Context, word: Phrase, *rest: Phrase) -> Built:
+    """ "Before noon", "between 7am and 9am". An hour belongs to the time that it opens."""
+    hours = [int(part.number or 0) for part in rest if part.kind == "clock"]
+    if hours[1:]:
+        return Phrase("recurring", formula=f"BETWEEN {hours[0]} AND {hours[1] - 1}") if hours[0] < hours[1] else None
+    return Phrase("recurring", formula=f"{'>=' if word.meaning.startswith('>') else '<'} {hours[0]}")
+
+
 def _dated(context: Context, date: Phrase, when: Phrase) -> Built:
     column = context.column(date)
     holds_years = column and "year" in words_of(column) and all(p.values and p.values[0].isdigit() for p in when.parts)
@@ -58,6 +66,8 @@ RULES = [
     ),
     Rule("period !or_beyond", lambda _, period, word: Phrase("when", meaning=word.meaning, parts=(period,))),
     Rule("first_act when", lambda _, __, when: Phrase("first_in", parts=(when,))),
+    Rule("relative_to clock", _time_of_day),
+    Rule("between clock and clock", _time_of_day),
     Rule("as_of period", lambda _, __, period: Phrase("when", meaning="as of", parts=(period,))),
     Rule("period !and|or|versus when", _several_periods),
     Rule(
@@ -74,12 +84,14 @@ RULES = [
         lambda _, grain, when: same(when) if all(part.meaning == grain.meaning for part in when.parts) else None,
     ),
     Rule(
-        "weekdays !and|or weekdays",
+        "recurring !and|or recurring",
         lambda _, first, __, rest: (
-            None if first.meaning or rest.meaning else Phrase("weekdays", values=first.values + rest.values)
+            None
+            if first.meaning or rest.meaning or first.formula or rest.formula
+            else Phrase("recurring", values=first.values + rest.values)
         ),
     ),
-    Rule("not weekdays", lambda _, __, days: same(days, meaning="not")),
+    Rule("not recurring", lambda _, __, days: None if days.formula else same(days, meaning="not")),
     Rule("grain !relative_to", _shift),
     Rule("next !grain", _shift),
 ]
