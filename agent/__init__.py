@@ -26,7 +26,9 @@ from .events import (
     Thought,
     steps_in,
 )
+from .graphs.planning.outline import with_doubts
 from .graphs.planning.progress import completed_part, events_by_step, plan_in
+from .graphs.planning.report import charts_in
 from .graphs.rerun import Rerun, moved_periods
 from .graphs.team import SPECIALISTS
 from .models.choice import OPENAI_URL, SERVICES, ModelChoice, Protocol
@@ -78,6 +80,7 @@ __all__ = [
     "Thought",
     "Writing",
     "answer_question",
+    "charts_in",
     "check_connection",
     "completed_part",
     "connect",
@@ -95,5 +98,6 @@ __all__ = [
     "served_models",
     "steps_in",
     "suggest",
+    "with_doubts",
     "wrap",
 ]

@@ -22,6 +22,10 @@ class PlanStep(BaseModel):
     status: StepStatus = "pending"
     routine: str = ""
     """The built-in routine that meets the objective, until someone rewrites that."""
+    arguments: dict[str, Any] = {}
+    """The routine's."""
+    doubt: str = ""
+    """Why the objective, as someone worded it, cannot be read."""
 
 
 class Plan(BaseModel):
@@ -41,9 +45,8 @@ class Plan(BaseModel):
     @property
     def progress(self) -> str:
         done, failed = (sum(step.status == status for step in self.steps) for status in ("done", "failed"))
-        return f"{done}/{len(self.steps)} steps, {done / max(len(self.steps), 1):.0%}" + f", {failed} failed" * bool(
-            failed
-        )
+        text = f"{done}/{len(self.steps)} steps, {done / max(len(self.steps), 1):.0%}"
+        return f"{text}, {failed} failed" if failed else text
 
     def step(self, id: int) -> PlanStep:
         if found := next((step for step in self.steps if step.id == id), None):
@@ -57,17 +60,24 @@ class Plan(BaseModel):
         changed = self.step(id).model_copy(update=changes)
         return self._with([changed if step.id == id else step for step in self.steps])
 
-    def add(self, objective: str, title: str = "", phase: Phase = "analyse", routine: str = "") -> Self:
+    def add(
+        self, objective: str, title: str = "", phase: Phase = "analyse", routine: str = "", **arguments: Any
+    ) -> Self:
         if len(self.steps) == MAX_STEPS:
             raise TabletraceError(f"A plan may have {MAX_STEPS} steps.")
         objective, id = _stated(objective), max((step.id for step in self.steps), default=0) + 1
-        step = PlanStep(id=id, title=clipped(title or objective, 60), objective=objective, phase=phase, routine=routine)
+        title = clipped(title or objective, 60)
+        step = PlanStep(id=id, title=title, objective=objective, phase=phase, routine=routine, arguments=arguments)
         return self._with([*self.steps, step])
 
     def edit(self, id: int, objective: str, title: str = "") -> Self:
         if (objective := _stated(objective)) == self.step(id).objective:
             return self._changed(id, title=title or self.step(id).title)
-        return self._changed(id, objective=objective, title=clipped(title or objective, 60), routine="")
+        title = clipped(title or objective, 60)
+        return self._changed(id, objective=objective, title=title, routine="", arguments={}, doubt="")
+
+    def doubted(self, id: int, doubt: str) -> Self:
+        return self._changed(id, doubt=doubt)
 
     def move(self, id: int, position: int) -> Self:
         """`position` counts from 1."""

@@ -25,7 +25,7 @@ def tool_schema(name: str, arguments: type[BaseModel], description: str = "") ->
     schema["function"]["parameters"].pop("additionalProperties", None)
     for field in schema["function"]["parameters"]["properties"].values():
         # Every request pays for these, and they say nothing.
-        if field.get("default") in ("", [], (), False, "auto", "none"):
+        if field.get("default") in ("", [], (), False, "auto", "none", *field.get("enum", [])[:1]):
             del field["default"]
         if field.get("minimum") == 0:
             del field["minimum"]

@@ -1,10 +1,11 @@
 """A plan: an editor before it runs, and a checklist from then on."""
 
+from collections.abc import Callable
 from functools import partial
 
 import streamlit as st
 
-from tabletrace.agent import Plan, PlanStep, events_by_step, steps_in
+from tabletrace.agent import Plan, PlanStep, events_by_step, steps_in, with_doubts
 
 from ..hosting import Session
 from ..turn import Turn
@@ -19,8 +20,13 @@ def is_draft(turn: Turn) -> bool:
 
 
 def show_editor(session: Session, turn: Turn) -> None:
-    plan, change = turn.plan, partial(session.edit_plan, turn)
+    plan = turn.plan
     assert plan is not None
+
+    def change(edit: Callable[[Plan], Plan]) -> None:
+        """With no model, a step in the user's own words is read at once."""
+        is_built_in = session.model in (None, "builtin")
+        session.edit_plan(turn, lambda plan: with_doubts(session.workspace, edit(plan)) if is_built_in else edit(plan))
 
     def reword(step: PlanStep, key: str) -> None:
         change(lambda plan: plan.edit(step.id, st.session_state[key]))
@@ -57,6 +63,8 @@ def show_editor(session: Session, turn: Turn) -> None:
                         type="tertiary",
                         disabled=off,
                     )
+            if step.doubt:
+                st.warning(literal(f"This step is unclear. {step.doubt}"), icon=":material/help:")
         st.text_input(
             "Add a step", key=f"add-{turn.id}", on_change=add, placeholder="A question in plain words, then Enter"
         )
@@ -79,7 +87,7 @@ def show_checklist(session: Session, turn: Turn, key: str, live: bool, edit: Edi
     st.progress(sum(step.status == "done" for step in plan.steps) / len(plan.steps), plan.progress)
     for place, step in enumerate(plan.steps, 1):
         running, own = live and step.status == "running", by_step.get(step.id, [])
-        label = f"**{place}. {literal(step.title)}**" + " :red-badge[Failed]" * (step.status == "failed")
+        label = f"**{place}. {literal(step.title)}**" + (" :red-badge[Failed]" if step.status == "failed" else "")
         icon = ICONS["pending" if step.status == "running" and not live else step.status]
         with st.expander(
             label, running, key=f"step-{key}-{step.id}-{running}", icon=f":material/{icon}:", on_change="rerun"

@@ -1,8 +1,8 @@
 """What an analysis is asked for with."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, WithJsonSchema
 from pydantic.json_schema import SkipJsonSchema
 
 from tabletrace.query import Condition, Formulas
@@ -17,14 +17,14 @@ class AnalysisArguments(Arguments):
     source: str = ""
     analysis: AnalysisName
     show: Formulas = Field((), description="Like: rate(churn = 'Yes')")
-    by: Formulas = Field((), description="None tries all")
+    by: Formulas = ()
     where: Condition = ""
     date: str = ""
     period: str = Field("", description="Like: 2024-09")
     against: str = ""
-    grain: Grain = "auto"
+    grain: Annotated[Grain, WithJsonSchema({"type": "string"})] = "auto"
     n: int = Field(0, ge=0, description="Periods ahead")
-    percent: float = Field(20, gt=0, le=100, description="Top %")
+    percent: Annotated[float, Field(gt=0, le=100), WithJsonSchema({"type": "number"})] = 20
     # A model can read these two off the result, so they cost it no tokens.
     direction: SkipJsonSchema[Literal["", "fall", "rise"]] = ""
     share: SkipJsonSchema[float] = Field(0, ge=0, le=100)

@@ -8,7 +8,7 @@ from .contributors import Comparison, Contributors
 from .effects import effects_of
 from .splits import Split, Splitter
 from .study import Study, label_column, number_column
-from .timeline import Timeline
+from .timeline import Timeline, Window
 from .two_periods import Step, Variation, figures_in, periods_to_compare, variation_of, windows_for
 from .wording import capital, percentage
 from .writeup import Insight
@@ -56,7 +56,14 @@ def explain_change(study: Study) -> Outcome:
         method=_method(comparison, splits),
         segment=split.dimension.condition(*(split.members[at] for at in split.leaders)) if is_real else "",
         segment_name=leading.names if is_real else "",
+        pinned=_pinned(study, after),
     )
+
+
+def _pinned(study: Study, after: Window) -> dict[str, str]:
+    """A period that was picked by its direction might be another one within a segment."""
+    is_picked = study.arguments.direction and not study.arguments.period and after.period.count == 1
+    return {"period": after.period.code} if is_picked and after.period.grain != "week" else {}
 
 
 def _headline(comparison: Comparison) -> str:

@@ -144,10 +144,8 @@ class _Groups:
     def insight(self, is_first: bool) -> Insight:
         factor, subject = self._factor, self._measure.subject
         where = self._where(factor.highest)
-        text = f"{capital(subject)} is {self.extremes(sized=True)}."
-        advice = (
-            f"Look {'first' if is_first else 'also'} at {self.group(factor.highest)}, for whom {subject} is highest."
-        )
+        text = f"By {factor.dimension.name}, {subject} is {self.extremes(sized=True)}."
+        advice = f"{'Start with' if is_first else 'Then look at'} {self.group(factor.highest)}."
         if is_first:
             advice += (
                 f" Try any change on some of them first, and see whether {subject} moves: the link may not be causal."

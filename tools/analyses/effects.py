@@ -93,6 +93,10 @@ def _insight(comparison: Comparison, effects: Effects) -> Insight:
     main, amount = effects[order[0]]
     extent = "mostly" if amount / step.change > 0.5 else "chiefly"
     text = f"Of the {step.noun}, {listed(said)}."
+    if any(" mix" in name for name, _ in effects):
+        text += " Mix is the effect of a shift between groups that differ in " + (
+            "rate." if measure.weight else "value."
+        )
     return study.insight(f"The {step.noun} came {extent} from {main}", text, sheet, chart)
 
 

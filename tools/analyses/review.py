@@ -107,10 +107,11 @@ def _biggest(before: Window, leading: Contributors) -> str:
 def _movers(comparison: Comparison, leading: Contributors) -> Insight:
     split, dimension = leading.split, leading.split.dimension
     last = split.order[-1]
-    text = f"{_biggest(comparison.before, leading)} {leading.verdict()}"
+    text = f"{_biggest(comparison.before, leading)} {leading.against_the_rest()}"
     if split.along[last] < 0:
         text += f" {dimension.label(split.members[last])} went furthest the other way, {leading.amount(last)}."
     is_real = bool(split.standouts) and split.is_tested
     advice = f"Ask what changed for {leading.names} {comparison.after.inside}." if is_real else ""
-    heading = f"{leading.names} moved most {comparison.after.inside}"
+    names = listed([dimension.label(split.members[at]) for at in split.leaders])
+    heading = f"Among {plural(dimension.name)}, {names} moved most {comparison.after.inside}"
     return comparison.study.insight(heading, text, leading.sheet, leading.chart, advice)

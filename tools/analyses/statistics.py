@@ -4,6 +4,7 @@ from itertools import combinations
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
+from pydantic.json_schema import SkipJsonSchema
 from sqlglot import exp
 
 from tabletrace.query import Compiled, Query, compile_query, on_source, run_query
@@ -39,7 +40,8 @@ class StatisticsArguments(Arguments):
         [], description="t_test, anova: one, with group_by. chi_square: two. regression: outcome first"
     )
     group_by: str = ""
-    statistics: list[Annotated[Statistic, BeforeValidator(lambda name: ALIASES.get(name, name))]] = []
+    # A model gets them all, or asks aggregate for one.
+    statistics: SkipJsonSchema[list[Annotated[Statistic, BeforeValidator(lambda name: ALIASES.get(name, name))]]] = []
     method: Literal["pearson", "spearman"] = "pearson"
 
 

@@ -156,6 +156,10 @@ class Timeline:
         return period
 
     @property
+    def years(self) -> float:
+        return (self.high - self.low).days / 365
+
+    @property
     def last_day(self) -> str:
         return f"{self.high.day} {self.high:%B %Y}"
 

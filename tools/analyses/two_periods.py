@@ -164,7 +164,8 @@ def variation_of(study: Study, timeline: Timeline, step: Step, before: Window, a
         f" {largest.noun} of {largest.size()}, {when}."
     )
     if is_usual and abs(steps[start]) > abs(steps[widest]):
-        sentence = f"That is the largest move {pairs}, yet within what the usual variation allows: {when} it {largest.moved()}."
+        sentence = f"That is the largest move {pairs}, yet within what the usual variation allows:"
+        sentence += f" {when} it {largest.moved()}."
     rest = np.delete(series.values, [start, end])
     was, now = step.values
     if np.nanmin(rest) <= now <= np.nanmax(rest) and not np.nanmin(rest) <= was <= np.nanmax(rest):

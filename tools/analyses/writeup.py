@@ -34,6 +34,8 @@ class Writeup(BaseModel):
     segment: str = ""
     """The condition for the group that stands out, if one does."""
     segment_name: str = ""
+    pinned: dict[str, str] = {}
+    """The arguments that keep a look inside that group on the same periods."""
 
     @property
     def text(self) -> Prose:

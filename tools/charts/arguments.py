@@ -22,15 +22,15 @@ class ChartArguments(Arguments):
     kind: ChartKind
     x: str = ""
     y: str = Field("", description="None counts rows")
-    also: Texts = Field([], description="More like y")
+    also: Texts = Field([], description="More y")
     y2: str = ""
-    band: Texts = Field([], description="Low, high")
-    # A model writes the function into y.
+    # A model has formulas and sorted results for these four, so it is spared their tokens.
+    band: SkipJsonSchema[Texts] = []
     function: SkipJsonSchema[Literal["auto", "sum", "mean", "median", "min", "max", "count", "count_distinct"]] = "auto"
+    grain: SkipJsonSchema[Grain] = "none"
+    sort: SkipJsonSchema[Literal["auto", "descending", "ascending", "label"]] = "auto"
     color: str = Field("", description="Series column; a heatmap's number")
     facet: str = ""
-    grain: Grain = "none"
-    sort: Literal["auto", "descending", "ascending", "label"] = "auto"
     bins: int = Field(0, ge=0, le=200)
     bin_width: float = Field(0, ge=0)
     stacked: bool = False

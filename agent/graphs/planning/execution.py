@@ -5,8 +5,9 @@ from dataclasses import replace
 from functools import cached_property
 
 from tabletrace.tools import CLEAN_COPY
-from tabletrace.workspace import Result, listed
+from tabletrace.workspace import Result
 
+from ...answers.checks import verdict
 from ...answers.checks.evidence import lineage
 from ...answers.concluding import conclude
 from ...events import Answer, Event, Finding, PlanState, steps_in
@@ -17,9 +18,9 @@ from ...reasoners.choice import calls_tools, reasoner_for
 from ...run import SINGLE_AGENT, Brief, Decider, Run
 from ..react import run_agent
 from ..sources import note_copy
-from .focus import Focus, focus_of
-from .outline import outline, questions_in
-from .report import assemble, findings_in, leading_steps
+from .focus import Focus, check_against_goal, focus_of
+from .outline import outline, questions_in, with_doubts
+from .report import assemble, findings_in
 from .routines import RoutineReasoner
 
 MAX_ROUNDS = 10
@@ -32,6 +33,13 @@ async def run_plan(run: Run, model: Model | None, plan: Plan | None, done: list[
         run.emit(PlanState(plan=plan))
     if draft_only:
         return Answer(status="needs_clarification", text="Here is a plan. Change it as you like, then run it.")
+    # A doubt stops the plan once. Whoever runs it again has seen it.
+    if model is None and (read := await asyncio.to_thread(with_doubts, run.workspace, plan)) != plan:
+        run.emit(PlanState(plan=read))
+        doubts = [f"Step {at} is unclear. {step.doubt}" for at, step in enumerate(read.steps, 1) if step.doubt]
+        return Answer(
+            status="needs_clarification", text="\n".join([*doubts, "Reword or drop it, or run the plan as it is."])
+        )
     return await _Execution(run, model, plan, focus, done).report()
 
 
@@ -85,14 +93,14 @@ class _Execution:
                 from .planner import revised
 
                 self._update(await revised(self._run, self._model, self._plan, self._state()))
-        report = assemble(self._plan, self._events, leading_steps(self._plan, self._focus.mentions))
+        report = assemble(self._plan, self._events)
         if self._model and report.status == "answered" and self._run.workspace.privacy.send_values:
             from .summary import Summariser
 
             run = replace(self._run, steps=[], known=self._results())
             report = await Summariser(run, self._model, self._plan, self._events, self._state()).report(report)
         if report.status == "answered":
-            self._check_against_goal(report)
+            check_against_goal(report, self._plan, self._focus)
         return report
 
     @cached_property
@@ -104,22 +112,11 @@ class _Execution:
         run.context, run.checks_fit = prompts.STEP.format(plan=self._state()), not (step.routine or self._native)
         if not self._native:
             run.known = []
-        routine = RoutineReasoner(run, self._focus, step.routine) if step.routine else None
+        routine = RoutineReasoner(run, self._focus, step, self._events) if step.routine else None
         reasoner: Decider = routine if routine else await asyncio.to_thread(reasoner_for, run, self._model)
         finish = await run_agent(run, reasoner, Brief(SINGLE_AGENT, step.objective, run.tools))
-        answer = await asyncio.to_thread(conclude, run, finish)
+        # A routine draws its own charts.
+        answer = await asyncio.to_thread(verdict if routine else conclude, run, finish)
         if answer.status == "answered" and not any(run.workspace.results[name].is_evidence for name in answer.results):
             answer = Answer(status="failed", text="It produced no result, and cited none.")
-        return Finding(step=step.id, answer=answer, advice=routine.advice if routine else [])
-
-    def _check_against_goal(self, report: Answer) -> None:
-        focus = self._focus
-        report.notes += [note for note in focus.mentions.notes if note not in report.notes]
-        if any(step.routine for step in self._plan.steps):
-            if focus.unplaced:
-                words = listed([f"“{word}”" for word in focus.unplaced[:4]])
-                report.warnings.append(
-                    f"Nothing in the data matches {words}, so this general report may miss the goal."
-                )
-            if "why" in focus.mentions.kinds:
-                report.notes.append("The data records what happened. It cannot show the reasons, or what comes next.")
+        return Finding(step=step.id, answer=answer, writeup=routine.writeup if routine else None)

@@ -1,26 +1,40 @@
 """What a goal is about: its table, figures, labels and dates, from its own words and otherwise from the catalog."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 
-from tabletrace.query import Period
-from tabletrace.workspace import Column, Workspace, is_additive
-
-from ...reader import Mentions, looked_up_from, main_amounts, main_dates, mentions_in, names_of_rows, yes_and_no
-
-ANALYSIS_WORDS = re.compile(
-    r"(?i)(analy|explor|investigat|examin|review|study|understand|explain|assess|evaluat|insight|pattern|perform|dr[io]v"
-    r"|key|main|interest|notab|importan|anomal|unusual|quality|clean|full|recommend|finding|leader|go|happen|do|write"
-    r"|deep|dive|f[ae]ll|drop|everything|picture|story|behind)"
+from tabletrace.query import changes
+from tabletrace.tools import (
+    CUSTOMERS,
+    AnalysisArguments,
+    Dimension,
+    Measure,
+    Study,
+    Timeline,
+    amounts_of,
+    dimensions_of,
+    member_key,
+    quantity_of,
+    yes_condition,
 )
-GRAINS = {"day": 62, "week": 200, "month": 1900}
+from tabletrace.workspace import Column, QueryError, Workspace, listed, name_words, quoted, singular
+
+from ...events import Answer
+from ...plan import Plan
+from ...reader import Mentions, mentions_in, names_of_rows, read
+from ...reading import Reading, Unanswerable
+from .themes import is_about_analysis, themes_in
+
+TELLING_LABELS = "category segment department product country region channel type plan".split()
+READABLE_MEMBERS = range(3, 31)
 
 
 @dataclass(frozen=True)
 class Amount:
     formula: str
-    label: str
-    column: Column | None = None
+    """As a question would have it, so that a definition is worked out anew."""
+    measure: Measure
 
 
 @dataclass(frozen=True)
@@ -29,81 +43,144 @@ class Focus:
     where: str
     amounts: list[Amount]
     """The first is the main one. A count of rows where there is nothing to add up."""
-    labels: list[Column]
+    labels: list[Dimension]
     """What to split by, the likeliest first."""
-    date: Column | None
-    grain: str
+    names_labels: bool
+    timeline: Timeline | None
+    customer: Dimension | None
+    themes: list[str]
+    analysis: Reading | None
+    """Where the whole goal reads as one."""
     mentions: Mentions
+    noun: str
 
     @property
-    def label(self) -> Column:
-        return self.labels[0]
+    def main(self) -> Measure:
+        return self.amounts[0].measure
+
+    @property
+    def is_about_a_rate(self) -> bool:
+        return self.main.formula.lower().startswith("rate(")
 
     @property
     def unplaced(self) -> list[str]:
-        return [word for word in dict.fromkeys(self.mentions.unplaced) if not ANALYSIS_WORDS.match(word)]
-
-    @property
-    def period(self) -> str:
-        """What to group by for a course over time."""
-        assert self.date is not None
-        return f"period({name_of(self.date)}, '{self.grain}')" if self.date.temporal else name_of(self.date)
+        words = [] if self.analysis else dict.fromkeys(self.mentions.unplaced)
+        return [word for word in words if not is_about_analysis(word)]
 
 
 def name_of(column: Column) -> str:
     return ".".join(column.origin or (column.name,))
 
 
-def _amount(workspace: Workspace, column: Column) -> Amount:
-    flag = yes_and_no(workspace.tables[name_of(column).partition(".")[0]], column)
-    return Amount(f"rate({flag[0]})" if flag else f"overall({name_of(column)})", column.label, column)
-
-
 def focus_of(workspace: Workspace, goal: str) -> Focus:
-    found = mentions_in(workspace, goal)
-    table = workspace.tables[found.table]
-    flags = [c for c in found.columns if yes_and_no(workspace.tables[name_of(c).partition(".")[0]], c)]
-    named = [column for column in found.columns if column.role == "measure" or column in flags]
-    usual = sorted(main_amounts(table) or table.measures, key=lambda column: not is_additive(column))[:1]
-    quantities = [c for c in table.measures if is_additive(c) and re.search("(?i)quantity|qty|units", c.label)]
-    amounts = [Amount(formula, "the figure") for formula in found.formulas]
-    columns = {column.origin: column for column in [*(named or ([] if amounts else usual)), *quantities]}
-    amounts += [_amount(workspace, column) for column in columns.values()]
-    dates = [column for column in found.columns if column.role == "time"] or main_dates(workspace, table.name)
-    date = next((column for column in dates if (profile := workspace.profile(column)) and profile.distinct > 1), None)
-    # Filters count against a step's rounds, which leaves room for only one split.
-    labels = _labels(workspace, found, flags)[: 1 if found.where else 2]
-    main = amounts[:2] or [Amount("count(*)", "number of rows")]
-    return Focus(table.name, found.where, main, labels, date, _grain(workspace, date, found), found)
-
-
-def _labels(workspace: Workspace, found: Mentions, flags: list[Column]) -> list[Column]:
-    named = [column for column in found.columns if column.role in ("category", "text", "id")]
-    named += [c for name in found.tables if name != found.table for c in names_of_rows(workspace.tables[name])[:1]]
-    near = [
-        column
-        for role in ("category", "text")
-        for table in looked_up_from(workspace, found.table)
-        for column in sorted(table.columns, key=lambda column: table.profiles[column.name].distinct < 3)
-        if column.role == role and table.profiles[column.name].distinct > 1
-    ]
-    named, near = (
-        [c for c in columns if f"{name_of(c)} =" not in found.where and c not in flags] for columns in (named, near)
+    found, themes, analysis = mentions_in(workspace, goal), themes_in(goal), _as_analysis(workspace, goal)
+    if not (analysis or found.columns or found.formulas or found.tables or found.where):
+        found = _with_takings(workspace, found)
+    table, where, formulas = found.table, found.where, _formulas(workspace, found)
+    if analysis:
+        table, where = str(analysis.query.table), analysis.query.where
+        formulas = list(analysis.arguments.get("show", [])) or (formulas if table == found.table else [])
+    elif "drivers" in themes and not formulas and (outcome := _outcome_in(where)):
+        # "Reduce returns" is about who returns, not only about the returned rows.
+        where = " AND ".join(test for test in changes.conditions_of(where) if test != outcome)
+        formulas = [f"rate({outcome})"]
+    study = Study(workspace, AnalysisArguments(source=table, analysis="review", where=where))
+    amounts, timeline = _amounts(study, formulas, with_quantity="leaders" in themes and "sell" in goal.lower()), None
+    dates = [name_of(column) for column in found.columns if column.role == "time"][:1]
+    with suppress(QueryError):
+        given = AnalysisArguments(source=table, analysis="review", where=where, date="".join(dates))
+        timeline = Timeline(Study(workspace, given), takes_period=False)
+    named, usual = _labels(study, found, amounts[0].measure)
+    has_dates = timeline is not None and timeline.low < timeline.high
+    customer = member_key(workspace, study.rows, CUSTOMERS)
+    return Focus(
+        table,
+        where,
+        amounts,
+        named or usual,
+        bool(named),
+        timeline if has_dates else None,
+        customer,
+        themes,
+        analysis,
+        found,
+        study.noun,
     )
-    table = workspace.tables[found.table]
-    own = [column for column in near[1:] if column.role == "category" and column in table.columns]
-    return named[:1] or near[:1] + own[:1] or (names_of_rows(table) or table.columns)[:1]
 
 
-def named_period(focus_where: str) -> Period | None:
-    match = re.search(r"during\([\w.]+, '(\d{4}[^']*)'\)", focus_where)
-    return Period.parse(match[1]) if match else None
+def check_against_goal(report: Answer, plan: Plan, focus: Focus) -> None:
+    """Add how the goal was read, and what in it was not."""
+    notes = [*(focus.analysis.notes if focus.analysis else focus.mentions.notes)]
+    report.notes = list(dict.fromkeys([*notes, *report.notes]))
+    if not any(step.routine for step in plan.steps):
+        return
+    if focus.unplaced:
+        words = listed([f"“{word}”" for word in focus.unplaced[:4]])
+        report.warnings.append(f"Nothing in the data matches {words}, so this general report may miss the goal.")
+    if "beyond_data" in focus.mentions.kinds and not focus.analysis:
+        report.notes.append("The data records what happened. It cannot show people's reasons.")
 
 
-def _grain(workspace: Workspace, date: Column | None, found: Mentions) -> str:
-    profile = workspace.profile(date) if date else None
-    if not (date and profile and date.temporal):
-        return "none"
-    days = period.days if (period := named_period(found.where)) else (profile.high - profile.low).days
-    fitting = date.period or next((grain for grain, most in GRAINS.items() if days < most), "year")
-    return found.grain if found.grain in (*GRAINS, "quarter", "year") else fitting
+def _as_analysis(workspace: Workspace, goal: str) -> Reading | None:
+    with suppress(Unanswerable, QueryError):
+        first, *others = read(workspace, goal)
+        if first.tool == "analyse" and not others and isinstance(first.query.table, str):
+            return first
+    return None
+
+
+def _with_takings(workspace: Workspace, found: Mentions) -> Mentions:
+    """A goal that names nothing is about sales, where the tables have those or their makings."""
+    sales = mentions_in(workspace, "sales")
+    if not sales.formulas or sales.unplaced:
+        return found
+    sales.unplaced, sales.grain = found.unplaced, found.grain
+    return sales
+
+
+def _formulas(workspace: Workspace, found: Mentions) -> list[str]:
+    """A business term goes by the word that the note on it quotes."""
+    words = [match[1] for note in found.notes if (match := re.match(r"“(.+?)” was worked out", note))]
+    terms = [f"{f} AS {quoted(words.pop(0))}" if f.startswith("(") and words else f for f in found.formulas]
+    return terms + [name_of(c) for c in found.columns if c.role == "measure" or yes_condition(workspace, c)]
+
+
+def _outcome_in(where: str) -> str:
+    tests = [test for test in changes.conditions_of(where) if not test.startswith("during(")]
+    return tests[0] if len(tests) == 1 else ""
+
+
+def _amounts(study: Study, formulas: list[str], with_quantity: bool) -> list[Amount]:
+    workspace, rows = study.workspace, study.rows
+    flags = [column for column in rows.columns if yes_condition(workspace, column)]
+    usual = amounts_of(workspace, rows) or [column for column in rows.measures if column not in flags]
+    quantity = quantity_of(workspace, rows) if with_quantity else None
+    wanted = [*(formulas or map(name_of, usual[:1])), *([name_of(quantity)] if quantity else [])]
+    amounts: dict[str, Amount] = {}
+    for formula in wanted:
+        with suppress(QueryError):
+            measure = study.measure(formula)
+            amounts.setdefault(measure.formula, Amount(formula, measure))
+    return list(amounts.values())[:2] or [Amount("count(*)", study.measure("count(*)"))]
+
+
+def _labels(study: Study, found: Mentions, main: Measure) -> tuple[list[Dimension], list[Dimension]]:
+    """Those that the goal names, and those that a reader would expect."""
+    workspace = study.workspace
+    columns = [c for c in found.columns if c.role in ("category", "text", "id") and not yes_condition(workspace, c)]
+    columns += [c for name in found.tables if name != found.table for c in names_of_rows(workspace.tables[name])[:1]]
+    fixed = {column.origin for column in main.inputs}
+    named = []
+    for column in columns:
+        with suppress(QueryError):
+            named.append(study.dimension(name_of(column)))
+    usual = [d for d in dimensions_of(workspace, study.rows) if d.column.origin not in fixed]
+    usual = [d for d in usual if not any(test.startswith(f"{d.column.name} =") for test in study.conditions)]
+
+    def rank(dimension: Dimension) -> tuple[bool, int]:
+        profile, words = workspace.profile(dimension.column), set(map(singular, name_words(dimension.name)))
+        place = next((at for at, word in enumerate(TELLING_LABELS) if word in words), len(TELLING_LABELS))
+        return not profile or profile.distinct not in READABLE_MEMBERS, place
+
+    own_names = [study.dimension(name_of(column)) for column in names_of_rows(workspace.tables[study.rows.name])[:1]]
+    return named[:2], sorted(usual, key=rank)[:2] or own_names

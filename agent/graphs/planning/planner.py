@@ -84,7 +84,7 @@ def _usable_questions(run: Run, reply: str) -> list[str]:
     """Those whose every word is about this data. A small model also asks about columns that it imagines."""
     lines = [re.sub(r"^\W*\d*\W*", "", line).strip() for line in reply.splitlines() if line.rstrip().endswith("?")]
     found = ((line, mentions_in(run.workspace, line)) for line in lines[:5])
-    return [line for line, named in found if named.columns and not named.unplaced and "why" not in named.kinds]
+    return [line for line, named in found if named.columns and not named.unplaced and "beyond_data" not in named.kinds]
 
 
 async def revised(run: Run, model: Model, plan: Plan, state: str) -> Plan:

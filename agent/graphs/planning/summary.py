@@ -37,7 +37,7 @@ class Summariser:
 
     async def _written(self, remark: str, tries: int = 2) -> Answer | None:
         for _ in range(tries):
-            self._messages += [HumanMessage(remark)] * bool(remark)
+            self._messages += [HumanMessage(remark)] if remark else []
             reply = await self._model.complete(self._messages, self._run.emit)
             text = spoken(reply)
             self._messages.append(AIMessage(text))
@@ -45,8 +45,8 @@ class Summariser:
             faults = [figure.fault for part in (lead, *advice) for figure in part.figures if figure.fault]
             inherited = {warning for result in self._run.known for warning in result.warnings}
             faults += [warning for part in (lead, *advice) for warning in part.warnings if warning not in inherited]
-            faults += ["The opening cites no figure from the findings."] * (not lead.figures)
-            faults += ["The reply was cut off."] * was_cut_off(reply)
+            faults += [] if lead.figures else ["The opening cites no figure from the findings."]
+            faults += ["The reply was cut off."] if was_cut_off(reply) else []
             if not faults:
                 return assemble(self._plan, self._events, lead, advice)
             faults = list(dict.fromkeys(faults))

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 from tabletrace.workspace import QueryError
 
-from ...answers.concluding import conclude
+from ...answers.checks import verdict
 from ...events import Answer, Event, Finding, PlanState, Question, steps_in
 from ...plan import Plan, PlanStep
 from ...run import SINGLE_AGENT, Call, Finish, Run
-from ..planning.focus import focus_of
+from ..planning.focus import check_against_goal, focus_of
 from ..planning.progress import events_by_step, plan_in
-from ..planning.report import assemble, leading_steps
+from ..planning.report import assemble
 from ..planning.routines import RoutineReasoner
 from ..sources import on_copies
 from .steps import StepRerun
@@ -43,7 +43,7 @@ class Rerun(StepRerun):
             run.emit(PlanState(plan=plan.mark(step.id, "running")))
             if step.status == "done":
                 try:
-                    finding = self._finding(replace(run, steps=[]), step, by_step[step.id], finding)
+                    finding = self._finding(replace(run, steps=[]), step, by_step[step.id], finding, fresh)
                 except QueryError as error:
                     if self._edits:
                         raise
@@ -53,22 +53,34 @@ class Rerun(StepRerun):
         run.emit(PlanState(plan=plan))
         if isinstance(old, Answer) and all(event in events for event in fresh if isinstance(event, Finding)):
             return old
-        return assemble(plan, fresh, leading_steps(plan, focus_of(self._workspace, plan.goal).mentions))
+        report = assemble(plan, fresh)
+        check_against_goal(report, plan, focus_of(self._workspace, plan.goal))
+        return report
 
-    def _finding(self, run: Run, step: PlanStep, events: list[Event], old: Finding) -> Finding:
+    def _finding(self, run: Run, step: PlanStep, events: list[Event], old: Finding, fresh: list[Event]) -> Finding:
         before = steps_in(events)
-        if self._edits or step.routine in ("", "clean") or not any(self._is_stale(seen) for _, seen in before):
+        # A step that only cites an earlier one's result has nothing of its own to run again.
+        is_stale = any(self._is_stale(seen) for _, seen in before) or not self.renamed.keys().isdisjoint(
+            old.answer.results
+        )
+        if not (before or is_stale or self._elsewhere):
+            return old
+        if not step.routine or (before and (self._edits or step.routine == "clean" or not is_stale)):
             answer = self._answer(run, events, old.answer)
             return old if answer is old.answer else Finding(step=step.id, answer=answer)
         # A routine needs no model, so it picks the latest periods and its own words afresh.
-        routine = RoutineReasoner(run, focus_of(self._workspace, run.question), step.routine)
+        routine = RoutineReasoner(run, focus_of(self._workspace, run.question), step, fresh)
         calls = routine.solve()
         try:
             call = next(calls)
             while isinstance(call, Call):
                 made = Call(call.tool, on_copies(run, call), call.thought)
-                self._record(run, made, self._observe(made, SINGLE_AGENT))
-                call = calls.send(run.steps[-1].observation)
+                try:
+                    self._record(run, made, self._observe(made, SINGLE_AGENT))
+                except QueryError as error:
+                    call = calls.throw(error)
+                else:
+                    call = calls.send(run.steps[-1].observation)
         except StopIteration as end:
             finish: Finish = end.value
         if finish.status != "answered":
@@ -76,4 +88,4 @@ class Rerun(StepRerun):
         for (action, seen), again in zip(before, run.steps, strict=False):
             if action.tool == again.call.tool and seen.result and again.observation.result:
                 self.renamed[seen.result.name] = again.observation.result.name
-        return Finding(step=step.id, answer=conclude(run, finish), advice=routine.advice)
+        return Finding(step=step.id, answer=verdict(run, finish), writeup=routine.writeup)
