@@ -6,12 +6,12 @@ import json
 import math
 from decimal import Decimal
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError, model_validator
 
 from tabletrace.agent import Action, Mode, Observation, Thought
-from tabletrace.workspace import IntakeError, ReadOptions, TabletraceError, editing, labels_of
+from tabletrace.workspace import Guess, IntakeError, ReadOptions, TabletraceError, editing, labels_of
 
 from .background import heeding_stop
 from .conversation import Conversation
@@ -71,7 +71,11 @@ class _Task(Conversation):
         # JSON's own numbers settle the decimal mark, whatever the text cells look like.
         has_fractions = any(isinstance(cell, float) for row in cells.rows for cell in row)
         options = ReadOptions(
-            encoding="utf-8", separator=",", header_row=1, decimal_mark="." if has_fractions else None
+            encoding="utf-8",
+            separator=",",
+            header_row=1,
+            decimal_mark="." if has_fractions else None,
+            without=list(get_args(Guess)),
         )
         name = described.name.replace("/", " ")
         try:

@@ -43,7 +43,7 @@ from .names import (
     singular,
 )
 from .privacy import hidden_in, hidden_in_all, model_view, outline_of
-from .receipt import ColumnType, ReadOptions, Receipt, line_account
+from .receipt import ColumnType, Guess, ReadOptions, Receipt, line_account
 from .schema import NO_END, Column, Facts, Kind, Nature, Relation, Result, Row, decode_rows, rows_of, typed_columns
 from .sql import as_float, build, named, ordered, render, select, term
 from .temporary import TemporaryFolder, remove_all, sweep
@@ -65,6 +65,7 @@ __all__ = [
     "Definition",
     "Facts",
     "Formulas",
+    "Guess",
     "InUseError",
     "IntakeError",
     "Kind",

@@ -19,7 +19,7 @@ from .cleaning.repeating import formula_of
 from .cleaning.rewrites import Formulas
 from .cleaning.working_copy import WorkingCopy
 from .errors import IntakeError, QueryError
-from .intake import Incoming, Progress, limits, read_file
+from .intake import Incoming, Progress, limits, read_file, sheet_of
 from .names import quoted, safe_name
 from .privacy import hidden_in, hidden_in_all
 from .receipt import ReadOptions, Receipt
@@ -47,10 +47,12 @@ def load(
             _copy(source, upload)
             with _scratch(workspace) as scratch, _regrouping(workspace) as change:
                 found = read_file(upload, options, scratch, change.cursor, progress or _silent, part)
-                tables = []
-                for incoming in found:
-                    name = _table_name(table or (incoming.receipt.part if len(found) > 1 else file), change)
-                    tables.append(_store(change, incoming, name, file, upload.name, options))
+                names = [table or _title(incoming, found, file) for incoming in found]
+                tables = [
+                    _store(change, incoming, _table_name(name, change), file, upload.name, options)
+                    for incoming, name in zip(found, names, strict=True)
+                    if part is None or incoming is _the_one(found, part)
+                ]
         return [workspace.tables[loaded.name] for loaded in tables]
     except BaseException:
         upload.unlink(missing_ok=True)
@@ -66,13 +68,45 @@ def read_again(workspace: Workspace, name: str, options: ReadOptions, progress: 
         raise QueryError(f"Undo the cleaning steps of {old.name} first: they were made for the present reading.")
     upload = workspace.folder / "uploads" / old.upload
     with _naming(old.receipt.file), _scratch(workspace) as scratch, _regrouping(workspace) as change:
-        incoming = read_file(upload, options, scratch, change.cursor, progress or _silent, old.receipt.part)[0]
+        found = read_file(upload, options, scratch, change.cursor, progress or _silent, old.receipt.part)
+        incoming = _the_one(found, old.receipt.part)
         drop_readable(change, old)
         change.cursor.execute(f"DROP TABLE uploaded.{quoted(old.name)}")
         table = _store(change, incoming, old.name, old.receipt.file, old.upload, options)
+        if ("several_tables" in options.without) != ("several_tables" in old.options.without):
+            _replace_neighbours(change, table, found)
         if hidden_in(workspace.privacy, old) - hidden_in(workspace.privacy, table):
             raise QueryError("that would rename a column that is hidden from the model. Show the column first.")
     return workspace.tables[table.name]
+
+
+def _the_one(found: list[Incoming], part: str) -> Incoming:
+    if incoming := next((incoming for incoming in found if incoming.receipt.part == part), None):
+        return incoming
+    raise IntakeError(f"read this way, it has no {part}.")
+
+
+def _title(incoming: Incoming, found: list[Incoming], file: str) -> str:
+    """What to name a table after: its file, else its sheet, else its own title or number there."""
+    sheet = sheet_of(incoming.receipt.part)
+    beside = [other for other in found if sheet_of(other.receipt.part) == sheet]
+    if len(beside) > 1 and incoming.title and [other.title for other in beside].count(incoming.title) == 1:
+        return incoming.title.replace("/", " ")
+    return sheet if len(beside) < len(found) else file
+
+
+def _replace_neighbours(change: Change, table: Table, found: list[Incoming]) -> None:
+    """The other tables of a sheet go when it is read as one, and come back when it no longer is."""
+    for other in list(change.tables.values()):
+        if other.upload == table.upload and other is not table and sheet_of(other.receipt.part) == table.receipt.part:
+            if other.steps or hidden_in(change.knowledge.privacy, other):
+                raise QueryError(f"{other.name} would go. Undo its cleaning steps and show its hidden columns first.")
+            forget(change, other)
+    if found[1:] and hidden_in(change.knowledge.privacy, table):
+        raise QueryError("that would move hidden cells to other tables. Show the hidden columns first.")
+    for incoming in found[1:]:
+        name = _table_name(_title(incoming, found, table.name), change)
+        _store(change, incoming, name, table.receipt.file, table.upload, table.options)
 
 
 @contextmanager
@@ -112,6 +146,7 @@ def _table_name(file: str, change: Change) -> str:
 
 def _store(change: Change, incoming: Incoming, name: str, file: str, upload: str, options: ReadOptions) -> Table:
     columns = incoming.store(change.cursor, f"uploaded.{quoted(name)}")
+    options = _own_options(options, incoming)
     columns = _renamed(change, name, columns, options.rename)
     incoming.receipt.notices += [f"{old} was read as {new}." for old, new in options.rename.items()]
     change.cursor.execute(f"CREATE VIEW {quoted(name)} AS FROM uploaded.{quoted(name)}")
@@ -132,9 +167,18 @@ def _store(change: Change, incoming: Incoming, name: str, file: str, upload: str
     return change.tables[name]
 
 
+def _own_options(options: ReadOptions, incoming: Incoming) -> ReadOptions:
+    """Of the choices for a whole file, those that concern this table."""
+    labels = {column.label for column in incoming.columns}
+    own = {
+        "types": {label: kind for label, kind in options.types.items() if label in labels},
+        "rename": {label: new for label, new in options.rename.items() if label in labels},
+        "header_row": options.header_row if options.header_row == incoming.receipt.reading.header_row else None,
+    }
+    return options.model_copy(update=own)
+
+
 def _renamed(change: Change, table: str, columns: list[Column], headers: dict[str, str]) -> list[Column]:
-    if absent := headers.keys() - {column.label for column in columns}:
-        raise IntakeError(f"it has no column {min(absent)!r} to rename.")
     renamed = list(columns)
     for at, column in enumerate(columns):
         if label := headers.get(column.label):
@@ -184,9 +228,6 @@ def remove(workspace: Workspace, name: str) -> None:
     with _regrouping(workspace) as change:
         copies = [other.name for other in change.tables.values() if other.kin.original == table.name]
         forget(change, table, heir=table.kin.whole or next(iter(copies), ""))
-        for other in [other for other in change.tables.values() if table.name in other.likeness]:
-            rest = {key: verdict for key, verdict in other.likeness.items() if key != table.name}
-            change.put_table(other.model_copy(update={"likeness": rest}))
     if all(other.upload != table.upload for other in workspace.tables.values()):
         (workspace.folder / "uploads" / table.upload).unlink(missing_ok=True)
 

@@ -9,6 +9,10 @@ class IntakeError(TabletraceError):
     """A file cannot be read as a table."""
 
 
+class NoTableError(IntakeError):
+    """A sheet holds no rows, which spoils no other sheet."""
+
+
 class QueryError(TabletraceError):
     """A query or a tool call was refused or failed."""
 

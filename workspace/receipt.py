@@ -10,6 +10,9 @@ from .formatting import counted
 ColumnType = Literal["text", "number", "date", "boolean"]
 DateOrder = Literal["day_first", "month_first"]
 DecimalMark = Literal[".", ","]
+Side = Literal["DR", "CR"]
+ElapsedUnit = Literal["hours", "minutes"]
+Guess = Literal["several_tables", "merged_cells", "group_headings", "first_line_fields", "single_quotes", "row_index"]
 
 
 class ReadOptions(BaseModel):
@@ -29,6 +32,12 @@ class ReadOptions(BaseModel):
     """Line numbers to keep as data although they would be set aside."""
     rename: dict[str, str] = {}
     """The header to use in place of each of these."""
+    negative: Side | None = None
+    """Which of the marks DR and CR makes an amount negative."""
+    elapsed: ElapsedUnit | None = None
+    """The unit of elapsed times, and so of the 1 in 1:30."""
+    without: list[Guess] = []
+    """Guesses about the file's shape that are not to be made."""
     combine: bool | None = None
     """Whether the table is a part of one whole with those before it that have the same columns."""
 
@@ -56,7 +65,7 @@ class Receipt(BaseModel):
     table: str = ""
     file: str = ""
     part: str = ""
-    """The sheet of a workbook, or the member of an archive."""
+    """The sheet of a workbook or the member of an archive, and the number of a table that is not the first there."""
     rows: int
     notices: list[str]
     lines: int
@@ -70,6 +79,8 @@ class Receipt(BaseModel):
     """Whether the rows add up to the file's own totals; None where it has none."""
     reading: ReadOptions
     """The choices that were used, whether detected or given."""
+    guesses: list[Guess] = []
+    """Those that were made about the file's shape."""
 
 
 def line_account(receipt: Receipt) -> str:

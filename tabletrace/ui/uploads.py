@@ -37,7 +37,7 @@ def show_welcome() -> None:
 
 def show_short_receipts(tables: list[Table], unfolded: bool) -> None:
     notices = sum(len(table.receipt.notices) for table in tables)
-    names = literal(", ".join(table.name for table in tables[:6])) + ", …" * (len(tables) > 6)
+    names = literal(", ".join([*(table.name for table in tables[:6]), "…"][: len(tables)]))
     badge = f" :orange-badge[{notices} to check]" if notices else ""
     with st.expander(f"Loaded {names}{badge}", unfolded, icon=":material/table:"):
         for table in tables:

@@ -41,10 +41,10 @@ def test_encodings(workspace, codec, words):
     assert [row[0] for row in read(workspace, text.encode(codec))[1]] == words
 
 
-def test_two_encodings_in_one_file(workspace):
-    _, rows, receipt = read(workspace, "City,N\nKöln,1\n".encode() + "Zürich,2\n".encode("cp1252"))
-    assert [row[0] for row in rows] == ["Köln", "Zürich"]
-    assert "mixes encodings" in receipt.notices[0]
+def test_a_letter_far_down_the_file_decides_its_encoding(workspace, monkeypatch):
+    monkeypatch.setattr(encoding, "CHUNK_BYTES", 1000)
+    _, rows, receipt = read(workspace, ("City,N\n" + "Leeds,1\n" * 500 + "Zürich,2\n").encode("cp1252"))
+    assert (rows[-1][0], "not UTF-8" in receipt.notices[0]) == ("Zürich", True)
 
 
 @pytest.mark.parametrize("separator", [",", ";", "\t", "|", "||", "~", ":", "¦", "^", " ", ", "])
@@ -117,7 +117,17 @@ def test_totals(workspace, body, kept, adds_up):
         (["CHF 1'234.50", "CHF -5.00"], [D("1234.5"), -5], "CHF"),
         (["₹1,23,456", "₹900"], [123456, 900], "₹"),
         (["12,5 %", "-3 %"], [D("12.5"), -3], "%"),
-        (["$ -", "$5.10", "#DIV/0!", "NaN"], [None, D("5.1"), None, None], "$"),
+        (["$ -", "$5.10", "#DIV/0!", "NaN"], [0, D("5.1"), None, None], "$"),
+        (["R$ 1.234,56", "-R$ 5,00", "R$ -"], [D("1234.56"), -5, 0], "R$"),
+        (["R$ 1.234", "R$ 50"], [1234, 50], "R$"),
+        (["1,996.08 DR", "5.00 Cr", "DR 2", "0.00"], [D("-1996.08"), 5, -2, 0], ""),
+        (["£12.50", "£3.00CR"], [D("12.5"), -3], "£"),
+        (["5.5 p", "6", ": c", "7 be", "8*", "-9 (r)", "[x]"], [D("5.5"), 6, None, 7, 8, -9, None], ""),
+        (["30 s", "45 s"], ["30 s", "45 s"], ""),
+        (["１，２３４", "－５６", "7"], [1234, -56, 7], ""),
+        (["37:30", "8:15", "-0:45", "0"], [37.5, 8.25, -0.75, 0], "hours"),
+        (["1h 30m", "45m", "1 day, 2:00:00"], [1.5, 0.75, 26], "hours"),
+        (["09:30", "17:15"], ["09:30", "17:15"], ""),
         (["1.5e-3", "2E5", "nan"], [0.0015, 200000.0, None], ""),
         (["5.50-", "+.5"], [D("-5.5"), D("0.5")], ""),
         (["12 kg", "7.5 kg"], [12, D("7.5")], "kg"),
@@ -168,6 +178,27 @@ def test_dates(workspace, cells, first):
     assert column.temporal
     assert found[0] == first
     assert found[1] is not None
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "values"),
+    [
+        ("Due date", ["45673", "2025-01-17"], [dt.date(2025, 1, 16), dt.date(2025, 1, 17)]),
+        ("created_at", ["45673.5", "45674"], [dt.datetime(2025, 1, 16, 12), dt.datetime(2025, 1, 17)]),
+        ("Date", ["1736985600000", "1737072000000"], [dt.date(2025, 1, 16), dt.date(2025, 1, 17)]),
+        ("Sales to date", ["45673", "45674"], [45673, 45674]),
+        ("Duration", ["1:30:00", "0:15:00"], [1.5, 0.25]),
+        ("Call length", ["1:30", "0:01:15"], [1.5, 1.25]),
+        ("Departure", ["23:30:00", "25:15:00"], ["23:30:00", "25:15:00"]),
+    ],
+)
+def test_the_header_says_what_a_figure_counts(workspace, header, cells, values):
+    assert column_of(workspace, cells, header)[0] == values
+
+
+def test_the_negative_side_and_the_unit_of_time_can_be_switched(workspace):
+    assert column_of(workspace, ["5 DR", "6 CR"], negative="CR")[0] == [5, -6]
+    assert column_of(workspace, ["31:30", "2:00"], elapsed="minutes")[1].unit == "minutes"
 
 
 def test_one_column_settles_the_habits_of_another(workspace):

@@ -52,7 +52,7 @@ def likeness(cursor: Cursor, first: Table, second: Table) -> Likeness | None:
     is_lookup = len(pairs) <= MAX_LOOKUP_COLUMNS and not any(a.role in ("measure", "time") for a, _ in pairs)
     if is_lookup and not _share_a_word(first, second):
         return None
-    if _are_opposed(_title(first), _title(second)):
+    if are_opposed(_title(first), _title(second)):
         return "overlapping"
     return "separate" if _Pair(cursor, first, second, pairs).are_separate() else "overlapping"
 
@@ -65,7 +65,7 @@ def _share_a_word(first: Table, second: Table) -> bool:
     return any(len(word) > 2 and word.isalpha() for word in _title(first) & _title(second))
 
 
-def _are_opposed(ours: set[str], theirs: set[str]) -> bool:
+def are_opposed(ours: set[str], theirs: set[str]) -> bool:
     """A budget is no part of the actuals, nor are purchases of sales, whatever their dates."""
     subjects = ours & SUBJECTS, theirs & SUBJECTS
     return ours & SCENARIOS != theirs & SCENARIOS or (all(subjects) and subjects[0] != subjects[1])
@@ -148,7 +148,7 @@ class _Pair:
             return False
         ours, theirs = ({value.casefold() for value in profile.values} for profile in profiles)
         words = [{singular(word) for value in own for word in name_words(value)} for own in (ours, theirs)]
-        return ours.isdisjoint(theirs) and not (self._is_constant(column) and _are_opposed(*words))
+        return ours.isdisjoint(theirs) and not (self._is_constant(column) and are_opposed(*words))
 
     def _named_for_periods(self) -> bool:
         """Sheets called Jan and Feb need no date column. Only amounts add up over periods, though."""

@@ -19,7 +19,7 @@ def publish(change: Change, table: Table, columns: list[Column]) -> Table:
     old = change.tables.get(table.name)
     for column in columns:
         before = next((other for other in old.columns if other.name == column.name), column) if old else column
-        column.description, column.as_is = before.description, before.as_is
+        column.description, column.as_is = before.description or column.description, before.as_is
         column.nature = before.nature if before.numeric == column.numeric else ""
         column.role = corrected_role(column) or role_of(column, profiles[column.name], rows)
         column.origin = table.name, column.name
@@ -90,11 +90,18 @@ def drop_uploaded(change: Change, name: str) -> None:
     change.cursor.execute(f"DROP {kind} uploaded.{quoted(name)}")
 
 
+def forget_likeness(change: Change, name: str) -> None:
+    for other in [other for other in change.tables.values() if name in other.likeness]:
+        rest = {key: verdict for key, verdict in other.likeness.items() if key != name}
+        change.put_table(other.model_copy(update={"likeness": rest}))
+
+
 def forget(change: Change, table: Table, heir: str = "") -> None:
     """`heir` has the same columns, and takes over the table's definitions."""
     drop_readable(change, table)
     drop_uploaded(change, table.name)
     change.forget_table(table.name)
+    forget_likeness(change, table.name)
     known = change.knowledge
     change.learn(
         relationships=[link for link in known.relationships if table.name not in (link.table, link.parent)],

@@ -6,7 +6,7 @@ from ..receipt import ReadOptions
 from ..schema import typed_columns
 from .grouping import group, judged
 from .likeness import likeness
-from .publishing import drop_readable, drop_uploaded, forget, measured, publish
+from .publishing import drop_readable, drop_uploaded, forget, forget_likeness, measured, publish
 from .stored import Change
 from .tables import Kin, Table
 from .union import name_for, union_of
@@ -14,11 +14,9 @@ from .union import name_for, union_of
 
 def compare(change: Change, name: str) -> None:
     """Judge a table that is new or changed against each of the others."""
+    forget_likeness(change, name)
     table, found = change.tables[name], {}
     for other in [other for other in change.tables.values() if other is not table and not other.parts]:
-        if name in other.likeness:
-            rest = {key: verdict for key, verdict in other.likeness.items() if key != name}
-            change.put_table(other.model_copy(update={"likeness": rest}))
         if verdict := likeness(change.cursor, other, table):
             found[other.name] = verdict
     if found != table.likeness:

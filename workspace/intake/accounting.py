@@ -24,30 +24,41 @@ class Account:
 
     def receipt(self, part: str, reading: ReadOptions) -> Receipt:
         sheet, layout, staged = self._sheet, self._layout, self._staged
-        used = {line for row in (*layout.above, *layout.header) for line in range(row.line, row.line + row.span)}
+        used = {
+            line
+            for row in (*layout.above, *layout.header, *layout.facts)
+            for line in range(row.line, row.line + row.span)
+        }
         blanks = [line for line in range(sheet.first_line, layout.first_line) if line not in used]
+        separator_line = Line(number=1, reason="names the separator", text=f"sep={sheet.separator}")
         set_aside = [
-            *(Line(number=1, reason="names the separator", text=f"sep={sheet.separator}"),) * (sheet.first_line > 1),
+            *([separator_line] if sheet.first_line > sheet.other_lines + 1 else []),
+            *(self._line(record, "facts about the series") for record in layout.facts),
+            *(self._line(record, "beside the table") for record in staged.side_notes[:MAX_SHOWN]),
             *(self._line(record, "above the table") for record in layout.above),
             *(self._line(record, self._reasons[record.line], True) for record in self._dropped[:MAX_SHOWN]),
             *(Line(number=line, reason="blank", text="") for line in (blanks + staged.blank_lines)[:MAX_SHOWN]),
         ]
         rejected = [
             *sheet.rejected[:MAX_SHOWN],
-            *(self._line(row, f"{row.extent} cells for {counted(staged.width, 'column')}") for row in staged.too_wide),
+            *(
+                self._line(row, f"{row.extent} cells for {counted(staged.read_width, 'column')}")
+                for row in staged.too_wide
+            ),
         ]
         header_lines = sum(record.span for record in layout.header)
         dropped_lines = sum(record.span for record in self._dropped)
         rejected_lines = staged.too_wide_lines + len(sheet.rejected)
-        above_lines = layout.first_line - 1 - header_lines
+        above_lines = layout.first_line - 1 - header_lines - sheet.other_lines
+        side_lines = sum(record.span for record in staged.side_notes)
         return Receipt(
             part=part,
             rows=self.rows,
             notices=[*sheet.notices, *layout.notices, *self._notices(rejected, rejected_lines)],
-            lines=max(staged.last_line, sheet.last_line),
+            lines=max(staged.last_line, sheet.last_line) - sheet.other_lines,
             data_lines=staged.row_lines - dropped_lines,
             header_lines=header_lines,
-            set_aside_lines=above_lines + dropped_lines + staged.blank_count + sheet.blank_lines,
+            set_aside_lines=above_lines + side_lines + dropped_lines + staged.blank_count + sheet.blank_lines,
             rejected_lines=rejected_lines,
             set_aside=sorted(set_aside, key=lambda line: line.number),
             rejected=rejected,
@@ -67,9 +78,11 @@ class Account:
         by_reason: dict[str, list[int]] = {}
         for line, reason in sorted(self._reasons.items()):
             by_reason.setdefault(reason, []).append(line)
+        if self._staged.side_notes:
+            by_reason["beside the table"] = [record.line for record in self._staged.side_notes]
         for reason, lines in by_reason.items():
-            where = ", ".join(map(str, lines[:8])) + ", …" * (len(lines) > 8)
-            notices.append(f"Set aside line{'s' * (len(lines) > 1)} {where}: {reason}.")
+            where = ", ".join([*map(str, lines[:8]), "…"][: len(lines)])
+            notices.append(f"Set aside {'lines' if len(lines) > 1 else 'line'} {where}: {reason}.")
             if reason == "total row":
                 notices[-1] += f" {self._verdict()}"
         kept = [row for row in self._staged.held if row.line not in self._reasons and row.filled > 1]
@@ -78,7 +91,7 @@ class Account:
                 f"Kept {counted(len(labelled), 'row')} labelled as a total, first on line {labelled[0]}, because the"
                 " other rows do not add up to such rows. If they are totals, filter them out before adding up."
             )
-        short = self._staged.short_rows - sum(len(row.cells) < self._staged.width for row in self._dropped)
+        short = self._staged.short_rows - sum(len(row.cells) < self._staged.read_width for row in self._dropped)
         if short:
             notices.append(f"{counted(short, 'row')} had fewer cells than the header. The missing ones are blank.")
         return notices

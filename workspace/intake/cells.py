@@ -1,6 +1,7 @@
 """What a single cell looks like."""
 
 import re
+from decimal import Decimal
 from functools import lru_cache
 
 from .dates import date_shape
@@ -9,11 +10,11 @@ from .shapes import shape_of
 
 MISSING = {
     *("na", "n/a", "n.a.", "n.a", "n/d", "nd", "k.a.", "nan", "nat", "null", "(null)", "<null>", "<na>", "none", "nil"),
-    *("-", "--", "---", "–", "—", "?", ".", "..", "...", "\\n", "missing", "unknown", "undefined", "(blank)"),
+    *("-", "--", "---", "–", "—", "?", ".", "..", "...", "…", ":", "\\n", "missing", "unknown", "undefined", "(blank)"),
     *("tbd", "tba", "not available", "not applicable", "no data", "inf", "-inf", "infinity", "-infinity"),
 }
-# Spreadsheet errors in any language, a column too narrow to print, and the accounting format's dash.
-MISSING_PATTERN = re.compile(r"#[\w/ .]+[!?]|#n/?[a-z]{1,2}|#{2,}|err:\d+|[$€£¥]\s*[-–]|[-–]\s*[$€£¥]")
+# Spreadsheet errors in any language, a column too narrow to print, and statistics offices' marks with their reasons.
+MISSING_PATTERN = re.compile(r"#[\w/ .]+[!?]|#n/?[a-z]{1,2}|#{2,}|err:\d+|: ?[a-z]{1,3}|\[[a-z]\]|\([dxs]\)|\(na\)")
 
 
 def is_missing(cell: str) -> bool:
@@ -35,3 +36,17 @@ def cell_kind(cell: str) -> str:
 
 def looks_typed(cell: str) -> bool:
     return cell_kind(cell.strip()) in ("number", "date")
+
+
+def is_year(cell: str) -> bool:
+    return bool(re.fullmatch(r"(19|20)\d\d", cell))
+
+
+def figure_of(cell: str) -> Decimal | None:
+    """Good enough to compare cells of one column before its type is known. 1.234 and 1,234 are both thousands."""
+    number = number_shape(shape_of(cell)) if cell_kind(cell) == "number" else None
+    if number is None or number.exponent:
+        return None
+    places = min(places for _, places in number.sizes.values())
+    size = Decimal(re.sub("[^0-9]", "", cell) or 0).scaleb(-places)
+    return -size if number.negative_by_mark or cell.startswith("-") else size

@@ -9,34 +9,49 @@ from typing import TypeVar
 import duckdb
 import pyarrow as pa
 
+from ..catalog.profile import named_like_id
 from ..formatting import counted, listed
 from ..names import text_literal
 from ..receipt import ColumnType, DecimalMark, ReadOptions
 from ..schema import Row
-from .cells import is_missing
+from .cells import is_missing, is_year
 from .conversion import Conversion, Habits, TextColumn
-from .date_columns import compact_dates, date_conversion
-from .dates import date_shape
-from .numbers import NumberShape, number_shape, number_sql, number_type, possible_marks, unit_in_header
+from .date_columns import COUNTED, compact_dates, counted_dates, date_conversion
+from .dates import DateShape, date_shape
+from .durations import elapsed_conversion, is_elapsed
+from .numbers import (
+    SAME_CURRENCY,
+    NumberShape,
+    number_shape,
+    number_sql,
+    number_type,
+    possible_marks,
+    shown_unit,
+    unit_in_header,
+)
 from .shapes import shape_of, shape_sql
+from .sheet import Sheet
 
 MOSTLY = 0.7
 T = TypeVar("T")
 
 
-def decide_types(columns: list[TextColumn], options: ReadOptions, separator: str | None) -> list[Conversion]:
+def decide_types(columns: list[TextColumn], options: ReadOptions, sheet: Sheet) -> list[Conversion]:
     """Columns that cannot tell on their own follow the habits that the others prove."""
-    habits = _habits(options, separator)
+    habits = _habits(options, sheet.separator, sheet.is_written)
     conversions = [_convert(column, habits, options.types.get(column.label)) for column in columns]
     if not any(conversion.guessed for conversion in conversions):
         return conversions
     proven = [conversion for conversion in conversions if not conversion.guessed]
     marks = {conversion.decimal_mark for conversion in proven if conversion.decimal_mark}
     orders = {conversion.date_order for conversion in proven if conversion.date_order}
-    habits = Habits(
-        habits.decimal_mark or _only(marks),
-        habits.date_order or _only(orders),
-        habits.continental or "," in marks or any(conversion.unit in ("€", "£") for conversion in conversions),
+    habits = replace(
+        habits,
+        decimal_mark=habits.decimal_mark or _only(marks),
+        date_order=habits.date_order or _only(orders),
+        continental=habits.continental
+        or "," in marks
+        or any(conversion.unit in ("€", "£") for conversion in conversions),
     )
     return [
         _convert(column, habits, options.types.get(column.label)) if conversion.guessed else conversion
@@ -44,14 +59,14 @@ def decide_types(columns: list[TextColumn], options: ReadOptions, separator: str
     ]
 
 
-def _habits(options: ReadOptions, separator: str | None) -> Habits:
-    # Workbooks and JSON hold real numbers, which arrive here with a point.
-    return Habits(options.decimal_mark or (None if separator else "."), options.date_order, separator == ";")
+def _habits(options: ReadOptions, separator: str | None, is_written: bool) -> Habits:
+    mark = options.decimal_mark or (None if is_written else ".")
+    return Habits(mark, options.date_order, separator == ";", options.negative, options.elapsed)
 
 
 def habits_of(chosen: ReadOptions, used: ReadOptions, units: Collection[str]) -> Habits:
     """A loaded file's habits, from the user's choices and its receipt."""
-    habits = _habits(chosen, used.separator)
+    habits = _habits(chosen, used.separator, bool(used.encoding) and used.header_row is not None)
     return Habits(
         habits.decimal_mark or used.decimal_mark,
         habits.date_order or used.date_order,
@@ -89,6 +104,10 @@ def _convert(column: TextColumn, habits: Habits, wanted: ColumnType | None) -> C
         return _guarded(compact, column, shapes)
     numbers = {shape: found for shape in shapes if (found := number_shape(shape))}
     dates = {shape: date for shape in shapes if (date := date_shape(shape))}
+    if special := _times(column, shapes, dates, habits, wanted):
+        return special
+    if not _may_be_flagged(column.label, numbers.values()) and not wanted:
+        numbers = {shape: number for shape, number in numbers.items() if not number.flagged}
     is_dates = wanted == "date" or (not wanted and _count(shapes, dates) > _count(shapes, numbers))
     mark, guessed = _decimal_mark(numbers.values(), shapes, habits)
     numbers = {shape: number for shape, number in numbers.items() if mark in number.sizes}
@@ -100,12 +119,36 @@ def _convert(column: TextColumn, habits: Habits, wanted: ColumnType | None) -> C
             return Conversion()
         if misfits := [shape for shape in shapes if shape not in fitting]:
             mostly = _count(shapes, fitting) >= MOSTLY * shapes.total()
-            return Conversion(notices=[_misfit_notice(column, misfits, "date" if is_dates else "number")] * mostly)
+            kind = "date" if is_dates else "number"
+            return Conversion(notices=[_misfit_notice(column, misfits, kind)] if mostly else [])
     if is_dates:
         conversion = date_conversion(column, list(dates.values()), habits, bool(wanted))
     else:
-        conversion = _number_conversion(column, numbers, mark, guessed, bool(wanted))
+        conversion = _number_conversion(column, numbers, mark, guessed, habits, bool(wanted))
     return conversion if conversion.type == "text" else _guarded(conversion, column, fitting)
+
+
+def _times(
+    column: TextColumn, shapes: Counter[str], dates: dict[str, DateShape], habits: Habits, wanted: ColumnType | None
+) -> Conversion | None:
+    """Elapsed times, and dates that are written as a count of days or seconds."""
+    elapsed = [shape for shape in shapes if is_elapsed(shape)]
+    if elapsed and wanted != "date" and _count(shapes, elapsed) >= MOSTLY * shapes.total():
+        conversion = elapsed_conversion(column, elapsed, habits, bool(wanted))
+        misfits = [shape for shape in shapes if shape not in elapsed and shape != "0"]
+        if conversion and misfits and not wanted:
+            return Conversion(notices=[_misfit_notice(column, misfits, "number")])
+        return _guarded(conversion, column, shapes.keys() - misfits) if conversion else None
+    counts = [shape for shape in shapes if COUNTED.fullmatch(shape)]
+    if counts and wanted != "number" and (wanted or len(counts) + len(dates) == len(shapes)):
+        conversion = counted_dates(column, counts, list(dates.values()), habits, bool(wanted))
+        return _guarded(conversion, column, [*counts, *dates]) if conversion else None
+    return None
+
+
+def _may_be_flagged(label: str, numbers: Collection[NumberShape]) -> bool:
+    """Where every figure has a letter, as in 30 s or 12 b, the letter is more likely a unit or part of a code."""
+    return not named_like_id(label) and (is_year(label[:4]) or not all(number.flagged for number in numbers))
 
 
 def _count(shapes: Counter[str], among: Collection[str]) -> int:
@@ -167,27 +210,41 @@ def _decimal_mark(numbers: Collection[NumberShape], shapes: Counter[str], habits
     if units & {"$", "£", "¥", "円", "₹"}:
         return ".", False
     # Money does not have three decimals.
+    if "R$" in units:
+        return "," if any("." in number.shape for number in numbers) else ".", True
     euro_thousands = "€" in units and any("." in number.shape for number in numbers)
     return "," if euro_thousands or (habits.continental and "€" not in units) else ".", True
 
 
 def _number_conversion(
-    column: TextColumn, numbers: dict[str, NumberShape], mark: DecimalMark, guessed: bool, forced: bool
+    column: TextColumn, numbers: dict[str, NumberShape], mark: DecimalMark, guessed: bool, habits: Habits, forced: bool
 ) -> Conversion:
     found = list(numbers.values())
-    units = sorted({number.unit for number in found} - {""})
+    units = sorted({shown_unit(number.unit) for number in found} - {""})
+    units = units[:1] if len({SAME_CURRENCY.get(unit, unit) for unit in units}) == 1 else units
     if len({unit.rstrip("s.") for unit in units}) > 1 and not forced:
         notice = f"{column.label} was kept as text: it mixes {listed(units)}, which cannot be added together."
         return Conversion(notices=[notice])
     sql_type, places = number_type(found, mark)
+    sides = {number.side for number in found if not number.dash and number.shape != "0"}
+    # A card statement marks only its credits, which go against the plain charges.
+    negative = habits.negative or ("CR" if sides == {"CR", ""} else "DR")
     conversion = Conversion(
         "number",
-        partial(number_sql, numbers=found, mark=mark, sql_type=sql_type),
+        partial(number_sql, numbers=found, mark=mark, sql_type=sql_type, negative=negative),
         unit=units[0] if len(units) == 1 else "" if units else unit_in_header(column.label),
         places=places,
         decimal_mark=mark if guessed or len(possible_marks(found)) == 1 else None,
         guessed=guessed,
     )
+    if sides - {""}:
+        conversion.negative = negative
+        conversion.notices.append(f"{column.label}: amounts marked {negative} were read as negative, and the rest not.")
+    if flagged := [shape for shape, number in numbers.items() if number.flagged]:
+        examples = _examples(column, flagged)
+        conversion.notices.append(f"{column.label}: status marks after figures, as in {examples}, were left off.")
+    if len({unit.rstrip("s.") for unit in units}) > 1:
+        conversion.notices.append(f"{column.label} mixes {listed(units)}, so a total of it means nothing.")
     unclear = [shape for shape, number in numbers.items() if len(set(number.sizes.values())) > 1]
     # A point with three digits after it, in a file with no sign of decimal commas, is an ordinary decimal.
     if guessed and (mark == "," or any("," in shape for shape in unclear)):

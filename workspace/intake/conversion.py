@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from ..receipt import ColumnType, DateOrder, DecimalMark
+from ..receipt import ColumnType, DateOrder, DecimalMark, ElapsedUnit, Side
 from ..schema import Row
 
 
@@ -19,6 +19,8 @@ class Conversion:
     notices: list[str] = field(default_factory=list)
     decimal_mark: DecimalMark | None = None
     date_order: DateOrder | None = None
+    negative: Side | None = None
+    elapsed: ElapsedUnit | None = None
     guessed: bool = False
     expected: int = 0
     """How many cells should come out with a value."""
@@ -40,3 +42,5 @@ class Habits:
     date_order: DateOrder | None = None
     continental: bool = False
     """Semicolons, euros or pounds: a hint, not proof."""
+    negative: Side | None = None
+    elapsed: ElapsedUnit | None = None

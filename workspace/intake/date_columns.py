@@ -1,18 +1,26 @@
 """Decide whether a column holds dates, and in which order, from all of its values."""
 
+import re
 from collections.abc import Collection
+from dataclasses import replace
 from functools import partial
 
 from ..catalog.profile import named_like_id
 from ..formatting import counted
-from ..names import name_words
+from ..names import name_words, text_literal
 from ..receipt import DateOrder
+from ..schema import Row
 from .conversion import Conversion, Habits, TextColumn
 from .dates import DateShape, date_sql
 
 ORDERS: tuple[DateOrder, DateOrder] = ("day_first", "month_first")
 COMPACT = DateShape({"day_first": "%Y%m%d", "month_first": "%Y%m%d"})
 DATE_WORDS = {"date", "day", "dt", "datum", "fecha", "data", "ymd", "yyyymmdd", "datekey"}
+COUNTED = re.compile(r"9{5}(?:[.,]9+)?|9{10}|9{12,13}")
+"""A spreadsheet's day number, or seconds or milliseconds since 1970."""
+DATE_HEADER = re.compile(
+    r"(?<!to )(?<!per )\b(date|datetime|timestamp|dob|fecha)\b|datum$|(ed|due) (at|on)$|^(day|month|modified|created)$"
+)
 # What databases write for "no date".
 REAL_DATE = "regexp_matches(value, '^[^:]*[1-9].*') AND NOT starts_with(value, '0000')"
 
@@ -27,6 +35,49 @@ def compact_dates(column: TextColumn, forced: bool) -> Conversion | None:
         f"SELECT count(*), count(*) FILTER (year({sql('value')}) BETWEEN 1900 AND 2100) FROM cells WHERE {REAL_DATE}"
     )[0]
     return Conversion("date", sql) if (count == plausible and (named or count >= 5)) or forced else None
+
+
+def counted_dates(
+    column: TextColumn, counts: list[str], dates: Collection[DateShape], habits: Habits, forced: bool
+) -> Conversion | None:
+    """Such numbers are dates under a header that says so, or among other dates, if all are plausible ones."""
+    named = bool(DATE_HEADER.search(" ".join(name_words(column.label)))) and not named_like_id(column.label)
+    # pandas writes an index of dates under no name.
+    is_index = column.label == "index" and all(len(shape) > 11 for shape in counts)
+    if not (named or forced or dates or is_index):
+        return None
+
+    def moment(cell: str) -> str:
+        number = f"TRY_CAST(replace({cell}, ',', '.') AS DOUBLE)"
+        since_1970 = f"WHEN {number} < 1e11 THEN {number} ELSE {number} / 1000"
+        seconds = f"CASE WHEN {number} < 1e5 THEN round(({number} - 25569) * 86400) {since_1970} END"
+        return f"CASE WHEN {is_count(cell)} THEN make_timestamp(round(1e6 * {seconds})::BIGINT) END"
+
+    def is_count(cell: str) -> str:
+        return f"regexp_full_match({cell}, {text_literal(COUNTED.pattern.replace('9', '[0-9]'))})"
+
+    plausible, whole_days, example = column.query(
+        f"SELECT bool_and(year(at_) BETWEEN 1930 AND 2079), bool_and(at_ = at_::DATE), arg_min(value, at_)"
+        f" FROM (SELECT value, {moment('value')} AS at_ FROM cells) WHERE at_ IS NOT NULL"
+    )[0]
+    if not (plausible or forced):
+        return None
+
+    def written(sql: str) -> list[Row]:
+        return column.query(sql.replace("FROM cells", f"FROM (FROM cells WHERE NOT {is_count('value')})"))
+
+    others = date_conversion(replace(column, query=written), dates, habits, forced) if dates else Conversion("date")
+    if others.type != "date":
+        return others
+    kind = "DATE" if whole_days and not any(date.timed for date in dates) else "TIMESTAMP"
+    what = "a spreadsheet's day numbers" if len(example.split(".")[0].split(",")[0]) == 5 else "times since 1970"
+    notice = f"{column.label}: numbers such as {example} were read as {what}. Set its type to number to keep them."
+    return replace(
+        others,
+        sql=lambda cell: f"coalesce({moment(cell)}, {others.sql(cell) if dates else 'NULL'})::{kind}",
+        period="",
+        notices=[*others.notices, notice],
+    )
 
 
 def date_conversion(column: TextColumn, dates: Collection[DateShape], habits: Habits, forced: bool) -> Conversion:

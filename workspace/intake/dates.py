@@ -59,8 +59,8 @@ def date_shape(shape: str) -> DateShape | None:
     clock = ""
     if time := TIME.search(text):
         text = text[: time.start()]
-        clock = time["gap"] + ("%I:%M" if time["half"] else "%H:%M") + ":%S" * bool(time["seconds"])
-        clock += ".%n" * bool(time["fraction"]) + re.sub("[ap]m", "%p", time["half"] or "")
+        clock = time["gap"] + ("%I:%M" if time["half"] else "%H:%M") + (":%S" if time["seconds"] else "")
+        clock += (".%n" if time["fraction"] else "") + re.sub("[ap]m", "%p", time["half"] or "")
         clock += re.sub(r"[+-].*", "%z", time["zone"] or "")
     word = re.search(r"[a-zà-ÿ]{3,}\.?", text)
     if word:

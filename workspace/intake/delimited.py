@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
@@ -11,32 +12,53 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..errors import IntakeError
+from ..receipt import ReadOptions
 from . import limits
 from .encoding import text_chunks
 from .quotes import NEWLINE, find_quoting
 from .separator import detect_separator
-from .sheet import Block, Progress, Sheet
+from .sheet import Block, Progress, Sheet, tidied
 
 SEPARATOR_LINE = re.compile(rb'"?sep=([^\n"]{1,3}?)"?[;,\t]*\n', re.IGNORECASE)
 STAND_IN = "\x1f"
+QUOTED_CELL = rb"(?:^|[,;\t|]) ?Q[^Q]*Q ?(?:[,;\t|]|$)"
+SWAP_QUOTES = bytes.maketrans(b"'\"", b"\"'")
+"""Text in single quotes is split with the two kinds exchanged."""
 FOOTER_BYTES = 32_000
 
 
-def read_delimited(path: Path, encoding: str, separator: str | None, progress: Progress) -> Sheet:
-    chunks = text_chunks(path, encoding, progress)
+def read_delimited(path: Path, encoding: str, options: ReadOptions, progress: Progress) -> Sheet:
+    chunks, separator = text_chunks(path, encoding, progress), options.separator
     start, first_line = next(chunks), 1
-    if re.match(rb"\s*<(!doctype|html|\?xml|table)", start, re.IGNORECASE):
-        raise IntakeError("it is a web page or XML, not a table. Export the data as CSV or Excel.")
     if named := SEPARATOR_LINE.match(start):
         start, first_line = start[named.end() :], 2
         separator = separator or named[1].decode()
+    if single := "single_quotes" not in options.without and _is_single_quoted(start[:50_000]):
+        start, chunks = start.translate(SWAP_QUOTES), (chunk.translate(SWAP_QUOTES) for chunk in chunks)
     separator = separator or detect_separator(start[:500_000].decode(errors="ignore"))
     separator = "\t" if separator == "\\t" else separator
     if set(separator) & set('"\n\r'):
         raise IntakeError("a quote or a line end cannot be the separator.")
     sheet = Sheet(iter(()), separator=separator, encoding=encoding, first_line=first_line)
     sheet.blocks = _one_ahead(_blocks(chain([start], chunks), separator, sheet))
+    if single:
+        sheet.blocks = map(_with_quotes_swapped, sheet.blocks)
+        sheet.guesses.append("single_quotes")
+        sheet.notices.append("The single quotes around cells were not read as part of them.")
     return sheet
+
+
+def _is_single_quoted(text: bytes) -> bool:
+    """Most lines have a cell in single quotes, and more than in double ones."""
+    lines = [line for line in text.split(b"\n")[:200] if line.strip()]
+    single, double = (sum(bool(re.search(QUOTED_CELL.replace(b"Q", q), line)) for line in lines) for q in (b"'", b'"'))
+    return single >= len(lines) / 2 and single > double
+
+
+def _with_quotes_swapped(block: Block) -> Block:
+    validity, offsets, content = block.cells.buffers()
+    swapped = pa.py_buffer(content.to_pybytes().translate(SWAP_QUOTES))
+    return replace(block, cells=pa.StringArray.from_buffers(len(block.cells), offsets, swapped, validity))
 
 
 def _one_ahead(blocks: Iterator[Block]) -> Iterator[Block]:
@@ -69,7 +91,7 @@ def _blocks(chunks: Iterator[bytes], separator: str, sheet: Sheet) -> Iterator[B
             line = int(block.lines[-1] + block.spans[-1])
             yield _with_separator(block, separator) if wide else block
     if unclosed:
-        lines = ", ".join(map(str, unclosed[:5])) + ", …" * (len(unclosed) > 5)
+        lines = ", ".join([*map(str, unclosed[:5]), "…"][: len(unclosed)])
         sheet.notices.append(
             f"A quotation mark that opens a cell but does not close it was kept as text: line {lines}."
         )
@@ -115,5 +137,5 @@ def _split(text: bytes, separator: int, line: int, final: bool) -> tuple[Block |
     if (lengths := np.diff(offsets)).max() > limits.FIELD_BYTES:
         at = lines[np.searchsorted(ends, lengths.argmax())]
         raise IntakeError(f"a cell on line {at:,} is longer than the limit of {limits.FIELD_BYTES // limits.MB} MB.")
-    block = Block(pc.utf8_trim_whitespace(cells), starts, ends + 1 - starts, lines, last_lines + 1 - lines, final)
+    block = Block(tidied(cells), starts, ends + 1 - starts, lines, last_lines + 1 - lines, final)
     return block, used, (line + np.searchsorted(newlines, quoting.unclosed[quoting.unclosed < used])).tolist()

@@ -51,6 +51,8 @@ class Incoming:
     receipt: Receipt
     expected: list[int] | None = None
     """For each column, how many cells should come out with a value."""
+    title: str = ""
+    reads_like_notes: bool = False
 
     def store(self, cursor: Cursor, target: str) -> list[Column]:
         sql = f"CREATE TABLE {target} AS SELECT {', '.join(self.outputs)} FROM incoming"

@@ -17,6 +17,7 @@ from ..names import text_literal
 from ..receipt import Line
 from . import limits
 from .encoding import text_chunks
+from .pandas_json import frame_records
 from .sheet import Block, Ints, Progress, Sheet, check_width
 
 Paths = dict[tuple[str, ...], None]
@@ -27,11 +28,22 @@ def looks_like_json(path: Path, encoding: str) -> bool:
     return bool(JSON_START.match(next(text_chunks(path, encoding, lambda *_: None, 4096))))
 
 
-def read_json(path: Path, encoding: str, progress: Progress) -> Sheet:
-    sheet = Sheet(iter(()), encoding=encoding)
+def read_json(path: Path, encoding: str, progress: Progress) -> Iterator[Sheet]:
     start = next(text_chunks(path, encoding, progress, 2 * limits.MB)).lstrip().split(b"\n", 3)
-    by_line = sum(line.startswith(b"{") and line.rstrip().endswith(b"}") for line in start[:3]) > 1
-    document = None if by_line else _document_records(path, encoding, sheet, progress)
+    if sum(line.startswith(b"{") and line.rstrip().endswith(b"}") for line in start[:3]) > 1:
+        yield _sheet(path, encoding, None, progress)
+        return
+    for key, records in _document_records(path, encoding, progress).items():
+        sheet = _sheet(path, encoding, records, progress)
+        if key:
+            sheet.title = key.rpartition(".")[2]
+            sheet.notices.append(f"The records were taken from {key!r}. What is in no list of records was left out.")
+        yield sheet
+
+
+def _sheet(path: Path, encoding: str, document: pa.Array | None, progress: Progress) -> Sheet:
+    """With no document, the file has one record a line."""
+    sheet = Sheet(iter(()), encoding=encoding)
 
     def records(account: Sheet) -> Iterator[tuple[pa.Array, Ints]]:
         if document is None:
@@ -116,7 +128,8 @@ def _whole_lines(path: Path, encoding: str, progress: Progress) -> Iterator[byte
         yield rest
 
 
-def _document_records(path: Path, encoding: str, sheet: Sheet, progress: Progress) -> pa.Array:
+def _document_records(path: Path, encoding: str, progress: Progress) -> dict[str, pa.Array]:
+    """Each list of records by its key, the longest first."""
     if path.stat().st_size > limits.JSON_DOCUMENT_BYTES:
         limit = limits.JSON_DOCUMENT_BYTES // limits.MB
         raise IntakeError(f"one JSON document may be up to {limit} MB. Save it as JSON Lines, one record a line.")
@@ -127,13 +140,16 @@ def _document_records(path: Path, encoding: str, sheet: Sheet, progress: Progres
         raise IntakeError(f"its JSON is nested more than the limit of {limits.JSON_DEPTH} deep.") from error
     except ValueError as error:
         raise IntakeError(f"its JSON is not valid: {error}.") from error
-    lists = dict(_record_lists(document, "")) or {"": [document]}
-    key = max(lists, key=lambda name: len(lists[name]))
-    if key:
-        sheet.notices.append(f"The records were taken from {key!r}. The rest of the document was left out.")
-    if not all(isinstance(record, dict) for record in lists[key]):
+    frame = frame_records(document)
+    lists = {"": frame} if frame else dict(_record_lists(document, "")) or {"": [document]}
+    if not all(isinstance(record, dict) for record in max(lists.values(), key=len)):
         raise IntakeError("its JSON holds no records. It needs a list of objects, or one object a line.")
-    return pa.array(map(json.JSONEncoder(ensure_ascii=False).encode, lists[key]), pa.string())
+    if len(lists) > limits.SHEET_TABLES:
+        raise IntakeError(f"it holds more than the limit of {limits.SHEET_TABLES} lists of records.")
+    keys = sorted(lists, key=lambda key: -len(lists[key]))
+    # The schema that pandas can write beside its rows is no table.
+    others = [k for k in keys if k != "schema.fields" and all(isinstance(r, dict) and r for r in lists[k])] or keys[:1]
+    return {key: pa.array(map(json.JSONEncoder(ensure_ascii=False).encode, lists[key]), pa.string()) for key in others}
 
 
 def _record_lists(node: Any, path: str, depth: int = 3) -> Iterator[tuple[str, list[Any]]]:

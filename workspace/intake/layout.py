@@ -2,23 +2,24 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from ..errors import IntakeError
-from ..names import distinct_labels
+from ..errors import IntakeError, NoTableError
+from ..formatting import counted, listed
+from ..names import distinct_labels, name_words
 from .cells import cell_kind
-from .numbers import CURRENCY, MEASURES
-from .sheet import Record, check_width
+from .facts import are_facts, is_fact
+from .headers import adjacent, describes, groups_names, is_import_ids, is_units, joined, names_subcolumns, series_header
+from .numbers import CURRENCY
+from .sheet import Merge, Record, check_width
 from .totals import total_label
 
 HEAD_RECORDS = 300
 MAX_PREAMBLE = 150
+MAX_HEADER_ROWS = 3
 ONLY_BLANKS = "it holds only blank lines."
-UNIT = re.compile(
-    rf"[(\[].{{1,20}}[)\]]|(in )?[kmT]?({CURRENCY})(/\w+| ?[km]| ?'?000s?)?|{MEASURES}|%|[a-zµ°]{{1,3}}[²³23]?(/\w+)?"
-    r"|[km]?[WVAJ]|hPa|Hz|ppm|units?|count|pieces|hours|years|tonnes|percent|Stk\.?|[ymdYMD/.\-]{8,10}"
-)
 
 
 @dataclass
@@ -30,6 +31,11 @@ class Layout:
     """The line on which data may start."""
     header: list[Record] = field(default_factory=list)
     above: list[Record] = field(default_factory=list)
+    facts: list[Record] = field(default_factory=list)
+    """Between the header and the data."""
+    body: list[Record] = field(default_factory=list)
+    """The first records after those, without blank ones."""
+    descriptions: dict[int, str] = field(default_factory=dict)
     units: dict[int, str] = field(default_factory=dict)
     unnamed: set[int] = field(default_factory=set)
     notices: list[str] = field(default_factory=list)
@@ -40,8 +46,8 @@ class _Head:
     def __init__(self, records: list[Record]) -> None:
         self.rows = [record for record in records if record.filled]
         if not self.rows:
-            raise IntakeError(ONLY_BLANKS)
-        table = [row for row in self.rows if not _is_comment(row)] or self.rows
+            raise NoTableError(ONLY_BLANKS)
+        table = [row for row in self.rows if not is_comment(row)] or self.rows
         filled = Counter(row.filled for row in table)
         self.typical = max(filled, key=lambda count: (filled[count] * count, count))
         bulk = [row for row in table if row.filled >= 0.6 * self.typical]
@@ -53,7 +59,7 @@ class _Head:
 
     def is_full(self, row: Record) -> bool:
         enough = row.filled >= max(0.6 * self.typical, min(2, self.typical))
-        return (enough and not _is_comment(row)) or (row.extent >= self.extent and row.filled >= self.typical - 1 > 0)
+        return (enough and not is_comment(row)) or (row.extent >= self.extent and row.filled >= self.typical - 1 > 0)
 
     def is_data(self, row: Record) -> bool:
         kinds = [(cell_kind(row.cell(index)), self.kinds[index]) for index in self.typed]
@@ -69,8 +75,8 @@ class _Head:
         steps = {after - before for before, after in pairwise(values)}
         below = [other for other in self.rows if other.line > row.line][:10]
         columns = [index for index, cell in enumerate(row.cells) if cell in numbers]
-        above = next((other.cells for other in reversed(self.rows) if other.line < row.line), [])
-        named_above = len({cell for cell in above if cell_kind(cell) == "text"}) >= row.filled
+        above = [other for other in self.rows if other.line < row.line][-2:]
+        named_above = len({cell for other in above for cell in other.cells if cell_kind(cell) == "text"}) >= row.filled
         if all(1900 <= value <= 2100 for value in values):
             years_below = all(re.fullmatch(r"(19|20)\d\d|", other.cell(columns[0])) for other in below)
             regular = len(steps) == 1 and abs(min(steps)) in (1, 5, 10)
@@ -103,7 +109,7 @@ class _Head:
         row, above = self.rows[index], self.rows[index - 1]
         narrower = all(other.filled < min(row.filled, self.typical) for other in earlier)
         apart = row.line > above.line + above.span and len(earlier) < min(8, len(self.rows) - index - 1)
-        return (narrower or apart) and not any(map(total_label, row.cells[:1]))
+        return (narrower or apart or are_facts(self.rows[:index])) and not any(map(total_label, row.cells[:1]))
 
     def _text_header_index(self) -> int | None:
         full = [index for index, row in enumerate(self.rows[:MAX_PREAMBLE]) if self.is_full(row)] or [0]
@@ -117,7 +123,7 @@ class _Head:
         return None if recurring >= max(1, row.filled / 2) else index
 
 
-def _is_comment(row: Record) -> bool:
+def is_comment(row: Record) -> bool:
     return bool(re.match(r"#(?:[ #=-].|[^\d\s].*:)|//", row.cells[0])) and " of " not in row.cells[0][:6]
 
 
@@ -127,9 +133,11 @@ def _commonest_kind(rows: list[Record], index: int) -> str:
     return kind if count >= 0.6 * kinds.total() else "text"
 
 
-def find_layout(records: list[Record], header_row: int | None) -> Layout:
+def find_layout(records: list[Record], header_row: int | None, merges: Sequence[Merge] = ()) -> Layout:
     head = _Head(records)
     rows = head.rows
+    if header_row is None and (series := series_header(rows)):
+        return _with_facts(rows, *series)
     if header_row is None:
         index = head.header_index()
         if index is None and len(rows) == 1 and not head.typed:
@@ -143,26 +151,73 @@ def find_layout(records: list[Record], header_row: int | None) -> Layout:
     if index is None:
         return _without_header(head, everything=header_row == 0)
 
-    units = None
-    if header_row is None and index and _adjacent(rows[index - 1], rows[index]) and _is_units(rows[index]):
+    if header_row is None:
+        return _with_header(head, *_header_rows(head, index, list(merges)), list(merges))
+    return _with_header(head, index, index + 1, 0, [])
+
+
+def _header_rows(head: _Head, index: int, merges: list[Merge]) -> tuple[int, int, int]:
+    """Where the rows of names around this one start and end, and how many rows of descriptions follow them."""
+    rows = head.rows
+    if index and adjacent(rows[index - 1], rows[index]) and is_units(rows[index]):
         index -= head.is_full(rows[index - 1])
-    following = rows[index + 1 : index + 2]
-    if following and head.typed and not head.is_data(following[0]) and _is_units(following[0]):
-        units = following[0]
-    names, header = rows[index].cells[: rows[index].extent], [rows[index]]
-    if header_row is None and index and _is_upper_header(rows[index - 1], rows[index]):
-        header.insert(0, rows[index - 1])
-        names = _joined(*header)
-    below = rows[index + 1 + bool(units) :]
-    layout = _named(names, head, below)
-    layout.header_row, layout.above = rows[index].line, rows[: index + 1 - len(header)]
-    if len(header) > 1:
-        layout.notices.append(f"Lines {header[0].line} and {header[1].line} were joined into one header.")
-    if units:
-        header.append(units)
-        layout.units = {at: cell.strip("()[]").removeprefix("in ") for at, cell in enumerate(units.cells) if cell}
-        layout.notices.append(f"Line {units.line} was read as the columns' units.")
-    layout.header, layout.first_line = header, header[-1].line + header[-1].span
+    for top in range(max(0, index - 2), min(index + 1, len(rows) - 2)):
+        if (
+            head.typed
+            and not head.is_data(rows[top])
+            and describes(rows[top], rows[top + 1])
+            and not is_units(rows[top + 1])
+        ):
+            return top, top + 1, 2 if is_import_ids(rows[top + 2]) else 1
+    start, end = index, index + 1
+    while end - start < MAX_HEADER_ROWS and end < len(rows) - 1 and not is_units(rows[end]):
+        if not names_subcolumns(rows[end - 1], rows[end], head.kinds):
+            break
+        end += 1
+    while start and end - start < MAX_HEADER_ROWS and not is_comment(rows[start - 1]):
+        if not groups_names(rows[start - 1], rows[start:end], merges):
+            break
+        start -= 1
+    return start, end, 0
+
+
+def _with_header(head: _Head, start: int, end: int, described: int, merges: list[Merge]) -> Layout:
+    rows, after = head.rows, end + described
+    units = [row for row in rows[after : after + 1] if head.typed and not head.is_data(row) and is_units(row)]
+    layout = _named(joined(rows[start:end], merges), head, rows[after + len(units) :])
+    layout.header, layout.above = rows[start : after + len(units)], rows[:start]
+    layout.header_row, layout.first_line = rows[end - 1].line, layout.header[-1].line + layout.header[-1].span
+    if end - start > 1:
+        layout.notices.append(
+            f"Lines {listed([str(row.line) for row in rows[start:end]])} were joined into one header."
+        )
+    if described:
+        wording = [] if is_import_ids(rows[end]) else zip(layout.labels, rows[end].cells, strict=False)
+        layout.descriptions = {
+            at: text for at, (name, text) in enumerate(wording) if name_words(name) != name_words(text)
+        }
+        layout.notices.append(f"Line {rows[start].line} names the columns. What follows it only describes them.")
+    for row in units:
+        layout.units = {at: cell.strip("()[]").removeprefix("in ") for at, cell in enumerate(row.cells) if cell}
+        layout.notices.append(f"Line {row.line} was read as the columns' units.")
+    return layout
+
+
+def _with_facts(rows: list[Record], top: int, start: int) -> Layout:
+    first, *names = rows[top].cells[: rows[top].extent]
+    layout = _named(
+        [first if first and not is_fact(rows[top]) else "Period", *names], _Head(rows[start:]), rows[start:]
+    )
+    layout.header, layout.above, layout.facts = [rows[top]], rows[:top], rows[top + 1 : start]
+    layout.header_row, layout.first_line = rows[top].line, rows[start].line
+    layout.notices.append(
+        f"Set aside {counted(len(layout.facts), 'line')} of facts about the series, under the header."
+    )
+    for row in [row for row in layout.facts if re.fullmatch(r"(?i)units?:?", row.cells[0])]:
+        cells = {at: cell for at, cell in enumerate(row.cells) if at and cell}
+        layout.descriptions = {at: f"Unit: {cell}" for at, cell in cells.items()}
+        layout.units = {at: cell for at, cell in cells.items() if re.fullmatch(f"%|{CURRENCY}", cell)}
+        layout.units |= {at: "%" for at, cell in cells.items() if re.fullmatch("(?i)per ?cent", cell)}
     return layout
 
 
@@ -170,7 +225,8 @@ def _without_header(head: _Head, everything: bool) -> Layout:
     start = 0 if everything else next((at for at, row in enumerate(head.rows) if head.is_full(row)), 0)
     layout = _named([], head, head.rows[start:])
     layout.above, layout.first_line = head.rows[:start], head.rows[start].line
-    layout.notices = ["No header was found, so the columns were named Column 1, Column 2 and so on."] * (not everything)
+    if not everything:
+        layout.notices.append("No header was found, so the columns were named Column 1, Column 2 and so on.")
     return layout
 
 
@@ -183,40 +239,8 @@ def _named(names: list[str], head: _Head, below: list[Record]) -> Layout:
     check_width(width)
     names = [" ".join(name.split()) for name in names] + [""] * (width - len(names))
     labels = distinct_labels(name or f"Column {at + 1}" for at, name in enumerate(names))
-    layout = Layout(labels, (head.kinds + ["text"] * width)[:width], 1)
+    layout = Layout(labels, (head.kinds + ["text"] * width)[:width], 1, body=below)
     layout.unnamed = {at for at, name in enumerate(names) if not name}
     if renamed := [label for name, label in zip(names, labels, strict=True) if name and name != label]:
         layout.notices.append(f"Repeated headers were numbered: {', '.join(renamed[:8])}.")
     return layout
-
-
-def _adjacent(upper: Record, lower: Record) -> bool:
-    return upper.line + upper.span == lower.line
-
-
-def _is_units(row: Record) -> bool:
-    cells = [cell for cell in row.cells if cell and cell != "-"]
-    plain_words = all(re.fullmatch(r"[a-z]{1,3}\d?|count|units?", cell) for cell in cells) and row.filled == row.extent
-    return bool(cells) and all(UNIT.fullmatch(cell) for cell in cells) and not plain_words
-
-
-def _is_upper_header(upper: Record, lower: Record) -> bool:
-    """A row that groups the names below it, as opposed to a title or a "Key, value" line."""
-    if not _adjacent(upper, lower) or _is_comment(upper) or upper.extent > lower.extent + 1:
-        return False
-    names = [cell for cell in lower.cells if cell]
-    completes = any(upper.cell(at) and not lower.cell(at) for at in range(lower.extent))
-    needed = len(set(names)) < len(names) or (completes and upper.filled > 1)
-    spans = 1 < upper.filled < upper.extent or (not upper.cells[0] and lower.cells[0] != "")
-    repeats = any(cell and cell == after for cell, after in pairwise(upper.cells))
-    return upper.extent > 1 and (needed or repeats or (spans and not any(c.endswith(":") for c in upper.cells)))
-
-
-def _joined(upper: Record, lower: Record) -> list[str]:
-    names, group = [], ""
-    for at in range(max(upper.extent, lower.extent)):
-        group = upper.cell(at) or group
-        names.append(" ".join(dict.fromkeys(filter(None, (group, lower.cell(at))))))
-        if not lower.cell(at):
-            group = ""
-    return names

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..names import text_literal
 from ..receipt import DecimalMark
@@ -10,7 +10,10 @@ from ..receipt import DecimalMark
 CURRENCY_CODES = (
     "USD EUR GBP JPY CHF CAD AUD NZD CNY RMB INR SEK NOK DKK PLN CZK HUF BRL MXN ZAR SGD HKD KRW TRY".split()
 )
-CURRENCY = rf"(?:US|CA|AU|NZ|HK|[ACRS])?\$|[€£¥￥₹₩₽₺₪₫₱฿円元]|{'|'.join(CURRENCY_CODES)}|kr\.?|zł|Kč|Rs\.?|Fr\."
+CURRENCY = (
+    rf"(?:US|CA|AU|NZ|HK|MX|NT|[ACRS])?\$|[€£¥￥₹₩₽₺₪₫₱฿₴₦円元]|{'|'.join(CURRENCY_CODES)}|kr\.?|zł|Kč|Rs\.?|Fr\."
+    r"|\[\$[^\]\d]{1,8}\]"
+)
 MEASURES = r"kg|lbs?|mg|km|cm|mm|ml|kWh|hrs?|mins?|days?|pcs|°[CF]"
 MINUS_SIGNS = "-−–‐"
 GROUP_MARKS = " \u00a0\u202f\u2009'’"
@@ -20,6 +23,12 @@ NUMBER = re.compile(
     rf"(?P<digits>[09](?:[9.,{GROUP_MARKS}]*9)?\.?|[.,]9+)(?P<exponent>[eE][-+]?9{{1,3}})?"
     rf"(?P<after>{_GAP}\)?{_GAP}(?P<unit>%|{CURRENCY}|{MEASURES})?{_GAP}\)?[{MINUS_SIGNS}]?)"
 )
+ZERO = re.compile(rf"(?P<before>{CURRENCY})\s*[-–—]|[-–—]\s*(?P<after>{CURRENCY})")
+SIDE = r"(?:DR|CR|Dr|Cr|dr|cr)"
+SIDED = re.compile(rf"(?P<figure>.*[09].*?)\s*(?P<side>{SIDE})\.?|(?P<leading>{SIDE})\.?\s+(?P<rest>.+)")
+STATUS = r"\s+[bcdefnprsuz]{1,3}|\s+[EPR]|\s*(?:\([bcdeprEPR]\)|\[[a-z]\]|\*{1,3}|†)"
+FLAGGED = re.compile(rf"(?P<figure>.*?[09]%?)(?:{STATUS})")
+SAME_CURRENCY = {"EUR": "€", "GBP": "£", "US$": "USD", "￥": "¥", "円": "¥", "BRL": "R$"}
 MAX_INTEGER_DIGITS = 15
 MAX_PLACES = 6
 
@@ -41,6 +50,12 @@ class NumberShape:
     exponent: str
     negative_by_mark: bool
     """Negative through brackets or a trailing or typographic minus, which a plain cast would not read."""
+    side: str = ""
+    """DR or CR, as on a bank statement."""
+    flagged: bool = False
+    """A status letter follows, such as p for provisional."""
+    dash: bool = False
+    """The accounting format's zero."""
 
     @property
     def is_code(self) -> bool:
@@ -50,6 +65,21 @@ class NumberShape:
 
 
 def number_shape(shape: str) -> NumberShape | None:
+    """The shape of what is found is that of the figure alone."""
+    if plain := _plain_number(shape):
+        return plain
+    if zero := ZERO.fullmatch(shape):
+        return NumberShape("0", dict.fromkeys(DIGITS, (1, 0)), zero["before"] or zero["after"], "", False, dash=True)
+    if sided := SIDED.fullmatch(shape):
+        number = _plain_number(sided["figure"] or sided["rest"])
+        signed = number is None or number.negative_by_mark or "-" in shape
+        return None if number is None or signed else replace(number, side=(sided["side"] or sided["leading"]).upper())
+    flagged = FLAGGED.fullmatch(shape)
+    number = _plain_number(flagged["figure"]) if flagged else None
+    return replace(number, flagged=True) if number else None
+
+
+def _plain_number(shape: str) -> NumberShape | None:
     match = NUMBER.fullmatch(shape)
     if not match:
         return None
@@ -82,7 +112,29 @@ def number_type(numbers: Collection[NumberShape], mark: DecimalMark) -> tuple[st
     return f"DECIMAL({18 if whole + places <= 18 else 38}, {places})", places
 
 
-def number_sql(cell: str, numbers: Collection[NumberShape], mark: DecimalMark, sql_type: str) -> str:
+def shown_unit(unit: str) -> str:
+    return unit.removeprefix("[$").removesuffix("]")
+
+
+def number_sql(cell: str, numbers: Collection[NumberShape], mark: DecimalMark, sql_type: str, negative: str) -> str:
+    """`negative` is the side, DR or CR, that is below zero."""
+    figure = cell
+    if any(number.flagged for number in numbers):
+        figure = f"regexp_replace({figure}, {text_literal(rf'([0-9]%?)(?:{STATUS})$')}, '\\1')"
+    if sided := any(number.side for number in numbers):
+        figure = f"regexp_replace({figure}, '\\s*{SIDE}\\.?$|^{SIDE}\\.?\\s+', '')"
+    value = _figure_sql(figure, numbers, mark, sql_type)
+    if sided:
+        value = (
+            f"CASE WHEN regexp_matches({cell}, '(?i)^{negative}|{negative}\\.?$') THEN -1 ELSE 1 END::TINYINT * {value}"
+        )
+        value = f"CAST({value} AS {sql_type})"
+    if any(number.dash for number in numbers):
+        value = f"CASE WHEN NOT regexp_matches({cell}, '[0-9]') THEN 0::{sql_type} ELSE {value} END"
+    return value
+
+
+def _figure_sql(cell: str, numbers: Collection[NumberShape], mark: DecimalMark, sql_type: str) -> str:
     digits = cell
     for unit in sorted({number.unit for number in numbers if number.unit}, key=len, reverse=True):
         digits = f"replace({digits}, {text_literal(unit)}, '')"

@@ -2,7 +2,9 @@
 
 import re
 
+from .breakdowns import find_breakdowns
 from .cells import cell_kind
+from .facts import are_facts
 from .layout import Layout
 from .sheet import Record
 from .staging import Staged
@@ -16,25 +18,22 @@ NOTE = re.compile(
 
 def find_strays(staged: Staged, layout: Layout) -> dict[int, str]:
     """The reason for setting each one aside, by line."""
-    repeats = {_content(record): "repeated title" for record in layout.above}
-    repeats |= {_content(record): "repeated header" for record in layout.header}
+    repeats = {record.content: "repeated title" for record in layout.above}
+    repeats |= {record.content: "repeated header" for record in layout.header}
     strays = {}
     for record in staged.held:
-        if _content(record) in repeats and staged.width > 1:
-            strays[record.line] = repeats[_content(record)]
+        if record.content in repeats and staged.width > 1:
+            strays[record.line] = repeats[record.content]
         elif record.filled == 1 < staged.width and not is_labelled(record):
             text = next(filter(None, record.cells))
             if _misfits(record, layout) or (record.cells[0] and re.match(r"# |[-=_]{3,}$|(?i:page \d)", text)):
                 strays[record.line] = "note"
-    return strays | _closing_notes(staged, layout, strays)
+    strays |= find_breakdowns(staged.held, layout.kinds, layout.body[0].line if layout.body else 0)
+    return _closing_notes(staged, layout, strays) | strays
 
 
 def is_labelled(record: Record) -> bool:
     return record.filled > 1 and any(map(total_label, record.cells))
-
-
-def _content(record: Record) -> tuple[str, ...]:
-    return tuple(cell.casefold() for cell in record.cells[: record.extent])
 
 
 def _misfits(record: Record, layout: Layout) -> bool:
@@ -85,3 +84,12 @@ def _is_thin(record: Record, layout: Layout) -> bool:
     if NOTE.match(record.cells[0]) and (record.filled < len(layout.labels) / 2 or _misfits(record, layout)):
         return record.filled <= 3
     return not fits and (record.filled == 1 or (record.filled <= min(3, len(layout.labels) - 1) and bool(typed)))
+
+
+def reads_like_notes(layout: Layout, columns: int) -> bool:
+    """Whether what was taken for a table is sentences, a title, or pairs such as "Prepared by, Ann"."""
+    lines = [*layout.header, *layout.body]
+    if columns != 1:
+        return bool(lines) and are_facts(lines) and "number" not in layout.kinds
+    words = sum(len(" ".join(record.cells).split()) for record in lines)
+    return layout.kinds[-1] == "text" and (len(lines) < 3 or words >= 3 * len(lines) or are_facts(lines))

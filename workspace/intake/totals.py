@@ -17,6 +17,11 @@ _CJK = r"[合総总總小][計计]|합계|총계|소계"
 _SUMMARY = r"average|avg|mean|median|count|min|max|minimum|maximum|mittelwert|durchschnitt|moyenne|promedio"
 # Also read by Arrow's RE2, which has no look-around and only ASCII word boundaries.
 LABEL_PATTERN = rf"(?i)^[^\pL]*(?:grand |overall )?(?:{_WORDS})(?:[^\pL]|$)|[^\pL](?:{_WORDS})[^\pL]*$|{_CJK}"
+OF_WHICH_PATTERN = (
+    r"(?i)^[-–—•(\s]*(?:of which|of whom|o/w|thereof|davon|darunter|dont|di cui|de los cuales|waarvan|varav|w tym"
+    r"|в том числе)(?:[:, ]|$)"
+)
+OF_WHICH = re.compile(OF_WHICH_PATTERN)
 _EXACT = re.compile(rf"(?i)[\W_]*(?:grand |overall )?(?:{_WORDS}|{_CJK})(?: g[ée]n[ée]rale?| geral)?[\W\d_]*")
 _PARTIAL = re.compile(rf"(?i)^\W*(?:grand |overall )?(?:{_WORDS})\b|\b(?:{_WORDS})\W*$|{_CJK}")
 

@@ -1,40 +1,54 @@
 """Read each sheet of a workbook as text cells, the way the spreadsheet shows them."""
 
 import datetime as dt
-import re
-import warnings
 import zipfile
+import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
+from xml.parsers import expat
 
 import numpy as np
 import pyarrow as pa
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from ..errors import IntakeError
+from ..formatting import counted
 from . import limits
-from .sheet import Block, Progress, Sheet, check_width
+from .looks import PERCENT, TIME, Looks
+from .ods_looks import ods_looks
+from .sheet import Block, Merge, Progress, Sheet, check_width
+from .xlsx_looks import xlsx_looks
 
 BLOCK_ROWS = 20_000
-FORMAT_ROWS = 500
-"""Number formats are read this far down; below, each column keeps its last one."""
-Formats = dict[int, dict[int, str]]
+BLOCK_CELLS = 1_000_000
+DAY_ZERO = dt.datetime(1899, 12, 31)
+NO_LOOKS = (
+    "This workbook's formats cannot be read, so a percent cell is its fraction, currencies are not told apart, and"
+    " hidden rows are not reported. Save it as .xlsx to have them."
+)
 
 
 def read_workbook(path: Path, progress: Progress) -> Iterator[tuple[str, Sheet]]:
+    every_look = _looks(path)
+    for name, looks in every_look.items():
+        looks.check_size(name)
     try:
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
-            formats = _number_formats(path)
             for about in workbook.sheets_metadata:
                 if about.typ != SheetTypeEnum.WorkSheet:
                     continue
-                cells = workbook.get_sheet_by_name(about.name)
+                cells, looks = workbook.get_sheet_by_name(about.name), every_look.get(about.name, Looks())
                 if cells.height * cells.width > limits.WORKBOOK_CELLS:
                     raise IntakeError(f"sheet {about.name} has more than the limit of {limits.WORKBOOK_CELLS:,} cells.")
                 check_width(cells.width)
-                sheet = Sheet(iter(()))
-                sheet.blocks = _blocks(cells, formats.get(about.name, {}), sheet, progress)
+                sheet = Sheet(_blocks(cells, looks, progress), notices=_notices(looks))
+                sheet.merges = looks.merges + [
+                    Merge(top + 1, left, bottom + 1, right)
+                    for (top, left), (bottom, right) in cells.merged_cell_ranges or ()
+                ]
+                sheet.notices += [] if about.name in every_look else [NO_LOOKS]
                 if about.visible != SheetVisibleEnum.Visible:
                     sheet.notices.append("This sheet is hidden in the workbook.")
                 yield about.name, sheet
@@ -42,67 +56,90 @@ def read_workbook(path: Path, progress: Progress) -> Iterator[tuple[str, Sheet]]
         raise IntakeError(f"the workbook is damaged or has a password ({error}).") from error
 
 
-def _number_formats(path: Path) -> dict[str, Formats]:
+def _looks(path: Path) -> dict[str, Looks]:
     """Calamine is fast but gives no formats, and a percent cell holds only its fraction."""
-    if not zipfile.is_zipfile(path):
+    with path.open("rb") as file:
+        is_zip = file.read(2) == b"PK"
+    if not is_zip:
+        from .xls_looks import xls_looks
+
+        # xlrd has no one kind of error for a file that it cannot read. Calamine may still, and a notice then says so.
+        with suppress(Exception):
+            return xls_looks(path)
         return {}
-    with zipfile.ZipFile(path) as archive:
-        if "xl/workbook.xml" not in archive.namelist():
-            return {}
-    import openpyxl
-
-    with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
-        try:
-            workbook = openpyxl.load_workbook(file, read_only=True, data_only=True)
-            formats: dict[str, Formats] = {}
-            for sheet in workbook.worksheets:
-                sheet.reset_dimensions()
-                formats[sheet.title] = {
-                    line: {
-                        at: cell.number_format or ""
-                        for at, cell in enumerate(row)
-                        if cell.data_type == "n" and cell.value is not None
-                    }
-                    for line, row in enumerate(sheet.iter_rows(max_row=FORMAT_ROWS), 1)
-                }
-        except (KeyError, ValueError, TypeError, IndexError, OSError, SyntaxError) as error:
-            raise IntakeError(f"the workbook's formats cannot be read ({error}). Save it again, or as CSV.") from error
-    return formats
+    try:
+        with zipfile.ZipFile(path) as archive:
+            members = archive.namelist()
+            return (
+                xlsx_looks(archive)
+                if "xl/workbook.xml" in members
+                else ods_looks(archive)
+                if "content.xml" in members
+                else {}
+            )
+    except (
+        KeyError,
+        ValueError,
+        SyntaxError,
+        StopIteration,
+        expat.ExpatError,
+        zipfile.BadZipFile,
+        zlib.error,
+    ) as error:
+        raise IntakeError(f"the workbook is damaged or has a password ({error}). Save it again, or as CSV.") from error
 
 
-def _blocks(cells: CalamineSheet, formats: Formats, sheet: Sheet, progress: Progress) -> Iterator[Block]:
+def _notices(looks: Looks) -> list[str]:
+    counts = (
+        (looks.hidden_rows, "hidden row", "Included in every figure: {}."),
+        (looks.hidden_columns, "hidden column", "Included like any other: {}."),
+        (looks.errors, "cell", "Read as blank: {} with an error, such as #DIV/0!."),
+        (looks.unsaved_formulas, "formula", "Read as blank: {} with no saved value. Open the workbook and save it."),
+    )
+    return [words.format(counted(count, noun)) for count, noun, words in counts if count]
+
+
+def _blocks(cells: CalamineSheet, looks: Looks, progress: Progress) -> Iterator[Block]:
     if not cells.start or not cells.end:
         return
     rows, line = cells.iter_rows(), 1
-    in_force: dict[int, str] = {}
-    last_line = cells.end[0] + 1
+    last_line, width = cells.end[0] + 1, cells.end[1] + 1
+    in_force, size = [""] * width, min(BLOCK_ROWS, max(200, BLOCK_CELLS // width))
     # The last block takes the remainder too, so that it holds all of any footer.
-    while chunk := list(islice(rows, BLOCK_ROWS if last_line - line > 2 * BLOCK_ROWS else None)):
+    while chunk := list(islice(rows, size if last_line - line > 2 * size else None)):
         texts: list[list[str]] = []
         for row in chunk:
-            in_force |= formats.get(line + len(texts), {})
-            margin = cells.end[1] + 1 - len(row)
-            texts.append([""] * margin + [_text(cell, in_force.get(at, "")) for at, cell in enumerate(row, margin)])
+            for at, look in looks.changes.get(line + len(texts), {}).items():
+                in_force[at : at + 1] = [look] if at < width else []
+            margin = width - len(row)
+            own = (cell if type(cell) is str else _text(cell, in_force[at]) for at, cell in enumerate(row, margin))
+            texts.append([*[""] * margin, *own])
         lines = np.arange(line, line := line + len(texts))
         progress(min(1, line / last_line), "Reading cells")
         yield Block.from_columns([pa.array(column) for column in zip(*texts, strict=True)], lines, line > last_line)
-    for at, number_format in in_force.items():
-        if symbol := re.search(r"[$€£¥₹]", re.sub(r"\[\$", "[", number_format)):
-            sheet.units[at] = symbol[0]
 
 
-def _text(cell: object, number_format: str) -> str:
+def _text(cell: object, look: str) -> str:
     if isinstance(cell, bool):
         return str(cell).lower()
     if isinstance(cell, float | int):
-        if "%" in number_format and "%" in re.sub(r'"[^"]*"|\\.', "", number_format):
+        if look in ("", TIME):
+            return _digits(cell)
+        if look == PERCENT:
             return f"{_digits(cell * 100)}%"
-        return _digits(cell).zfill(len(number_format)) if set(number_format) == {"0"} else _digits(cell)
-    if isinstance(cell, dt.datetime):
-        return cell.isoformat(" ")
-    return str(cell)
+        return _digits(cell).zfill(len(look)) if look[0] == "0" else f"{_digits(cell)} {look}"
+    if isinstance(cell, dt.datetime) and look == TIME and cell.year <= 1900:
+        # A time of a day or more, in a format that shows only the clock.
+        cell = cell - DAY_ZERO + dt.timedelta(days=cell >= dt.datetime(1900, 3, 1))
+    if isinstance(cell, dt.timedelta):
+        minutes, seconds = divmod(abs(round(cell.total_seconds(), 3)), 60)
+        return f"{'-' if cell.days < 0 else ''}{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:06.3f} h".replace(
+            ".000", ""
+        )
+    return cell.isoformat(" ") if isinstance(cell, dt.datetime) else str(cell)
 
 
 def _digits(number: float) -> str:
     """Spreadsheets show 15 significant digits, which hides the noise of binary fractions."""
-    return np.format_float_positional(float(f"{number:.15g}"), trim="-")
+    text = f"{number:.15g}"
+    return np.format_float_positional(float(text), trim="-") if "e" in text else text
