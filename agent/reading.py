@@ -15,7 +15,7 @@ Lead = Literal["", "difference", "growth", "list", "names", "course", "whole"]
 class Reading:
     query: Query
     tool: str = ""
-    """chart, statistics or lookup, where the query's result is only the input to that."""
+    """chart, statistics, analyse or lookup, where the query's result is only the input to that; or a model's sql."""
     arguments: dict[str, Any] = field(default_factory=dict)
     noun: str = ""
     """What the question called the things that are counted."""
@@ -39,9 +39,16 @@ class Offer(BaseModel):
 class Unanswerable(Exception):
     """The question is declined, or needs one more word from the user."""
 
+    is_final = False
+    """The question was understood, so a model could do no better."""
+
     def __init__(
         self, text: str, options: list[str] | None = None, ask: bool = False, offers: list[Offer] | None = None
     ) -> None:
         super().__init__(text)
         self.text, self.offers, self.ask = text, offers or [], ask or bool(offers)
         self.options = options or [offer.text for offer in self.offers]
+
+
+class NotInTheData(Unanswerable):
+    is_final = True

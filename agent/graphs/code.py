@@ -15,7 +15,7 @@ from tabletrace.workspace import Table, listed
 from ..answers.concluding import conclude
 from ..answers.narration import narrate
 from ..answers.review import faults_in_review
-from ..events import Answer, Revision
+from ..events import Answer, Revision, Thought
 from ..models import prompts
 from ..models.briefing import definitions_for, schema_for
 from ..models.model import Model, was_cut_off
@@ -34,6 +34,10 @@ UNFINISHED = (
     "The model only repeated its code and wrote no report. This is its last result, which may not be the answer."
 )
 UNREAD = "The figures were checked against the code's results. Nothing checks that the code fits the question."
+TOO_SMALL = (
+    "This model, of {billions:.1f} billion parameters, is too small for code mode: its Python often fails, or computes"
+    " the wrong thing. Use the single agent, or a model of 7 billion or more."
+)
 NO_PANDAS = "Pandas is not available in this machine's sandbox, so the code ran in a subset of Python."
 
 
@@ -47,12 +51,15 @@ async def run_code(run: Run, model: Model | None) -> Answer:
             status="declined",
             text="Code mode is off while no cell values may be sent: the model would read what its code prints.",
         )
+    cautions = [TOO_SMALL.format(billions=(model.parameters or 0) / 1e9)] if model.is_small else []
+    for caution in cautions:
+        run.emit(Thought(agent=SINGLE_AGENT, text=caution))
     with closing((await asyncio.to_thread(best_sandbox))(CodeLimits())) as sandbox:
         session = PythonSession(run.workspace, sandbox)
         run = replace(run, tools={"python": session.tool}, max_steps=MAX_ITERATIONS, checks_fit=False)
         coder = Coder(run, model, session, sandbox.has_pandas)
         finish = await run_agent(run, coder, Brief(SINGLE_AGENT, run.question, run.tools))
-    notes = [f"In the code, {drop}." for drop in session.drops]
+    notes = [*cautions, *(f"In the code, {drop}." for drop in session.drops)]
     if not sandbox.has_pandas:
         notes.append(NO_PANDAS)
     if finish.status == "answered":

@@ -18,7 +18,7 @@ from .model import BrokeOff
 from .received import Json, Received
 
 RECEIVED = "received"
-DISPENSABLE = ("stream_options", "temperature", "stream")
+DISPENSABLE = ("stream_options", "temperature", "response_format", "stream")
 
 
 class CompatibleChat(ChatOpenAI):

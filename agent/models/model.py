@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 CHARACTERS_A_TOKEN = 3
 REPLY_TOKENS = 700
+SMALL_BELOW = 7e9
 RETRY_PAUSES = (1.0, 4.0)
 LONGEST_PAUSE = 60
 """A server that asks for longer gets no second try."""
@@ -59,14 +60,28 @@ class Model:
     streams: bool = False
     roomier: "BaseChatModel | None" = None
     """The same model with a higher cap on its reply, for one that turns out to think first."""
+    constrained: Callable[[dict[str, Any]], dict[str, Any]] | None = None
+    """The options that hold a reply to a JSON schema, where the server has any."""
+    parameters: float | None = None
+    """Its size, where the server says."""
+
+    @property
+    def is_small(self) -> bool:
+        return self.parameters is not None and self.parameters < SMALL_BELOW
 
     def fits(self, messages: "list[AnyMessage]", tools: list[dict[str, Any]]) -> bool:
         size = sum(len(_text_of(message)) for message in messages) + len(str(tools))
         return not self.context_tokens or size / CHARACTERS_A_TOKEN + REPLY_TOKENS <= self.context_tokens
 
     async def complete(
-        self, messages: "list[AnyMessage]", emit: Callable[[Event], None], tools: list[dict[str, Any]] | None = None
+        self,
+        messages: "list[AnyMessage]",
+        emit: Callable[[Event], None],
+        tools: list[dict[str, Any]] | None = None,
+        form: dict[str, Any] | None = None,
     ) -> "AIMessage":
+        """`form` is a JSON schema for the reply. Not every server keeps to it."""
+        options = self.constrained(form) if form and self.constrained else {}
         if not self.fits(messages, tools or []):
             raise ModelError(
                 f"The prompt does not fit the model's context of {self.context_tokens:,} tokens."
@@ -79,10 +94,10 @@ class Model:
         try:
             # The clients' own timeouts are for each read, so a reply that trickles would never end.
             async with asyncio.timeout(self.timeout) as limit:
-                reply = await self._with_retries(messages, tools, limit.when())
+                reply = await self._with_retries(messages, tools, options, limit.when())
                 if self.roomier and was_cut_off(reply) and not reply.tool_calls and not without_thinking(reply.text):
                     self.chat, self.roomier = self.roomier, None
-                    reply = await self._with_retries(messages, tools, limit.when())
+                    reply = await self._with_retries(messages, tools, options, limit.when())
             usage: Any = reply.usage_metadata or {}
             call.reply = _text_of(reply)
             call.input_tokens, call.output_tokens = usage.get("input_tokens", 0), usage.get("output_tokens", 0)
@@ -98,11 +113,15 @@ class Model:
         return reply.model_copy(update={"content": without_thinking(reply.text)}) if is_plain else reply
 
     async def _with_retries(
-        self, messages: "list[AnyMessage]", tools: list[dict[str, Any]] | None, deadline: float | None
+        self,
+        messages: "list[AnyMessage]",
+        tools: list[dict[str, Any]] | None,
+        options: dict[str, Any],
+        deadline: float | None,
     ) -> "AIMessage":
         for usual in RETRY_PAUSES:
             try:
-                return await self._reply(messages, tools)
+                return await self._reply(messages, tools, options)
             except Exception as error:
                 pause = _pause_asked_by(error) or usual
                 is_too_late = deadline is not None and asyncio.get_running_loop().time() + pause >= deadline
@@ -110,16 +129,18 @@ class Model:
                     raise
             current_watcher.get()(Writing())
             await asyncio.sleep(pause)
-        return await self._reply(messages, tools)
+        return await self._reply(messages, tools, options)
 
-    async def _reply(self, messages: "list[AnyMessage]", tools: list[dict[str, Any]] | None) -> "AIMessage":
+    async def _reply(
+        self, messages: "list[AnyMessage]", tools: list[dict[str, Any]] | None, options: dict[str, Any]
+    ) -> "AIMessage":
         chat = self.chat.bind_tools(tools) if tools else self.chat
         # Probes run outside the graph, and the environment could send them to LangSmith.
         with tracing_context(enabled=False):
             if not self.streams:
-                return await chat.ainvoke(messages)
+                return await chat.ainvoke(messages, **options)
             pieces, text, reasoning, show = [], "", "", current_watcher.get()
-            async for piece in chat.astream(messages):
+            async for piece in chat.astream(messages, **options):
                 pieces.append(piece)
                 text, reasoning = text + piece.text, reasoning + piece.additional_kwargs.get("reasoning_content", "")
                 show(written_so_far(text, reasoning))

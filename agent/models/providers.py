@@ -12,7 +12,8 @@ from urllib.parse import unquote
 from .choice import OPENAI_URL, SERVICES, ModelChoice, Protocol
 from .destination import OLLAMA_CLOUD, host_of, is_cloud_model, is_loopback
 from .failures import detail_of, explain
-from .model import REPLY_TOKENS, Model, ModelError, ToolsUnsupported
+from .model import REPLY_TOKENS, Model, ModelError
+from .probe import PROBE_TOOL, calls_tools_reliably
 
 if TYPE_CHECKING:
     from langchain.chat_models import BaseChatModel
@@ -22,26 +23,19 @@ THINKING_TOKENS = 8192
 LISTING_SECONDS = 15
 FIXED_TEMPERATURE = re.compile(r"(?i)(^|/)(o\d|gpt-([5-9]|\d\d(?!-turbo)))|reasoner")
 """Reasoning models that are known to refuse it. Any other says so on its first call."""
-MIN_NATIVE_PARAMETERS = 7e9
-"""Smaller models accept tools, but do better writing SQL from a prepared prompt."""
-PROBE_TOOL = {
-    "name": "count_rows",
-    "description": "Count the rows of a table.",
-    "parameters": {"type": "object", "properties": {"table": {"type": "string"}}, "required": ["table"]},
-}
 _connected: dict[ModelChoice, Model] = {}
 
 
 async def connect(choice: ModelChoice, again: bool = False) -> Model:
     """The model with its protocol settled. The probe runs once, unless `again`."""
     if again or choice not in _connected:
-        protocol, thinks = choice.protocol, False
+        protocol, thinks, size = choice.protocol, False, None
         if choice.provider == "ollama":
-            capable, thinks = await _ollama_abilities(choice)
+            capable, thinks, size = await _ollama_abilities(choice)
             protocol = "guided" if protocol == "auto" and not capable else protocol
-        model = _model(choice, "guided" if protocol == "guided" else "native", thinks)
-        if protocol == "auto" and not await _calls_tools(model):
-            model = _model(choice, "guided", thinks)
+        model = replace(_model(choice, "guided" if protocol == "guided" else "native", thinks), parameters=size)
+        if protocol == "auto" and not await calls_tools_reliably(model):
+            model = replace(_model(choice, "guided", thinks), parameters=size)
         _connected[choice] = model
     return _connected[choice]
 
@@ -105,13 +99,20 @@ def _model(choice: ModelChoice, protocol: Literal["native", "guided"], thinks: b
     model = partial(Model, protocol=protocol, explain=partial(explain, choice=choice), timeout=choice.timeout)
     guided = protocol == "guided"
     if choice.provider == "openai":
-        return model(_compatible_chat(choice, guided), streams=True)
-    chat = partial(_ollama_chat, choice, reasoning=not guided if thinks else None)
+        return model(_compatible_chat(choice, guided), streams=True, constrained=_as_response_format)
+    model = partial(model, constrained=lambda form: {"format": form})
+    chat = partial(_ollama_chat, choice, reasoning=not guided if thinks else None, logprobs=guided or None)
     if thinks and not guided:
         return model(chat(THINKING_TOKENS), context_tokens=choice.context_tokens, streams=True)
     # Some models think although they are told not to, or although Ollama does not know that they can.
     brief, roomier = chat(SQL_TOKENS if guided else 4 * REPLY_TOKENS), chat(THINKING_TOKENS)
     return model(brief, context_tokens=choice.context_tokens, streams=True, roomier=roomier)
+
+
+def _as_response_format(form: dict[str, Any]) -> dict[str, Any]:
+    return {
+        "response_format": {"type": "json_schema", "json_schema": {"name": "reply", "schema": form, "strict": True}}
+    }
 
 
 def _compatible_chat(choice: ModelChoice, guided: bool) -> "BaseChatModel":
@@ -124,7 +125,9 @@ def _compatible_chat(choice: ModelChoice, guided: bool) -> "BaseChatModel":
     return CompatibleChat(model=choice.name, base_url=choice.base_url, stream_chunk_timeout=None, **options)
 
 
-def _ollama_chat(choice: ModelChoice, reply_tokens: int, reasoning: bool | None) -> "BaseChatModel":
+def _ollama_chat(
+    choice: ModelChoice, reply_tokens: int, reasoning: bool | None, logprobs: bool | None
+) -> "BaseChatModel":
     from langchain.chat_models import init_chat_model
 
     # ChatOllama would drop a bare host name, and use OLLAMA_HOST instead.
@@ -138,11 +141,12 @@ def _ollama_chat(choice: ModelChoice, reply_tokens: int, reasoning: bool | None)
         num_predict=reply_tokens,
         temperature=0,
         reasoning=reasoning,
+        logprobs=logprobs,
     )
 
 
-async def _ollama_abilities(choice: ModelChoice) -> tuple[bool, bool]:
-    """Whether the model is worth probing for tool calls, and whether it thinks aloud."""
+async def _ollama_abilities(choice: ModelChoice) -> tuple[bool, bool, float | None]:
+    """Whether the model takes tools, whether it thinks aloud, and its number of parameters."""
     import ollama
 
     # The client's own reply leaves out where the model runs.
@@ -162,21 +166,9 @@ async def _ollama_abilities(choice: ModelChoice) -> tuple[bool, bool]:
             f"{choice.name} runs on {remote}, although its name does not say so. Nothing was sent."
             " To use it, choose the cloud model that it was made from."
         )
-    size = (about.modelinfo or {}).get("general.parameter_count") or MIN_NATIVE_PARAMETERS
+    size = (about.modelinfo or {}).get("general.parameter_count")
     abilities = about.capabilities or ["tools"]
-    return "tools" in abilities and size >= MIN_NATIVE_PARAMETERS, "thinking" in abilities
-
-
-async def _calls_tools(model: Model) -> bool:
-    from langchain.messages import HumanMessage
-
-    try:
-        reply = await model.complete(
-            [HumanMessage("Use the tool to count the rows of sales.")], lambda _: None, [PROBE_TOOL]
-        )
-    except ToolsUnsupported:
-        return False
-    return [call["args"].get("table") for call in reply.tool_calls] == ["sales"]
+    return "tools" in abilities, "thinking" in abilities, size
 
 
 def installed_models(base_url: str) -> list[str]:

@@ -8,9 +8,9 @@ from numbers import Real
 from typing import Any
 
 from tabletrace.query import preview
-from tabletrace.workspace import QueryError, Workspace, listed, nearest, spoken
+from tabletrace.workspace import QueryError, Result, Workspace, listed, nearest, spoken
 
-from ..reading import Offer, Reading, Unanswerable
+from ..reading import NotInTheData, Offer, Reading, Unanswerable
 from .candidates import Search
 from .frame import Candidate
 from .matches.lexicon import RELATED, canonical, kinds_of
@@ -48,7 +48,7 @@ def read(workspace: Workspace, question: str, earlier: Reading | None = None) ->
         sure = []
     working = [tried.candidate for tried in sure if not tried.error]
     if sure and not working:
-        raise Unanswerable(f"I cannot answer that. {sure[0].error}")
+        raise NotInTheData(f"I cannot answer that. {sure[0].error}")
     if len(working) > 1:
         working = _disagreeing(workspace, working)
     if len(working) == 1:
@@ -124,9 +124,23 @@ def _outcome(workspace: Workspace, reading: Reading) -> Any:
         else compiled.visible,
         COMPARED_ROWS,
     )
+    return _comparable(rows)
+
+
+def _comparable(rows: list[Any]) -> list[list[str]]:
     return sorted(
         sorted(f"{float(cell):.9g}" if isinstance(cell, Real | Decimal) else str(cell) for cell in row) for row in rows
     )
+
+
+def gives_same_rows(workspace: Workspace, readings: list[Reading], result: Result) -> bool:
+    """One may have more columns than the other."""
+    if len(readings) != 1 or readings[0].tool or not 0 < result.rows <= COMPARED_ROWS:
+        return False
+    try:
+        return _agree([_outcome(workspace, readings[0])], [_comparable(workspace.rows(result, COMPARED_ROWS))])
+    except QueryError:
+        return False
 
 
 def _agree(first: list[Any], second: list[Any]) -> bool:
@@ -190,7 +204,7 @@ def _without_sure_reading(workspace: Workspace, search: Search, found: list[Cand
     for word in search.parser.phrases("beyond_data"):
         if not any(column.start <= word.start < column.end for column in columns):
             said = search.context.said(word)
-            return Unanswerable(f"The data cannot answer “{said}”: it records what happened, not the reasons.")
+            return NotInTheData(f"The data cannot answer “{said}”: it records what happened, not the reasons.")
     if lacking := next((text for text in search.misfits if " has no " in text or "only years" in text), ""):
         return Unanswerable(f"I cannot answer that. {lacking}")
     plausible = [

@@ -10,6 +10,8 @@ from .phrase import Phrase
 from .questions.building import Builder
 from .questions.choices import Chooser
 
+SURE_LABEL = 0.4
+
 
 @dataclass
 class Mentions:
@@ -24,6 +26,8 @@ class Mentions:
     grain: str = ""
     unplaced: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    labels: list[tuple[str, str]] = field(default_factory=list)
+    """Each label that is surely named, after its column."""
 
 
 def _inside(phrase: Phrase) -> list[Phrase]:
@@ -41,6 +45,12 @@ def mentions_in(workspace: Workspace, text: str, conditions: bool = True) -> Men
     )
     # A guess is no better than a word passed over.
     covers.sort(key=lambda cover: cover[0] + 3 * sum(not g.skipped for phrase in cover[1] for g in phrase.guesses))
+    values = [
+        value
+        for value in search.parser.phrases("value")
+        if value.field and value.cost < SURE_LABEL and not value.guesses
+    ]
+    labels = list(dict.fromkeys((value.field.name, label) for value in values if value.field for label in value.values))
     for _, cover in covers:
         frame = Frame.of(cover, search.words)
         try:
@@ -61,5 +71,6 @@ def mentions_in(workspace: Workspace, text: str, conditions: bool = True) -> Men
             next((part.meaning for part in rest if part.kind in ("grain", "every", "growth")), ""),
             [guess.words for phrase in cover for guess in phrase.guesses if guess.words],
             builder.notes + builder.dates.notes,
+            labels,
         )
-    return Mentions(largest, unplaced=[text] if text.strip() else [])
+    return Mentions(largest, unplaced=[text] if text.strip() else [], labels=labels)

@@ -5,7 +5,7 @@ from itertools import takewhile
 from tabletrace.workspace import QueryError, Workspace
 
 from ..reader import cleaning_call, read_in_turn
-from ..reading import Offer, Reading, Unanswerable
+from ..reading import Offer, Unanswerable
 from ..run import Exchange, Finish, Run
 from .program import answer_readings
 from .stepwise import Steps, StepwiseReasoner
@@ -29,25 +29,30 @@ def answer_offer(workspace: Workspace, offer: Offer) -> Steps[Finish]:
     return finish
 
 
-def readings_of(run: Run) -> list[Reading]:
+def answer_if_sure(run: Run, preface: str = "") -> Steps[Finish]:
+    """Raises Unanswerable before any step where the reader is not sure."""
+    if offer := chosen_offer(run.question, run.history):
+        return (yield from answer_offer(run.workspace, offer))
+    if cleaning := cleaning_call(run):
+        return Finish((yield cleaning).summary, composed=True)
     earlier = next((past.reading for past in reversed(run.history) if past.status == "answered"), None)
     unanswered = takewhile(lambda past: past.status != "answered", reversed(run.history))
-    return read_in_turn(run.workspace, run.question, earlier, [past.question for past in unanswered][::-1])
+    readings = read_in_turn(run.workspace, run.question, earlier, [past.question for past in unanswered][::-1])
+    return (yield from answer_readings(run.workspace, readings, preface))
+
+
+def refused(run: Run, refusal: Unanswerable, advice: str = "") -> Finish:
+    options = refusal.options or suggest(run.workspace, 3, run.question)
+    if refusal.ask:
+        return Finish(refusal.text, "needs_clarification", options=options, offers=refusal.offers)
+    return Finish(f"{refusal.text} {advice}".strip(), "declined", options=options)
 
 
 class BuiltinReasoner(StepwiseReasoner):
     def solve(self) -> Steps[Finish]:
-        workspace, question, history = self.run.workspace, self.run.question, self.run.history
         try:
-            if offer := chosen_offer(question, history):
-                return (yield from answer_offer(workspace, offer))
-            if cleaning := cleaning_call(self.run):
-                return Finish((yield cleaning).summary, composed=True)
-            return (yield from answer_readings(workspace, readings_of(self.run)))
+            return (yield from answer_if_sure(self.run))
         except Unanswerable as refusal:
-            options = refusal.options or suggest(workspace, 3, question)
-            if refusal.ask:
-                return Finish(refusal.text, "needs_clarification", options=options, offers=refusal.offers)
-            return Finish(f"{refusal.text} {OTHER_WAYS}", "declined", options=options)
+            return refused(self.run, refusal, "" if refusal.is_final else OTHER_WAYS)
         except QueryError as error:
-            return Finish(f"I cannot answer that. {error}", "declined", options=suggest(workspace, 3, question))
+            return refused(self.run, Unanswerable(f"I cannot answer that. {error}"))

@@ -72,6 +72,8 @@ class Program:
         query, arguments = reading.query, reading.arguments
         if not reading.tool:
             return (yield from self.steps(query))
+        if reading.tool == "sql":
+            return (yield from self._call("sql", "I will run the model's query.", **arguments))
         if reading.tool == "analyse" and query.only_filters and isinstance(query.table, str):
             # With no filter before it, since it may need the rows of other periods too.
             given = {"source": query.table, "where": query.where, **arguments}

@@ -1,12 +1,19 @@
+import json
+
 import pytest
+from langchain.messages import AIMessage
 
 from tabletrace.agent.reasoners.guided.repair import repaired, sql_in
 from tabletrace.query import query_from_sql
 
-from ..conftest import actions, chat_over, sales_chat
+from ..conftest import actions, chat_over, observations, sales_chat
 from ..scripted import TextModel
 
 NORTH = "SELECT SUM(revenue) FROM sales WHERE region = 'North'"
+UNSURE = "turnover in the north"
+"""The reader offers the revenue for this, and the model's choice of it is evidence."""
+BEYOND = "what is the spread between the best and the worst region's revenue"
+SPREAD = "SELECT MAX(total) - MIN(total) AS spread FROM (SELECT SUM(revenue) AS total FROM sales GROUP BY region)"
 
 
 def ask(question, *replies, mode="single"):
@@ -15,49 +22,103 @@ def ask(question, *replies, mode="single"):
         return chat.ask(question, mode), model
 
 
-def test_sql_that_fits_runs_as_typed_tools_and_the_figure_is_not_retyped(sales):
-    turn, model = ask("revenue in the north", f"Sure! It is 42.\n```sql\n{NORTH};\n```")
-    assert [action.tool for action in actions(turn)] == ["filter", "aggregate"]
-    assert f"{sales[sales.region == 'North'].revenue.sum():,.2f}" in turn.answer
-    assert (turn.warnings, len(model.prompts)) == ([], 1)
+def thoughts(turn):
+    return [line for event in turn.events if event.type == "thought" for line in event.text.splitlines()]
+
+
+def routing(specialist, reason="It is theirs."):
+    return json.dumps({"reason": reason, "specialist": specialist})
+
+
+def test_where_the_reader_is_sure_its_answer_stands():
+    turn, model = ask("revenue in the north", "SELECT COUNT(*) FROM sales")
+    assert ("678,669.22" in turn.answer, model.prompts) == (True, [])
+    assert {line.partition(": ")[0] for line in thoughts(turn)} == {"Program"}
+
+
+def test_a_period_that_the_data_lacks_is_not_left_to_the_model():
+    turn, model = ask("revenue in 2019", "SELECT SUM(revenue) FROM sales")
+    assert (turn.status, model.prompts) == ("declined", [])
+
+
+def test_the_model_has_no_draft_and_its_figure_is_not_retyped():
+    turn, model = ask(UNSURE, f"Thought: Turnover is revenue, about 42.\nSQL: {NORTH};")
+    assert model.prompts[0][-1].text == f"{UNSURE}\n(In the data: region = 'North')"
+    assert [action.tool for action in actions(turn)] == ["sql", "filter", "aggregate"]
+    assert (turn.status, turn.warnings, turn.answer) == ("answered", [], "Total revenue in the North is 678,669.22.")
+    assert thoughts(turn)[0] == "Model: Turnover is revenue, about 42."
+    assert all(line.startswith("Program: ") for line in thoughts(turn)[1:])
 
 
 @pytest.mark.parametrize(
-    ("first", "fault"),
+    ("first", "seen"),
     [
-        (f"{NORTH} AND units_sold = 2", "did not ask for"),
-        ("SELECT SUM(revenue) FROM sales", "no step used"),
+        ("SELECT SUM(revenue) FROM sales WHERE region = 'Nort'", "North"),
+        ("SELECT SUM(turnover) FROM sales WHERE region = 'North'", "turnover"),
+        (f"{NORTH} AND revenue < 0", "no rows"),
+        (f"{NORTH} AND units_sold = 2", "units"),
+        ("SELECT SUM(revenue) FROM sales", "North"),
         ("Hello!", "not one complete"),
     ],
 )
-def test_a_query_that_misses_the_question_gets_a_second_try(first, fault):
-    turn, model = ask("revenue in the north", first, NORTH)
-    assert fault in model.prompts[1][-1].text
-    assert (turn.status, turn.warnings) == ("answered", [])
-    stubborn, _ = ask("revenue in the north", first, first)
-    assert stubborn.warnings or stubborn.status == "failed"
+def test_the_model_sees_its_mistake_and_mends_it(first, seen):
+    turn, model = ask(UNSURE, first, NORTH)
+    assert [message.text for message in model.prompts[1][:-1]] == [*(m.text for m in model.prompts[0]), first]
+    assert seen in model.prompts[1][-1].text.partition("\n")[0]
+    assert (turn.status, turn.warnings, "678,669.22" in turn.answer) == ("answered", [], True)
+    assert any(event.type == "revision" for event in turn.events) or observations(turn)[0].failed
 
 
-def test_a_query_of_the_models_own_runs_as_sql(sales):
-    sql = "SELECT AVG(each_unit) FROM (SELECT revenue / units_sold AS each_unit FROM sales)"
-    turn, _ = ask("average of revenue divided by units sold", sql, sql)
-    assert [action.tool for action in actions(turn)] == ["sql"]
-    assert turn.table.iat[0, 0] == pytest.approx((sales.revenue / sales.units_sold).mean())
+@pytest.mark.parametrize("reply", ["SELECT SUM(revenue) FROM sales", "Hello!", "DECLINE: No turnover."])
+def test_a_model_that_fails_leaves_the_readers_offers(reply):
+    with sales_chat() as chat:
+        alone = chat.ask(UNSURE)
+    turn, _ = ask(UNSURE, reply, reply)
+    assert (turn.status, turn.options) == ("needs_clarification", alone.options)
 
 
-def test_it_charts_declines_and_asks():
-    assert [chart.kind for chart in ask("histogram of revenue", "SELECT revenue FROM sales")[0].charts] == ["histogram"]
-    assert ask("revenue from wholesale", "DECLINE There is no channel.")[0].status == "declined"
-    assert ask("revenue from wholesale", "ASK Which customers?")[0].status == "needs_clarification"
-    assert "wholesale" in ask("revenue from wholesale", "SELECT SUM(revenue) FROM sales")[0].warnings[0]
+@pytest.mark.parametrize(
+    ("question", "sql", "said"),
+    [
+        ("gizmos in the north", "SELECT SUM(units_sold) FROM sales WHERE region = 'North'", "5,795"),
+        (BEYOND.replace("spread", "chasm"), SPREAD, "232,165.59"),
+    ],
+)
+def test_a_query_with_no_evidence_is_the_first_offer_and_one_click_from_its_answer(question, sql, said):
+    model = TextModel(replies=[f"Thought: I compare them.\nSQL: {sql}"])
+    with sales_chat(model) as chat:
+        asked = chat.ask(question)
+        assert asked.status == "needs_clarification"
+        assert "SELECT" not in asked.options[0]
+        assert said in chat.ask(asked.options[0]).answer
+    assert len(model.prompts) == 1
 
 
-def test_two_parts_go_to_two_specialists():
-    median = "SELECT MEDIAN(revenue) FROM sales"
-    question = "How much revenue came from the North region, and what is the median revenue?"
-    turn, _ = ask(question, NORTH, f"{median} WHERE region = 'North'", median, mode="supervisor")
-    assert [event.to for event in turn.events if event.type == "handoff"] == ["segment_analyst", "statistics_analyst"]
-    assert turn.warnings == []
+@pytest.mark.parametrize(("logprob", "status"), [(-0.01, "answered"), (-2.5, "needs_clarification")])
+def test_the_probability_of_its_tokens_is_evidence(logprob, status):
+    tokens = [{"token": "Thought: Hm.\n", "logprob": -3}, {"token": f"SQL: {SPREAD}", "logprob": logprob}]
+    reply = AIMessage("".join(token["token"] for token in tokens), response_metadata={"logprobs": tokens})
+    assert ask(BEYOND.replace("spread", "chasm"), reply)[0].status == status
+
+
+def test_it_declines_and_asks():
+    assert ask("revenue by weather", "Thought: No column.\nDECLINE: There is no weather.")[0].status == "declined"
+    assert ask("revenue by weather", "ASK Which column?")[0].status == "needs_clarification"
+
+
+@pytest.mark.parametrize(
+    ("reply", "reason"),
+    [
+        (routing("statistics_analyst", "It is a ranking."), "Model: It is a ranking."),
+        (routing("chart_designer"), "Program: the model chose chart_designer, who lacks the tool."),
+        ("Anyone.", "Program: the model named no specialist."),
+    ],
+)
+def test_the_model_routes_and_cannot_send_a_step_astray(reply, reason):
+    turn, _ = ask("which region has the highest revenue", reply, mode="supervisor")
+    (handoff,) = [event for event in turn.events if event.type == "handoff"]
+    assert (handoff.to, handoff.reason.startswith(reason)) == ("statistics_analyst", True)
+    assert "678,669.22" in turn.answer
 
 
 def test_the_prefix_is_stable_and_a_wide_table_stays_within_budget():
@@ -65,12 +126,13 @@ def test_the_prefix_is_stable_and_a_wide_table_stays_within_budget():
         header = ",".join(
             ["region", *(f"measure_{chr(97 + at // 26)}{chr(97 + at % 26)}" for at in range(width - 2)), "profit"]
         )
-        model = TextModel(replies=["SELECT SUM(profit) FROM t", "SELECT COUNT(*) FROM t"])
+        model = TextModel(replies=["DECLINE: No."] * 2)
         with chat_over(
             model, t=header + "".join(f"\n{name}" + ",1.5" * (width - 1) for name in ("East", "East", "West"))
         ) as chat:
-            assert chat.ask("total profit").answer == "Total profit is 4.5."
-            chat.ask("how many rows are there?")
+            for question in ("profit by weather", "how windy was it?"):
+                chat.turns.clear()
+                chat.ask(question)
         return [[message.text for message in prompt] for prompt in model.prompts]
 
     narrow, wide = prompts(10), prompts(400)

@@ -1,4 +1,4 @@
-"""The guided reasoner, for small models: they write SQL from a prepared prompt, and a program does the rest."""
+"""The guided reasoner, for small models: a ReAct loop in SQL, whose query is answered only with evidence."""
 
 from .reasoner import GuidedReasoner
 

@@ -1,29 +1,46 @@
-"""Ask a small model for SQL, mend it, run it, and try once more if it fails."""
+"""Where the reader is not sure, the model thinks, writes SQL, sees what came of it, and may correct itself."""
 
 import re
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
-from langchain.messages import AIMessage, AnyMessage, HumanMessage
+from langchain.messages import AIMessage, AnyMessage
 from sqlglot import exp
 
-from tabletrace.query import query_from_sql
-from tabletrace.workspace import QueryError, listed, render
+from tabletrace.query import Query, query_of
+from tabletrace.tools import parse_sql
+from tabletrace.workspace import QueryError, Result, render
 
 from ...answers.checks import misfits
 from ...answers.narration import narrate
-from ...events import Revision, Status
-from ...models.model import Model, was_cut_off
-from ...reader import cleaning_call, mentions_in
-from ...reading import Reading, Unanswerable
-from ...run import SINGLE_AGENT, Call, Finish, Run
+from ...events import Revision, Thought
+from ...models.model import Model
+from ...reader import MAX_OFFERS, mentions_in, sentence_for
+from ...reading import Offer, Reading, Unanswerable
+from ...run import SINGLE_AGENT, Call, Delegate, Delegation, Finish, Run
+from ..builtin import answer_if_sure, refused
 from ..program import answer_readings
 from ..stepwise import Steps, StepwiseReasoner
-from ..suggestions import suggest
-from .prompt import prefix
-from .repair import repaired, sql_in
+from .evidence import evidence_for
+from .prompt import observation, opening
+from .repair import repaired
+from .replies import Reply, read_reply
+from .routing import routed
 
-CHART_KINDS = re.compile(r"(?i)\b(bar|line|area|pie)\b")
+MAX_TRIES = 3
+TYPED_STEPS = 3
+"""Kept free for the typed tools, once a query is accepted."""
+CHART_REQUEST = re.compile(r"(?i)\b(?:(bar|line|area|pie) ?)?(?:chart|plot|graph)")
+SURE = "Every word has a sure match in the data, so the model is not asked."
+NOT_A_QUERY = "The reply was not one complete SQL query."
+
+
+@dataclass(frozen=True)
+class Attempt:
+    reply: Reply
+    result: Result | None = None
+    fault: str = ""
 
 
 class GuidedReasoner(StepwiseReasoner):
@@ -32,75 +49,114 @@ class GuidedReasoner(StepwiseReasoner):
         self._model = model
 
     def solve(self) -> Steps[Finish]:
-        workspace, question = self.run.workspace, self.run.question
         try:
-            if cleaning := cleaning_call(self.run):
-                return Finish((yield cleaning).summary, composed=True)
-            return (yield from self._answer())
-        except Unanswerable as refusal:
-            status: Status = "needs_clarification" if refusal.ask else "declined"
-            return Finish(refusal.text, status, options=refusal.options or suggest(workspace, 3, question))
+            try:
+                return (yield from _as_program(answer_if_sure(self.run, SURE)))
+            except Unanswerable as doubt:
+                return refused(self.run, doubt) if doubt.is_final else (yield from self._with_model(doubt))
         except QueryError as error:
-            return Finish(f"I cannot answer that. {error}", "declined")
+            return refused(self.run, Unanswerable(f"I cannot answer that. {error}"))
 
-    def _answer(self) -> Steps[Finish]:
-        workspace, faults = self.run.workspace, list[str]()
-        for last_try in (False, True):
-            reply: AIMessage = yield partial(self._model.complete, self._messages(faults), self.run.emit)
-            if refusal := re.match(r"(?s)\W*(DECLINE|ASK)\b\W*(.*)", reply.text):
-                raise Unanswerable(refusal[2].strip() or "The data cannot answer that.", ask=refusal[1] == "ASK")
-            faults = ["The reply was not one complete SQL query."]
-            if tree := None if was_cut_off(reply) else repaired(workspace, sql_in(reply.text)):
-                try:
-                    finish = yield from self._execute(tree)
-                    results = [workspace.results[name] for name in finish.results]
-                    faults = [fault for result in results for fault in (*result.warnings, *result.breaches)]
-                    faults += [doubt.text for doubt in misfits(self.run, finish.results)]
-                    if last_try or not faults:
-                        return replace(finish, warnings=faults + self._unmatched())
-                except QueryError as error:
-                    faults = [str(error)]
-            if not last_try:
-                self.run.emit(Revision(agent=SINGLE_AGENT, draft=reply.text.strip(), faults=faults))
-        return Finish(f"The model did not write a working query in two tries. {faults[0]} Try other words.", "failed")
+    async def route(self, trail: list[Delegation | Revision]) -> Delegate | Finish:
+        usual, call = await super().route(trail), await self._upcoming()
+        if isinstance(usual, Finish) or isinstance(call, Finish):
+            return usual
+        return await routed(self.run, self._model, call, usual)
 
-    def _messages(self, faults: list[str]) -> list[AnyMessage]:
-        """A small model follows its examples better than a correction, so a second try is a fresh request."""
-        run = self.run
-        messages, may_quote = prefix(run.shown, run.question), run.shown is run.workspace
-        for past in run.history[-1:] if may_quote else []:
-            if (
-                past.reading
-                and past.results
-                and not past.reading.tool
-                and past.results[-1].inputs[0] in run.workspace.tables
-            ):
-                messages += [HumanMessage(past.question), AIMessage(" ".join(past.results[-1].sql.split())[:400] + ";")]
-        # An error can quote cells.
-        caution = f"Careful: {' '.join(faults)[:300]}\n" if may_quote else "The last query failed: write another.\n"
-        return [*messages, HumanMessage((caution if faults else "") + run.question)]
-
-    def _execute(self, tree: exp.Expr) -> Steps[Finish]:
-        workspace = self.run.workspace
-        # The SQL tool rewrites a pivot before it guards it.
-        if not (is_pivot := tree.find(exp.Pivot)):
-            workspace.database.check(render(tree), workspace.names)
-        if not is_pivot and (query := query_from_sql(workspace, tree)):
-            kind = (
-                CHART_KINDS.search(self.run.question) if re.search("(?i)chart|plot|graph", self.run.question) else None
-            )
-            reading = Reading(query, "chart", {"kind": kind[1].lower()}) if kind else Reading(query)
-            return (yield from answer_readings(workspace, [reading], f"The model's query: {tree.sql('duckdb')}"))
-        result = (
-            yield Call("sql", {"query": render(tree)}, "The model's query fits no typed tool, so it runs as SQL.")
-        ).result
-        prose = narrate(workspace, result)
+    def _with_model(self, doubt: Unanswerable) -> Steps[Finish]:
+        run, mentions = self.run, mentions_in(self.run.workspace, self.run.question)
+        attempt = yield from self._loop(opening(run, mentions))
+        reply, result = attempt.reply, attempt.result
+        if reply.refusal:
+            self._say(f"Model: {reply.thought or reply.refusal}")
+            # Its refusal does not take away what the reader can offer.
+            return refused(run, doubt if doubt.offers or not reply.asks else Unanswerable(reply.refusal, ask=True))
+        if not result or attempt.fault:
+            self._say("Program: the model wrote no query that fits the question.")
+            return refused(run, doubt)
+        evidence = evidence_for(run.workspace, reply, result, run.question, mentions, doubt.offers)
+        reading = self._reading(result)
+        if not evidence.reason:
+            return self._offered(reading, reply, doubt)
+        preface = f"I accept the model's query, since {evidence.reason}."
+        if reading.tool != "sql" and len(run.steps) + TYPED_STEPS <= run.max_steps:
+            return (yield from _as_program(answer_readings(run.workspace, [reading], preface)))
+        self._say(f"Program: {preface}")
+        prose = narrate(run.workspace, result)
         return Finish(prose.text, results=[result.name], figures=prose.figures, composed=True)
 
-    def _unmatched(self) -> list[str]:
-        """A small model rarely declines. It writes some query, whether or not the data has what was asked."""
-        unplaced = mentions_in(self.run.workspace, self.run.question).unplaced
-        words = listed([f"“{word}”" for word in unplaced[:4]])
-        return (
-            [f"Nothing in the data matches {words}. Check that the reading below is what you meant."] if words else []
-        )
+    def _loop(self, messages: list[AnyMessage]) -> Steps[Attempt]:
+        written: list[str] = []
+        while True:
+            message: AIMessage = yield partial(self._model.complete, list(messages), self.run.emit)
+            reply = read_reply(message)
+            attempt = Attempt(reply) if reply.refusal else (yield from self._act(reply))
+            is_stuck = reply.sql in written
+            written.append(reply.sql)
+            if not attempt.fault or is_stuck or len(written) >= min(MAX_TRIES, self.run.max_steps):
+                return attempt
+            if attempt.result or not reply.sql:
+                # An error is in the trace already, as the action's observation.
+                self.run.emit(Revision(agent=SINGLE_AGENT, draft=message.text.strip(), faults=[attempt.fault]))
+            messages += [AIMessage(message.text), observation(self.run, attempt.fault, not attempt.result)]
+
+    def _act(self, reply: Reply) -> Steps[Attempt]:
+        if not reply.sql:
+            return Attempt(reply, fault=NOT_A_QUERY)
+        tree, thoughts = repaired(self.run.workspace, reply.sql), [f"Model: {reply.thought or 'It gave no thought.'}"]
+        if tree and _names_in(tree) != _names_in(parse_sql(reply.sql)):
+            thoughts.append(f"Program: I mended a name, join or grouping in its query, which was: {reply.sql}")
+        try:
+            seen = yield Call("sql", {"query": render(tree) if tree else reply.sql}, "\n".join(thoughts))
+        except QueryError as error:
+            return Attempt(reply, fault=str(error))
+        result: Result = seen.result
+        if all(cell is None for row in result.preview for cell in row):
+            return Attempt(reply, result, "The query found no rows. Check its conditions.")
+        doubts = [doubt.text for doubt in misfits(self.run, [result.name])]
+        return Attempt(reply, result, " ".join([*result.warnings, *result.breaches, *doubts]))
+
+    def _reading(self, result: Result) -> Reading:
+        if not (query := query_of(result)):
+            table = next(iter(result.versions), next(iter(self.run.workspace.tables)))
+            return Reading(Query(table=table, show=("*",)), "sql", {"query": result.sql})
+        chart = CHART_REQUEST.search(self.run.question)
+        return Reading(query, "chart", {"kind": (chart[1] or "").lower()}) if chart else Reading(query)
+
+    def _offered(self, reading: Reading, reply: Reply, doubt: Unanswerable) -> Finish:
+        self._say("Program: nothing shows that this query means what was asked, so I only offer it.")
+        if reading.tool == "sql":
+            text = f"The model's own query: {reply.thought.rstrip('.?')}" if reply.thought else "The model's own query"
+        else:
+            text = sentence_for(self.run.workspace, replace(reading, tool=""))
+        offers = [Offer(text=text, readings=[reading]), *(offer for offer in doubt.offers if offer.text != text)]
+        ask = "The model's reading comes first, but I could not confirm it. Do you mean one of these?"
+        if not doubt.offers:
+            ask = "I could not confirm the model's reading. Do you mean this?"
+        return refused(self.run, Unanswerable(ask, offers=offers[:MAX_OFFERS]))
+
+    def _say(self, text: str) -> None:
+        self.run.emit(Thought(agent=SINGLE_AGENT, text=text))
+
+
+def _names_in(tree: exp.Expr | None) -> list[str]:
+    nodes = tree.find_all(exp.Column, exp.Table, exp.Literal) if tree else []
+    return sorted(node.name.lower() for node in nodes)
+
+
+def _as_program(steps: Steps[Finish]) -> Steps[Finish]:
+    """The same steps, with each thought marked as the program's."""
+    try:
+        item = next(steps)
+        while True:
+            if isinstance(item, Call):
+                item = replace(item, thought="\n".join(f"Program: {line}" for line in item.thought.splitlines()))
+            try:
+                seen: Any = yield item
+            except QueryError as error:
+                item = steps.throw(error)
+            else:
+                item = steps.send(seen)
+    except StopIteration as stop:
+        finish: Finish = stop.value
+        return finish
