@@ -154,7 +154,8 @@ def test_a_reasoning_model_gets_no_cap_and_no_temperature(server, monkeypatch, n
     monkeypatch.setenv("MODEL_PROTOCOL", "guided")
     server.provider = Reasoning()
     server.replies += ["SELECT count(*) FROM sales"] * 2
-    assert [ask(f"openai:{name}").answer for _ in range(2)] == [ROWS] * 2
+    with sales_chat(f"openai:{name}") as chat:
+        assert [chat.ask(f"how many {things} are there?").answer for things in ("receipts", "slips")] == [ROWS] * 2
     assert len(server.objections) == objections
 
 

@@ -47,10 +47,10 @@ def test_a_real_model_is_probed_called_and_counted(ollama, monkeypatch, model, m
     monkeypatch.setenv("OPENAI_BASE_URL", f"{ollama}/v1")
     assert installed_models(ollama) == ["tiny:latest"]
     with sales_chat(model) as chat:
-        turn = chat.ask("total revenue by region", mode)
+        turn = chat.ask("total turnover by region", mode)
     first = next(event for event in turn.events if event.type == "model_call")
     assert "DuckDB SQL" in first.sent[0][1]
     assert first.reply
     assert first.input_tokens > 100
     assert first.output_tokens > 0
-    assert turn.status != "failed" or "two tries" in turn.answer
+    assert turn.status in ("answered", "needs_clarification")

@@ -68,14 +68,13 @@ def test_code_cannot_read_a_hidden_column(chat, server):
 @pytest.mark.parametrize("mode", ["single", "supervisor"])
 def test_with_no_values_the_model_sees_only_names_and_types(chat, server, mode):
     chat.withhold(values=True)
-    server.replies += [
-        "SELECT SUM(pay) FROM staff WHERE unit = 'nowhere'",
-        "SELECT unit, SUM(pay) FROM staff GROUP BY 1",
-    ]
-    assert "Opsonia" in chat.ask("total pay by unit", mode).answer
-    server.replies += ["SELECT CAST(person AS INT) FROM staff"] * 2
-    chat.ask("and only lexfrd?", mode)
-    server.replies += ["What is the average pay?", "SELECT AVG(pay) FROM staff"]
+    routing = ["segment_analyst"] if mode == "supervisor" else []
+    mistaken = "SELECT SUM(pay) FROM staff WHERE unit = 'Opsonya'"
+    server.replies += [mistaken, *routing, "SELECT unit, SUM(pay) FROM staff GROUP BY 1"]
+    assert "Opsonia" in chat.ask("total wages by unit", mode).answer
+    server.replies += ["SELECT CAST(person AS INT) FROM staff", *routing, "SELECT CAST(person AS INT) FROM staff"]
+    assert chat.ask("and only lexfrd?", mode).status == "needs_clarification"
+    server.replies += ["What is the average pay?"]
     assert chat.ask("analyse pay", "plan").status == "answered"
     assert "Code mode is off" in chat.ask("plot it", "code").answer
     assert leaked(server, *NAMES, "opsonia", "lexford", "7301", "7,301", "5119", "12,420", "12420") == []
@@ -91,8 +90,9 @@ def test_with_no_values_there_is_no_count_no_date_and_no_heading_of_a_pivot(serv
     server.replies += ["PIVOT staff ON unit USING sum(pay) GROUP BY grade", "SELECT sum(pay) FROM staff"]
     with chat_over("openai:big", staff=f"Hired,Unit,Grade,Pay\n{rows}") as chat:
         chat.withhold(values=True)
-        assert chat.ask("pivot pay, with a column for each unit").table.shape == (2, 3)
-        chat.ask("and overall?")
+        asked = chat.ask("lay pay out sideways, with a column for each unit")
+        assert chat.ask(asked.options[0]).table.shape == (2, 3)
+        chat.ask("and the lot of it?")
     assert leaked(server, "437", "1987", "opsonia", "lexford") == []
 
 
@@ -141,5 +141,5 @@ def test_the_first_prompt_has_no_cell_of_a_large_column(server, monkeypatch, pro
     server.replies += [(400, "no")] * 20
     rows = "".join(f"Zebulon {n % kinds},{7301 + n * 3}\n" for n in range(200))
     with chat_over("openai:big", staff=f"Person,Pay\n{rows}") as opened:
-        opened.ask("total pay", mode)
+        opened.ask("total wages", mode)
     assert [word for word in ("zebulon", "7301", "7,301") if word in json.dumps(server.requests[0]).lower()] == []

@@ -19,6 +19,14 @@ from ..model_server import BREAK_OFF, HANG, PROBE_REPLY, TRICKLE, ModelServer, R
 
 BOTH = pytest.mark.parametrize("model", ["ollama:big", "openai:big"])
 SQL = "SELECT COUNT(*) FROM sales"
+QUESTION = "how many receipts are there?"
+"""The reader only offers the number of rows for this, so a guided model is asked too."""
+TRIAL = [
+    PROBE_REPLY,
+    ("aggregate", {"show": ["AVG(fare)"], "by": ["city"], "where": "fare > 5"}),
+    "Oslo, with 14.25.",
+    "The table has no tips.",
+]
 
 
 @pytest.fixture(autouse=True)
@@ -31,7 +39,7 @@ def pointed_at_the_server(server, monkeypatch, isolated_settings):
 
 def ask(model):
     with sales_chat(model) as chat:
-        return chat.ask("how many rows are there?")
+        return chat.ask(QUESTION)
 
 
 @BOTH
@@ -52,7 +60,9 @@ def test_native_tool_calls(server, model):
 @pytest.mark.parametrize(
     ("model", "probe", "change"),
     [
-        ("ollama:big", [], {"parameters": 2e9}),
+        ("ollama:big", [PROBE_REPLY, ("filter", {"where": "fare > 5"})], {"parameters": 2e9}),
+        ("ollama:big", [*TRIAL[:2], "It is Lyon."], {"parameters": 2e9}),
+        ("ollama:big", [*TRIAL[:3], ("aggregate", {"show": ["avg(tip)"]})], {"parameters": 2e9}),
         ("ollama:big", [], {"abilities": ["completion"]}),
         ("ollama:big", ["I cannot."], {}),
         ("openai:big", [(400, "this model does not support tools")], {}),
@@ -63,8 +73,33 @@ def test_the_probe_falls_back_to_guided(server, model, probe, change):
     vars(server).update(change)
     server.replies += [*probe, SQL]
     turn = ask(model)
-    assert ([action.tool for action in actions(turn)], turn.answer) == (["aggregate"], "There are 2,000 rows.")
+    assert ([action.tool for action in actions(turn)], turn.answer) == (["sql", "aggregate"], "There are 2,000 rows.")
     assert not server.requests[-1].get("tools")
+
+
+def test_a_small_model_that_behaves_calls_tools(server):
+    server.parameters = 3e9
+    server.replies += [*TRIAL, ("aggregate", {}), "There are 2,000 rows."]
+    assert [action.tool for action in actions(ask("ollama:big"))] == ["aggregate"]
+
+
+@pytest.mark.parametrize(("parameters", "is_told"), [(3e9, True), (8e9, False)])
+def test_code_mode_says_first_when_the_model_is_too_small(server, parameters, is_told):
+    server.parameters = parameters
+    server.replies += [(400, "no")]
+    with sales_chat("ollama:big") as chat:
+        first = chat.ask(QUESTION, "code").events[1]
+    assert (first.type == "thought" and "too small for code mode" in first.text) == is_told
+
+
+@pytest.mark.parametrize(("model", "field"), [("ollama:big", "format"), ("openai:big", "response_format")])
+def test_the_server_holds_the_routing_choice_to_the_specialists(server, monkeypatch, model, field):
+    monkeypatch.setenv("MODEL_PROTOCOL", "guided")
+    server.replies += ['{"reason": "A count.", "specialist": "segment_analyst"}']
+    with sales_chat(model) as chat:
+        turn = chat.ask("how many rows are there?", "supervisor")
+    assert [event.reason for event in turn.events if event.type == "handoff"] == ["Model: A count."]
+    assert "chart_designer" in str(server.requests[0][field])
 
 
 def test_the_override_skips_the_probe_and_ollama_gets_a_context_size(server, monkeypatch):
@@ -116,11 +151,11 @@ def test_a_failure_names_cause_and_remedy_and_loses_nothing(server, monkeypatch,
     monkeypatch.setenv("MODEL_TIMEOUT", "2" if replies[0] in (HANG, TRICKLE) else "60")
     server.replies += [*replies, SQL]
     with sales_chat(model) as chat:
-        failed = chat.ask("how many rows are there?")
+        failed = chat.ask(QUESTION)
         assert failed.status == "failed"
         assert said in failed.answer
         assert "sk-secret" not in str(failed.events)
-        assert chat.ask("how many rows are there?").answer == "There are 2,000 rows."
+        assert chat.ask(QUESTION).answer == "There are 2,000 rows."
 
 
 def test_a_missing_model_a_full_context_and_a_server_that_is_down(server, monkeypatch):
@@ -141,7 +176,7 @@ def test_stop_closes_the_request(server, model):
     server.replies += [PROBE_REPLY, HANG]
     with sales_chat(model) as chat:
         threading.Thread(target=lambda: server.waiting.wait(30) and chat.stop()).start()
-        assert chat.ask("how many rows are there?").status == "stopped"
+        assert chat.ask(QUESTION).status == "stopped"
     assert server.hung_up.wait(10)
 
 

@@ -141,7 +141,10 @@ def _equal_to(context: Context, first: Phrase, second: Phrase) -> Built:
     """ "Store 5", "zero clicks", "aged 30"."""
     numeral, noun = (first, second) if first.kind == "numeral" else (second, first)
     column = context.column(noun)
-    is_year = numeral is first and 1900 <= (numeral.number or 0) < 2100
+    between = {word.text for word in context.matcher.words[first.end : second.start]}
+    # "Revenue in 2025" and "2025 revenue" name a year.
+    is_year = 1900 <= (numeral.number or 0) < 2100 and between.isdisjoint({"is", "was"})
+    is_year = is_year and bool(column) and noun.kind == "number" and adds_up(context, noun)
     if not column or not column.numeric or is_year or (noun.kind != "number" and numeral is first):
         return None
     bound = Phrase("bound", meaning="=", values=(str(numeral.number),), table=numeral.meaning)
