@@ -2,6 +2,7 @@
 
 from ..formatting import clipped, counted
 from ..receipt import Line, ReadOptions, Receipt
+from .breakdowns import BREAKDOWN
 from .layout import Layout
 from .sheet import Record, Sheet
 from .staging import MAX_SHOWN, Staged
@@ -85,6 +86,8 @@ class Account:
             notices.append(f"Set aside {'lines' if len(lines) > 1 else 'line'} {where}: {reason}.")
             if reason == "total row":
                 notices[-1] += f" {self._verdict()}"
+            elif reason == BREAKDOWN:
+                notices[-1] += " If a line after them is such a part too, filter it out before adding up."
         kept = [row for row in self._staged.held if row.line not in self._reasons and row.filled > 1]
         if labelled := [row.line for row in kept if "exact" in map(total_label, row.cells)]:
             notices.append(

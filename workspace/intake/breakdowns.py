@@ -6,7 +6,7 @@ from .cells import figure_of
 from .sheet import Record
 from .totals import OF_WHICH, total_label
 
-REASON = "part of a row above"
+BREAKDOWN = "part of a row above"
 
 
 def find_breakdowns(held: list[Record], kinds: list[str], first_line: int) -> dict[int, str]:
@@ -22,7 +22,7 @@ def find_breakdowns(held: list[Record], kinds: list[str], first_line: int) -> di
         elif parent and numbers and not (parent.line == first_line and _is_total(parent)):
             # Under a total that has no other rows, the split is the data.
             rows = _split_of(parent, held[index:], numbers)
-            found |= dict.fromkeys((row.line for row in rows), REASON)
+            found |= dict.fromkeys((row.line for row in rows), BREAKDOWN)
     return found
 
 

@@ -15,6 +15,9 @@ MISSING = {
 }
 # Spreadsheet errors in any language, a column too narrow to print, and statistics offices' marks with their reasons.
 MISSING_PATTERN = re.compile(r"#[\w/ .]+[!?]|#n/?[a-z]{1,2}|#{2,}|err:\d+|: ?[a-z]{1,3}|\[[a-z]\]|\([dxs]\)|\(na\)")
+CLOCK_SHAPE = re.compile(r"-?[09]+:99(:99(\.9+)?)?( ?h)?")
+IN_PLACE_OF_FIGURE = re.compile(r"(?i)pending|tbc|free|void|cancell?ed|(see|not|awaiting|about) .*|[<>~]? ?\d+[.,]\d.*")
+"""Words that a row of data may have where a figure is due, and that no header has."""
 
 
 def is_missing(cell: str) -> bool:
@@ -24,7 +27,7 @@ def is_missing(cell: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def _kind_of_shape(shape: str) -> str:
-    return "number" if number_shape(shape) else "date" if date_shape(shape) else "text"
+    return "number" if number_shape(shape) or CLOCK_SHAPE.fullmatch(shape) else "date" if date_shape(shape) else "text"
 
 
 def cell_kind(cell: str) -> str:

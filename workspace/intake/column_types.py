@@ -107,7 +107,7 @@ def _convert(column: TextColumn, habits: Habits, wanted: ColumnType | None) -> C
     if special := _times(column, shapes, dates, habits, wanted):
         return special
     if not _may_be_flagged(column.label, numbers.values()) and not wanted:
-        numbers = {shape: number for shape, number in numbers.items() if not number.flagged}
+        numbers = {shape: number for shape, number in numbers.items() if not number.flag}
     is_dates = wanted == "date" or (not wanted and _count(shapes, dates) > _count(shapes, numbers))
     mark, guessed = _decimal_mark(numbers.values(), shapes, habits)
     numbers = {shape: number for shape, number in numbers.items() if mark in number.sizes}
@@ -147,8 +147,9 @@ def _times(
 
 
 def _may_be_flagged(label: str, numbers: Collection[NumberShape]) -> bool:
-    """Where every figure has a letter, as in 30 s or 12 b, the letter is more likely a unit or part of a code."""
-    return not named_like_id(label) and (is_year(label[:4]) or not all(number.flagged for number in numbers))
+    """Where every figure has the same letter, as in 30 s, it is more likely a unit."""
+    flags = {number.flag for number in numbers}
+    return not named_like_id(label) and ("" in flags or is_year(label[:4]) or not flags.isdisjoint({"e", "r", "*"}))
 
 
 def _count(shapes: Counter[str], among: Collection[str]) -> int:
@@ -240,7 +241,7 @@ def _number_conversion(
     if sides - {""}:
         conversion.negative = negative
         conversion.notices.append(f"{column.label}: amounts marked {negative} were read as negative, and the rest not.")
-    if flagged := [shape for shape, number in numbers.items() if number.flagged]:
+    if flagged := [shape for shape, number in numbers.items() if number.flag]:
         examples = _examples(column, flagged)
         conversion.notices.append(f"{column.label}: status marks after figures, as in {examples}, were left off.")
     if len({unit.rstrip("s.") for unit in units}) > 1:

@@ -89,7 +89,7 @@ class FirstLines:
 def find_first_lines(rows: list[Record], layout: Layout, totals: list[Record]) -> FirstLines | None:
     """Judged on the first rows of data."""
     used = [at for at in range(len(layout.labels)) if any(row.cell(at) for row in rows)]
-    if len(used) < 2 or all(row.filled == len(used) for row in rows):
+    if len(used) < 2 or all(row.cell(at) for row in rows for at in used):
         return None
     for key in [at for at in used[:3] if is_label(layout, at) or at == used[0]]:
         keys = [row.cell(key) for row in rows]
@@ -101,14 +101,19 @@ def find_first_lines(rows: list[Record], layout: Layout, totals: list[Record]) -
         else:
             continue
         further = [row for group in groups for row in group[1:]]
-        if len(further) < 2 or len(groups) < 2:
+        if len(further) < (1 if all(keys) else 2) or len(groups) < 2:
             continue
         once = [at for at in used if not any(row.cell(at) for row in further)]
         always = [at for at in once if sum(bool(group[0].cell(at)) for group in groups) >= 0.9 * len(groups)]
         labels = [at for at in once if is_label(layout, at)]
         if all(keys):
             is_keyed = len(set(keys)) == len(groups) and layout.kinds[key] != "date" and _is_document(layout, key, keys)
-            found = is_keyed and bool(labels) and bool(always) and (len(always) > 1 or len(groups) > 2)
+            found = (
+                is_keyed
+                and bool(labels)
+                and bool(always)
+                and (len(always) > 1 or min(len(groups) - 1, len(further)) > 1)
+            )
         else:
             found = _is_outline(groups, layout, used, always, totals)
             labels = sorted({*labels, *_inner_levels(groups, layout, used)})

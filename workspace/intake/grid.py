@@ -27,7 +27,7 @@ from .regrouping import Regrouper
 from .sections import title_in
 from .sheet import Progress, Record, Sheet, check_width
 from .staging import Staged
-from .strays import find_strays, is_labelled, reads_like_notes
+from .strays import find_results, find_strays, is_labelled, reads_like_notes
 from .totals import Sums, Suspect, Total, TotalJudge, total_label
 
 MANY_SET_ASIDE = 1000
@@ -47,7 +47,11 @@ class Grid:
         )
         self._strays |= {record.line: "heading" for record in summing.records} if summing else {}
         self._totals = self._find_totals()
-        regrouper = Regrouper(self._staged, self._layout, self._strays, [total.record for total in self._totals])
+        totals = [total.record for total in self._totals]
+        results = find_results(self._staged.held, totals)
+        self._staged.count([r for r in self._staged.held if r.line in results and r.line not in self._strays], -1)
+        self._strays |= results
+        regrouper = Regrouper(self._staged, self._layout, self._strays, totals)
         if sheet.headers is None:
             regrouper.run(sheet.merges, options.without, summing)
         if not self._staged.held_all and len(self._strays) + len(self._totals) > MANY_SET_ASIDE:

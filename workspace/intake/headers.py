@@ -73,6 +73,7 @@ def describes(names: Record, row: Record) -> bool:
         is_import_ids(row)
         or any(fuzz.ratio(name.lower(), cell.lower()) >= 85 for name, cell in pairs)
         or any(cell.endswith("?") and " " not in name for name, cell in pairs)
+        or all(" " not in name and cell.count(" ") > 1 for name, cell in pairs[-3:])
     )
 
 

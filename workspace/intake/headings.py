@@ -1,9 +1,10 @@
 """Find headings that name the rows under them, and give each of those rows its heading."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from decimal import Decimal
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -18,6 +19,7 @@ from .totals import OF_WHICH, total_label
 MAX_LEVELS = 4
 MAX_WORDS = 10
 MAX_SUMMED_ROWS = 100_000
+STYLES: tuple[Callable[[str], bool], ...] = str.isupper, lambda text: ":" in text
 
 
 @dataclass(frozen=True)
@@ -103,9 +105,11 @@ def _sure_headings(
     at = _column(lone[0])
     items = [row.cell(at) for row in rows]
     misfit = all(cell_kind(_text(record)) != layout.kinds[at] for record in lone)
-    styled = all(_text(r).endswith(":") or _text(r).isupper() for r in lone) and not any(map(str.isupper, items))
+    styled = any(all(style(_text(r)) for r in lone) and not any(map(style, items)) for style in STYLES)
     repeating = len(set(items)) <= 0.7 * len(items) and labels.isdisjoint(map(str.casefold, items))
-    roomy = staged.rows >= 3 * len(lone) and staged.width > 2 and all(row.filled > 2 for row in rows)
+    sizes = [after - line - 1 for line, after in pairwise([*sorted(lines), staged.last_line + 1])]
+    wide = staged.width > 2 and staged.rows >= 2.5 * len(lone) and all(row.filled > 2 for row in rows)
+    roomy = wide or (min(sizes) > 1 and staged.width == 2)
     return lone if misfit or styled or repeating or (roomy and labels.isdisjoint(map(str.casefold, items))) else []
 
 

@@ -9,7 +9,7 @@ from itertools import pairwise
 from ..errors import IntakeError, NoTableError
 from ..formatting import counted, listed
 from ..names import distinct_labels, name_words
-from .cells import cell_kind
+from .cells import IN_PLACE_OF_FIGURE, cell_kind, is_year
 from .facts import are_facts, is_fact
 from .headers import adjacent, describes, groups_names, is_import_ids, is_units, joined, names_subcolumns, series_header
 from .numbers import CURRENCY
@@ -72,7 +72,9 @@ class _Head:
         if not numbers or not all(cell.isdecimal() for cell in numbers) or "date" in map(cell_kind, row.cells):
             return False
         values = [int(cell) for cell in numbers]
-        steps = {after - before for before, after in pairwise(values)}
+        # The same years may come again under each of several labels.
+        cycle = values[: len(set(values))]
+        steps = {b - a for a, b in pairwise(cycle if values == cycle * (len(values) // len(cycle)) else values)}
         below = [other for other in self.rows if other.line > row.line][:10]
         columns = [index for index, cell in enumerate(row.cells) if cell in numbers]
         above = [other for other in self.rows if other.line < row.line][-2:]
@@ -86,7 +88,7 @@ class _Head:
         return len(values) > 2 and steps == {1} and values[0] in (0, 1) and not named_above
 
     def is_header(self, row: Record) -> bool:
-        named = any(cell_kind(row.cell(index)) for index in self.typed)
+        named = any(cell_kind(cell) and not IN_PLACE_OF_FIGURE.fullmatch(cell) for cell in map(row.cell, self.typed))
         return self.is_full(row) and named and not self.is_data(row)
 
     def header_index(self) -> int | None:
@@ -138,6 +140,8 @@ def find_layout(records: list[Record], header_row: int | None, merges: Sequence[
     rows = head.rows
     if header_row is None and (series := series_header(rows)):
         return _with_facts(rows, *series)
+    if header_row is None and len(rows) > 3 and rows[0].filled > 1 and is_import_ids(rows[2]) > is_import_ids(rows[1]):
+        return _with_header(_Head(rows[3:]), rows, 0, 1, 2, [])
     if header_row is None:
         index = head.header_index()
         if index is None and len(rows) == 1 and not head.typed:
@@ -152,8 +156,8 @@ def find_layout(records: list[Record], header_row: int | None, merges: Sequence[
         return _without_header(head, everything=header_row == 0)
 
     if header_row is None:
-        return _with_header(head, *_header_rows(head, index, list(merges)), list(merges))
-    return _with_header(head, index, index + 1, 0, [])
+        return _with_header(head, rows, *_header_rows(head, index, list(merges)), list(merges))
+    return _with_header(head, rows, index, index + 1, 0, [])
 
 
 def _header_rows(head: _Head, index: int, merges: list[Merge]) -> tuple[int, int, int]:
@@ -168,7 +172,7 @@ def _header_rows(head: _Head, index: int, merges: list[Merge]) -> tuple[int, int
             and describes(rows[top], rows[top + 1])
             and not is_units(rows[top + 1])
         ):
-            return top, top + 1, 2 if is_import_ids(rows[top + 2]) else 1
+            return top, top + 1, 2 if head.is_header(rows[top + 2]) else 1
     start, end = index, index + 1
     while end - start < MAX_HEADER_ROWS and end < len(rows) - 1 and not is_units(rows[end]):
         if not names_subcolumns(rows[end - 1], rows[end], head.kinds):
@@ -181,8 +185,8 @@ def _header_rows(head: _Head, index: int, merges: list[Merge]) -> tuple[int, int
     return start, end, 0
 
 
-def _with_header(head: _Head, start: int, end: int, described: int, merges: list[Merge]) -> Layout:
-    rows, after = head.rows, end + described
+def _with_header(head: _Head, rows: list[Record], start: int, end: int, described: int, merges: list[Merge]) -> Layout:
+    after = end + described
     units = [row for row in rows[after : after + 1] if head.typed and not head.is_data(row) and is_units(row)]
     layout = _named(joined(rows[start:end], merges), head, rows[after + len(units) :])
     layout.header, layout.above = rows[start : after + len(units)], rows[:start]
@@ -213,6 +217,8 @@ def _with_facts(rows: list[Record], top: int, start: int) -> Layout:
     layout.notices.append(
         f"Set aside {counted(len(layout.facts), 'line')} of facts about the series, under the header."
     )
+    if len({is_year(row.cells[0]) for row in layout.body if row.filled > 1}) > 1:
+        layout.notices.append(f"{layout.labels[0]} has years and parts of years. Pick one kind before adding up.")
     for row in [row for row in layout.facts if re.fullmatch(r"(?i)units?:?", row.cells[0])]:
         cells = {at: cell for at, cell in enumerate(row.cells) if at and cell}
         layout.descriptions = {at: f"Unit: {cell}" for at, cell in cells.items()}

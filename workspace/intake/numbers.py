@@ -27,7 +27,7 @@ ZERO = re.compile(rf"(?P<before>{CURRENCY})\s*[-–—]|[-–—]\s*(?P<after>{C
 SIDE = r"(?:DR|CR|Dr|Cr|dr|cr)"
 SIDED = re.compile(rf"(?P<figure>.*[09].*?)\s*(?P<side>{SIDE})\.?|(?P<leading>{SIDE})\.?\s+(?P<rest>.+)")
 STATUS = r"\s+[bcdefnprsuz]{1,3}|\s+[EPR]|\s*(?:\([bcdeprEPR]\)|\[[a-z]\]|\*{1,3}|†)"
-FLAGGED = re.compile(rf"(?P<figure>.*?[09]%?)(?:{STATUS})")
+FLAGGED = re.compile(rf"(?P<figure>.*?[09]%?)(?P<flag>{STATUS}|(?<=[.,]9)[epr])")
 SAME_CURRENCY = {"EUR": "€", "GBP": "£", "US$": "USD", "￥": "¥", "円": "¥", "BRL": "R$"}
 MAX_INTEGER_DIGITS = 15
 MAX_PLACES = 6
@@ -52,8 +52,8 @@ class NumberShape:
     """Negative through brackets or a trailing or typographic minus, which a plain cast would not read."""
     side: str = ""
     """DR or CR, as on a bank statement."""
-    flagged: bool = False
-    """A status letter follows, such as p for provisional."""
+    flag: str = ""
+    """A status letter that follows, such as p for provisional."""
     dash: bool = False
     """The accounting format's zero."""
 
@@ -76,7 +76,7 @@ def number_shape(shape: str) -> NumberShape | None:
         return None if number is None or signed else replace(number, side=(sided["side"] or sided["leading"]).upper())
     flagged = FLAGGED.fullmatch(shape)
     number = _plain_number(flagged["figure"]) if flagged else None
-    return replace(number, flagged=True) if number else None
+    return replace(number, flag=flagged["flag"].strip()) if number and flagged else None
 
 
 def _plain_number(shape: str) -> NumberShape | None:
@@ -119,8 +119,8 @@ def shown_unit(unit: str) -> str:
 def number_sql(cell: str, numbers: Collection[NumberShape], mark: DecimalMark, sql_type: str, negative: str) -> str:
     """`negative` is the side, DR or CR, that is below zero."""
     figure = cell
-    if any(number.flagged for number in numbers):
-        figure = f"regexp_replace({figure}, {text_literal(rf'([0-9]%?)(?:{STATUS})$')}, '\\1')"
+    if any(number.flag for number in numbers):
+        figure = f"regexp_replace({figure}, {text_literal(rf'([0-9]%?)(?:{STATUS}|[epr])$')}, '\\1')"
     if sided := any(number.side for number in numbers):
         figure = f"regexp_replace({figure}, '\\s*{SIDE}\\.?$|^{SIDE}\\.?\\s+', '')"
     value = _figure_sql(figure, numbers, mark, sql_type)

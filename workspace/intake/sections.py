@@ -12,17 +12,16 @@ from ..catalog.traits import MONEY_WORDS, QUANTITY_WORDS
 from ..errors import IntakeError
 from ..names import name_words, singular
 from . import limits
-from .cells import cell_kind, is_year
-from .facts import are_facts
+from .cells import IN_PLACE_OF_FIGURE, cell_kind, is_year
+from .facts import are_facts, is_fact
 from .layout import HEAD_RECORDS, Layout, find_layout, is_comment
 from .sheet import Block, Record, Sheet, head_of
-from .totals import OF_WHICH, total_label
+from .totals import OF_WHICH, is_summary_label, total_label
 
 LOOK_RECORDS = 12
 SMALL_BLOCK = 2000
-MAX_TRIED = 300
+MAX_TRIED, MAX_TITLES_TRIED = 300, 10
 """In each block."""
-STATUS = re.compile(r"(?i)pending|tbc|free|void|cancell?ed|closed|see .*|not .*|on .*|awaiting.*")
 
 
 def tables_in(sheet: Sheet, whole_until: int = 0) -> Iterator[Sheet]:
@@ -39,6 +38,7 @@ def tables_in(sheet: Sheet, whole_until: int = 0) -> Iterator[Sheet]:
 def title_in(above: list[Record]) -> str:
     """The last line over a header that is just a few words."""
     lines = [next(filter(None, record.cells)).strip("#-=*: ") for record in above if record.filled == 1]
+    lines = [re.sub(r"(?i)^table \d+\w?[.:] ", "", line) for line in lines]
     return next((line for line in reversed(lines) if 0 < len(line.split()) <= 5 and ":" not in line), "")
 
 
@@ -94,33 +94,39 @@ class _Stack:
     def _starts_table(self, before: list[Record], captions: list[Record], below: list[Record], apart: bool) -> bool:
         header, rows = below[0], list(takewhile(lambda record: record.filled, below[1:]))
         rows = [row for row in rows if row.filled > 1]
-        if not rows or not _is_names(header) or sum(record.filled > 1 for record in before) < 2:
+        if not rows or sum(record.filled > 1 for record in before) < 2:
             return False
         layout = find_layout(before, None)
         body = [record for record in layout.body if record.filled > 1]
         if not body or (self._is_first and _is_preamble(layout, body, header)):
             return False
+        if not _is_names(header):
+            return _is_other_list(layout, captions, [header, *rows])
         if any(header.content == own.content for own in layout.header):
             return _name_other_things(title_in(layout.above), title_in(captions))
         if header.filled <= 2 and are_facts([header, *rows]):
             return False
         typed = [at for at, kind in enumerate(layout.kinds) if kind != "text"]
-        misfits = {cell for at in typed if cell_kind(cell := header.cell(at)) == "text" and not STATUS.fullmatch(cell)}
+        misfits = {
+            cell
+            for at in typed
+            if cell_kind(cell := header.cell(at)) == "text" and not IN_PLACE_OF_FIGURE.fullmatch(cell)
+        }
         reshaped = all(row.extent == header.extent != len(layout.labels) for row in rows[:3])
         if not any(_are_figures_under(header, row) for row in rows[:3]):
             has_words = any(cell_kind(row.cell(at)) == "text" for at in typed for row in rows[:1])
             even = len(rows) > 1 and all(row.filled == header.filled for row in rows[:2])
             return apart and even and bool(layout.header) and (has_words or (reshaped and not typed))
         # Where blank lines part the rows anyway, one more proves nothing.
-        gaps = any(after.line > row.line + row.span for row, after in pairwise(body))
+        gaps = any(after.line > row.line + row.span for row, after in pairwise(layout.body))
         renamed = any(map(is_year, header.cells[1:])) and any(map(is_year, layout.labels[1:]))
-        if apart and (not gaps or any(record.filled for record in captions)):
+        if apart and (not gaps or reshaped or any(record.filled for record in captions)):
             return bool(misfits) or reshaped or renamed or not typed
         return len(misfits) > 1 and len(misfits) == len([at for at in typed if header.cell(at)]) and len(body) > 1
 
 
 def _like_headers(block: Block) -> list[int]:
-    """The records with names and no figure, found without looking at each in Python."""
+    """The records with names and no figure, or under a title, found without looking at each in Python."""
     wanted = block.filled > 1
     if len(block) > SMALL_BLOCK:
         # Any cell that is a figure rules its record out, so one column does for nearly all of them.
@@ -135,7 +141,21 @@ def _like_headers(block: Block) -> list[int]:
         every = np.arange(len(chosen.cells))
         rows = rows[np.add.reduceat(chosen.start_with_digit(every), chosen.starts) == 0]
     # A header stands over something else: of a run of such records, only the first two can be one.
-    return [int(row) for row in rows[~(np.isin(rows - 1, rows) & np.isin(rows - 2, rows))]]
+    rows = rows[~(np.isin(rows - 1, rows) & np.isin(rows - 2, rows))]
+    filled = block.filled
+    under_title = 2 + np.flatnonzero((filled[:-2] == 0) & (filled[1:-1] == 1) & (filled[2:] > 1))
+    return [int(row) for row in np.union1d(rows, under_title[:MAX_TITLES_TRIED])]
+
+
+def _is_other_list(layout: Layout, captions: list[Record], rows: list[Record]) -> bool:
+    """Under a title but no header, and narrower than every row before it."""
+    firsts = [next(filter(None, row.cells)) for row in rows]
+    return (
+        bool(title_in(captions))
+        and max(row.extent for row in rows) < min(row.extent for row in layout.body)
+        and not (are_facts(rows) or any(total_label(first) or is_summary_label(first) for first in firsts))
+        and not any(OF_WHICH.match(cell) for caption in captions for cell in caption.cells)
+    )
 
 
 def _is_caption(block: Block, index: int) -> bool:
@@ -170,12 +190,9 @@ def _is_preamble(layout: Layout, body: list[Record], header: Record) -> bool:
     lines = [*layout.header, *body]
     if len(body) > 2 * LOOK_RECORDS:
         return False
-    pairs = all(record.filled <= 2 for record in lines)
-    plain = all(kind == "text" for kind in layout.kinds)
-    narrow = len(layout.labels) < header.extent
-    return (
-        not layout.header or (len(body) < 2 and (narrow or pairs)) or are_facts(lines) or (pairs and plain and narrow)
-    )
+    pairs = all(record.filled <= 2 for record in lines) and all(kind == "text" for kind in layout.kinds)
+    slight = len(body) < 2 or (pairs and (len(body) < 3 or any(map(is_fact, lines))))
+    return not layout.header or are_facts(lines) or (slight and len(layout.labels) < header.extent)
 
 
 def _name_other_things(first: str, second: str) -> bool:

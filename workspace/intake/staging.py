@@ -13,11 +13,11 @@ from .cells import cell_kind
 from .layout import Layout
 from .shapes import MAX_SHAPES, count_shapes, shape_of
 from .sheet import Block, Flags, Ints, Record, Sheet
-from .totals import LABEL_PATTERN, OF_WHICH_PATTERN
+from .totals import LABEL_PATTERN, OF_WHICH_PATTERN, RESULT_PATTERN
 
 TAIL_RECORDS = 40
 BREAKDOWN_RECORDS = 100
-SPECIAL_LABEL = f"{LABEL_PATTERN}|{OF_WHICH_PATTERN.removeprefix('(?i)')}"
+SPECIAL_LABEL = f"{LABEL_PATTERN}|{RESULT_PATTERN}|{OF_WHICH_PATTERN.removeprefix('(?i)')}"
 MAX_SHOWN = 1000
 BATCH_ROWS = 32_768
 

@@ -8,7 +8,7 @@ from .facts import are_facts
 from .layout import Layout
 from .sheet import Record
 from .staging import Staged
-from .totals import is_summary_label, total_label
+from .totals import RESULT_PATTERN, is_summary_label, total_label
 
 NOTE = re.compile(
     r"(?i)[*†©]|# |[-=_]{3,}|\(?\d+ (rows?|records?)\b|page \d|end of |"
@@ -30,6 +30,16 @@ def find_strays(staged: Staged, layout: Layout) -> dict[int, str]:
                 strays[record.line] = "note"
     strays |= find_breakdowns(staged.held, layout.kinds, layout.body[0].line if layout.body else 0)
     return _closing_notes(staged, layout, strays) | strays
+
+
+def find_results(held: list[Record], totals: list[Record]) -> dict[int, str]:
+    """Rows such as Net income, which follow from the totals above them."""
+    first = min((total.line for total in totals), default=None)
+    return {
+        record.line: "summary row"
+        for record in held
+        if first and record.line > first and record.filled > 1 and re.match(RESULT_PATTERN, record.cells[0].lower())
+    }
 
 
 def is_labelled(record: Record) -> bool:

@@ -21,6 +21,8 @@ OF_WHICH_PATTERN = (
     r"(?i)^[-–—•(\s]*(?:of which|of whom|o/w|thereof|davon|darunter|dont|di cui|de los cuales|waarvan|varav|w tym"
     r"|в том числе)(?:[:, ]|$)"
 )
+RESULT_PATTERN = r"^(?:(?:net|gross|operating) )+(?:ordinary |other )?(?:income|profit|loss|earnings|margin)$"
+"""What a statement of accounts works out from its totals."""
 OF_WHICH = re.compile(OF_WHICH_PATTERN)
 _EXACT = re.compile(rf"(?i)[\W_]*(?:grand |overall )?(?:{_WORDS}|{_CJK})(?: g[ée]n[ée]rale?| geral)?[\W\d_]*")
 _PARTIAL = re.compile(rf"(?i)^\W*(?:grand |overall )?(?:{_WORDS})\b|\b(?:{_WORDS})\W*$|{_CJK}")

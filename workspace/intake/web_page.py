@@ -16,7 +16,8 @@ from .encoding import text_chunks
 from .sheet import Block, Merge, Progress, Sheet, check_width
 
 MARKUP_START = re.compile(
-    rb"\s*(<(!doctype|!--|\?xml|[a-z][\w:]*(\s[^<>]*)?/?>\s*<|(html|table|div)\b)|MIME-Version:)", re.I
+    rb"\s*(<(!doctype|!--|\?xml|[a-z][\w:]*(\s[^<>]*)?/?>\s*<|(html|table|div)\b)|MIME-Version:|[^\",;\t|]*<table[\s>])",
+    re.I,
 )
 NOT_A_TABLE = "it is a web page or XML with no HTML table in it. Export the data as CSV or Excel."
 
