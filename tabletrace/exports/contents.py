@@ -81,7 +81,8 @@ def _aligned(cells: list[Any], column: Column) -> list[str]:
     if not numbers or column.fraction or not column.numeric:
         return [format_cell(cell, column) for cell in cells]
     texts = [
-        "–" if cell is None else format_cell(round(cell, 2) if max(numbers) >= 1 else cell, column) for cell in cells
+        "–" if cell is None else format_cell(round(cell, 2) if abs(cell) < 10 <= max(numbers) else cell, column)
+        for cell in cells
     ]
     places = max(len(decimals[1]) if (decimals := re.search(r"\d\.(\d+)", text)) else 0 for text in texts)
 

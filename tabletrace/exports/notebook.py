@@ -38,8 +38,10 @@ def _drawing(chart: Chart) -> str:
         options = {"names": chart.x, "values": chart.y, "facet_col": chart.facet}
     elif chart.kind == "heatmap":
         function, options["z"] = "density_heatmap", options.pop("color")
-    elif chart.kind in ("bar", "histogram", "box"):
+    elif chart.kind in ("bar", "histogram", "box", "waterfall"):
         function, options["barmode"] = "bar", "relative" if chart.stacked else "group"
+    if chart.also or chart.y2 or chart.band:
+        options["y"] = [*chart.measures, *chart.band]
     options |= {
         "log_y": chart.log_y and chart.kind != "pie",
         "labels": {c.name: plain_label(c.label) for c in chart.columns},

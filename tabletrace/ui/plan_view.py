@@ -25,8 +25,9 @@ def show_editor(session: Session, turn: Turn) -> None:
 
     def change(edit: Callable[[Plan], Plan]) -> None:
         """With no model, a step in the user's own words is read at once."""
-        is_built_in = session.model in (None, "builtin")
-        session.edit_plan(turn, lambda plan: with_doubts(session.workspace, edit(plan)) if is_built_in else edit(plan))
+        session.edit_plan(
+            turn, lambda plan: edit(plan) if session.model else with_doubts(session.workspace, edit(plan))
+        )
 
     def reword(step: PlanStep, key: str) -> None:
         change(lambda plan: plan.edit(step.id, st.session_state[key]))

@@ -30,6 +30,7 @@ TOOL_ICONS = {
     "aggregate": "functions",
     "statistics": "query_stats",
     "top": "leaderboard",
+    "analyse": "troubleshoot",
     "chart": "bar_chart",
     "join": "join_inner",
     "lookup": "search",
@@ -138,7 +139,11 @@ class _Step:
             st.code(observation.output, None)
         if result and result.name != self._action.arguments.get("source"):
             show_relation(workspace, result, self._key, len(result.preview), visible=5)
-            if result.sql:
+            if observation.writeup:
+                for number, scan in enumerate(observation.writeup.scans, 1):
+                    with st.expander(f"Query {number} · {literal(scan.title)}", type="compact"):
+                        st.code(scan.sql, "sql", wrap_lines=True)
+            elif result.sql:
                 labelled("SQL that fed the calculation" if result.computed else "SQL", "")
                 st.code(result.sql, "sql", wrap_lines=True)
         if (

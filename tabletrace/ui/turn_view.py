@@ -18,6 +18,7 @@ from .form_view import open_form
 from .plan_view import is_draft, show_checklist, show_editor
 from .present_view import open_presentation
 from .reading_view import show_reading
+from .report_view import show_report
 from .result_view import show_result
 from .sharing import show_export, show_pin
 from .text import doubt_line, literal, paragraph
@@ -57,6 +58,15 @@ def show_turn(session: Session, turn: Turn, live: bool = False, latest: bool = F
         show_ending(session, turn, latest, editable=True)
     if len(turn.events) <= (0 if live else 2) and not turn.plan:
         return
+    if turn.plan and not live and turn.ending.title:
+        # The report has the charts, so its trace is folded under it.
+        with st.expander(
+            f"Trace · {turn.plan.progress}", key=f"trace-{turn_key(turn)}", icon=":material/account_tree:"
+        ):
+            show_checklist(
+                session, turn, turn_key(turn), False, None if session.busy else partial(edit_step, session, turn)
+            )
+        return
     trace, outcome = st.container(key=f"sides-{turn_key(turn)}").columns([5, 6], gap="medium")
     editable = not live and not session.busy
     with trace:
@@ -77,8 +87,11 @@ def show_ending(session: Session, turn: Turn, latest: bool, editable: bool = Fal
             st.markdown(STATUS_BADGES[answer.status])
         if turn.out_of_date:
             _out_of_date(session, turn)
-        show_answer(session.workspace_of(turn), answer, key)
-        if answer.warnings:
+        if answer.title:
+            show_report(session.workspace_of(turn), turn, key)
+        else:
+            show_answer(session.workspace_of(turn), answer, key)
+        if answer.warnings and not answer.title:
             doubt_line(answer.warnings)
         show_reading(session, turn, key, editable)
         facts = [f"Note: {note}" for note in answer.notes]
@@ -149,6 +162,8 @@ def _next_questions(session: Session, turn: Turn, latest: bool) -> None:
 
 def show_outcome(session: Session, turn: Turn, editable: bool, tables: bool = True) -> None:
     key, editable = turn_key(turn), editable and not turn.out_of_date
+    if turn.ending.title:
+        return
     for number, (action, observation) in enumerate(steps_in(turn.events), 1):
         if observation.chart:
             show_chart(session, turn, (number, action, observation), f"{key}-{number}", editable)

@@ -2,6 +2,7 @@
 
 import warnings
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from scipy import stats
@@ -13,6 +14,8 @@ FALSE_ALARMS = 0.01
 POWERS = (1, 1 / 2, 1 / 3, 1 / 6)
 """Totals of a few large rows are skewed, and look far less so under a root."""
 LEAST_DEPARTURE = 0.02
+Fit = tuple[Numbers, Numbers, bool]
+"""The expected values, the trend alone, and whether a season was worth having."""
 
 
 @dataclass(frozen=True)
@@ -27,32 +30,39 @@ class Baseline:
 
 def baseline_of(values: Numbers, season: int, span: int) -> Baseline:
     """`span` is how many periods the trend is smoothed over. NaN stands for a period that is not judged."""
-    known = np.isfinite(values)
-    powers = POWERS if np.nanmin(values) >= 0 else POWERS[:1]
+    known, powers = np.isfinite(values), POWERS if np.nanmin(values) >= 0 else POWERS[:1]
     with warnings.catch_warnings():
         # A place in the season that has no values has no median.
         warnings.simplefilter("ignore", RuntimeWarning)
-        fits = {power: _fit(values**power, season, span) for power in powers}
-    power = next((p for p in powers if _skew((values**p - fits[p][0])[known]) < 0.05), powers[-1])
-    expected, trend, is_seasonal = fits[power]
-    misses, count = values**power - expected, int(known.sum())
+        fit = cache(lambda power: _fit(values**power, season, span))
+        power = next((p for p in powers if _skew((values**p - fit(p)[0])[known]) < 0.05), powers[-1])
+        # A strong root would make every quiet day look like an outage.
+        above, below = (_on_scale(values, p, fit(p), season, span) for p in (power, max(power, POWERS[1])))
+    scores = np.where(above.scores > 0, above.scores, np.minimum(below.scores, 0))
+    scores[np.abs(np.nan_to_num(values - above.expected)) < LEAST_DEPARTURE * np.abs(above.expected)] = 0
+    return Baseline(above.expected, below.low, above.high, scores, above.is_seasonal)
+
+
+def _on_scale(values: Numbers, power: float, fit: Fit, season: int, span: int) -> Baseline:
+    (expected, trend, is_seasonal), known = fit, np.isfinite(values)
+    misses, count = np.nan_to_num(values**power - expected), int(known.sum())
     # The trend was fitted to these same periods, so they miss it by less than a new one would.
-    spread = max(_spread(misses[known]) * (1 + 1.5 / span), 1e-9 * np.nanmean(np.abs(values**power)), 1e-12)
+    spread = max(_spread(misses[known]) * (1 + 1.5 / span), 1e-6 * np.nanmean(np.abs(values**power)), 1e-12)
     reach = spread * stats.t.isf(FALSE_ALARMS / 2 / count, max(count / 2, 6))
-    scores = np.nan_to_num(misses / reach)
-    if is_seasonal and count < 4 * season:
-        # With few cycles, one odd period makes its place in the other cycles look odd the other way.
-        scores[(values**power - trend) * np.sign(misses) < np.abs(misses) / 2] = 0
-    floor = 0 if len(powers) > 1 else -np.inf
+    scores = misses / reach
+    # With few cycles, one odd period makes its place in the other cycles look odd the other way.
+    for place in range(season) if is_seasonal and len(values) < 4 * season else []:
+        own = np.arange(place, len(values), season)
+        sizes = np.abs(misses[own] if len(own) > 2 else np.nan_to_num(values**power - trend)[own])
+        scores[np.delete(own, sizes.argmax())] = 0
+    floor = 0 if np.nanmin(values) >= 0 else -np.inf
     middle, low, high = (
         np.maximum(edge, floor) ** (1 / power) for edge in (expected, expected - reach, expected + reach)
     )
-    scores[np.abs(np.nan_to_num(values - middle)) < LEAST_DEPARTURE * np.abs(np.nan_to_num(middle))] = 0
     return Baseline(middle, low, high, scores, is_seasonal)
 
 
-def _fit(values: Numbers, season: int, span: int) -> tuple[Numbers, Numbers, bool]:
-    """The expected values, the trend alone, and whether a season was worth having."""
+def _fit(values: Numbers, season: int, span: int) -> Fit:
     trend = _trend(values, span)
     if season < 2 or len(values) < 2 * season:
         return trend, trend, False

@@ -1,9 +1,11 @@
 """Take a change apart by each dimension, and tell the members that stand out from those that moved with the rest."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import stats
 
 from tabletrace.workspace import QueryError
@@ -14,7 +16,7 @@ from .study import Grid, Numbers, Study
 from .timeline import Timeline, Window
 
 MOST_DIMENSIONS = 12
-FALSE_ALARMS = 0.02
+FALSE_ALARMS = 0.05
 """The chance that any member of any dimension stands out where there is only noise."""
 OUT_OF_STEP = 0.25
 """Of the excess that a member would have if the whole change were its own."""
@@ -70,6 +72,28 @@ def _departure(before: Numbers, after: Numbers) -> Numbers:
     excess = parts_of(before, after).excess
     whole = np.abs(after[0]).sum(-1, keepdims=True)
     return np.divide(excess, whole, out=np.zeros_like(excess), where=whole > 0) if len(before) == 1 else excess
+
+
+def _change_per_row(before: Numbers, after: Numbers) -> Numbers:
+    """From totals and counts of rows: how much more each member's mean row grew than the usual member's."""
+    with np.errstate(all="ignore"):
+        growth = np.log(after[0] / after[1]) - np.log(before[0] / before[1])
+    weights = np.where(np.isfinite(growth), before[1] + after[1], 0)
+    growth = np.where(np.isfinite(growth), growth, 0)
+    return np.where(weights > 0, growth - (growth * _shares(weights)).sum(-1, keepdims=True), 0)
+
+
+def _chances(
+    departure: Callable[[Numbers, Numbers], Numbers], units: Numbers, is_after: NDArray[np.bool_], split: "Split"
+) -> Numbers:
+    """`units` are sums by day and member. A departure against the direction of the change counts for nothing."""
+    dealt = np.random.default_rng(0).permuted(np.tile(is_after, (SHUFFLES, 1)), axis=1).astype(float)
+    spread = np.sqrt((departure((1 - dealt) @ units, dealt @ units) ** 2).mean(0))
+    found = departure(units[:, ~is_after].sum(1), units[:, is_after].sum(1)) * (-1 if split.total < 0 else 1)
+    # The shuffles hold the departure itself, which this takes out again, as Student's t does.
+    freedom, score = len(is_after) - 2, found / np.maximum(spread, 1e-12)
+    own = np.minimum(score**2 / (freedom + 1), 0.99)
+    return 2 * stats.t.sf(np.sign(score) * np.sqrt(freedom * own / (1 - own)), freedom)
 
 
 @dataclass
@@ -145,9 +169,9 @@ class Splitter:
     def splits(self, wholes: list[float]) -> list[Split]:
         """The most telling first. `wholes` are the figure before and after."""
         found = [split for d in dimensions_for(self._study, self._measure) if (split := self.split(d, wholes))]
-        tests = sum(len(split.members) for split in found)
+
         for split in found:
-            self._judge(split, FALSE_ALARMS / tests)
+            self._judge(split, FALSE_ALARMS / len(found) / len(split.members))
         return sorted(found, key=Split.rank)
 
     def split(self, dimension: Dimension, wholes: list[float]) -> Split | None:
@@ -175,25 +199,27 @@ class Splitter:
         if not split.is_tested:
             split.standouts = split.out_of_step(2 * OUT_OF_STEP)
         elif candidates := split.out_of_step():
-            spread, freedom = self._by_shuffling(split) if by_days else self._by_history(split)
-            score = np.abs(_departure(split.sums[:, 0], split.sums[:, 1])) / np.maximum(spread, 1e-12)
-            split.standouts = [at for at in candidates if 2 * stats.t.sf(score[at], freedom) < chance]
+            chances = self._by_shuffling(split) if by_days else self._by_history(split)
+            split.standouts = [at for at in candidates if chances[at] < chance]
 
-    def _by_shuffling(self, split: Split) -> tuple[Numbers, float]:
-        """How far members depart when the days of the two periods are dealt out at random."""
-        unit = "week" if self._after.days > 200 else "day"
+    def _by_shuffling(self, split: Split) -> Numbers:
+        """The chance of each member's departure, were the days of the two periods dealt out at random."""
+        unit, measure = "week" if self._after.days > 200 else "day", self._measure
         keys = [self._is_after, self._timeline.key(unit), split.dimension.formula]
-        title = f"{self._measure.name} by {unit} and {split.dimension.name}"
-        sums = sums_of(self._study.scan(title, self._measure.parts, keys, [self._both]).along(2, split.members))
-        has_rows = np.abs(sums).sum((0, 3)) > 0
-        units = sums[:, has_rows]
-        sides = np.tile(np.nonzero(has_rows)[0] > 0, (SHUFFLES, 1))
-        dealt = np.random.default_rng(0).permuted(sides, axis=1).astype(float)
-        departures = _departure((1 - dealt) @ units, dealt @ units)
-        return np.sqrt((departures**2).mean(0)), SHUFFLES
+        title = f"{measure.name} by {unit} and {split.dimension.name}"
+        counted = [] if measure.weight or not measure.inputs else ["count(*)"]
+        grid = self._study.scan(title, [*measure.parts, *counted], keys, [self._both])
+        values = np.nan_to_num(Grid(grid.members, grid.along(0, [False, True]), grid.compiled).along(2, split.members))
+        has_rows = np.abs(values).sum((0, 3)) > 0
+        units, is_after = values[:, has_rows], np.nonzero(has_rows)[0] > 0
+        if not counted:
+            return _chances(_departure, sums_of(units), is_after, split)
+        # Fewer rows, or less in each, shows far sooner by itself than in a total that both make noisy.
+        views = [(_departure, units[:1]), (_departure, units[1:]), (_change_per_row, units)]
+        return len(views) * np.min([_chances(*view, is_after, split) for view in views], axis=0)
 
-    def _by_history(self, split: Split) -> tuple[Numbers, float]:
-        """How far members departed from one period to the next at other times."""
+    def _by_history(self, split: Split) -> Numbers:
+        """The chance of each member's departure, going by those from one period to the next at other times."""
         timeline, period = self._timeline, self._after.period
         periods = timeline.complete(period.grain)
         periods = periods[: max(periods.index(period) + 1, PERIODS_LOOKED_AT)][-PERIODS_LOOKED_AT:]
@@ -206,4 +232,5 @@ class Splitter:
         spread = np.sqrt((_departure(sums[:, :-1], sums[:, 1:])[others] ** 2).mean(0))
         # A member that seldom has rows has shown too little of how it varies.
         is_rare = np.isfinite(values[0]).mean(0) < 0.5
-        return np.where(is_rare, spread.max(), spread), len(others) / 1.5
+        spread = np.maximum(np.where(is_rare, spread.max(), spread), 1e-12)
+        return 2 * stats.t.sf(np.abs(_departure(split.sums[:, 0], split.sums[:, 1])) / spread, len(others) / 1.5)

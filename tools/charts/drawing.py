@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 SCALE = "Viridis"
 FACETS_A_ROW = 3
-UPRIGHT_BARS = 10
+UPRIGHT_BARS = 8
 LABELLED_CELLS = 200
 
 
@@ -161,6 +161,8 @@ def draw(chart: "Chart") -> go.Figure:
                 update(automargin=True, **drawing.axis(name))
         if chart.log_y and chart.y not in drawing.orders:
             axes[1](type="log")
+        if chart.kind == "line" and not chart.log_y and drawing.columns[chart.y].function in ("sum", "count"):
+            axes[1](rangemode="tozero")
         if chart.percent:
             figure.update_layout(barnorm="percent").update_traces(groupnorm="percent", selector={"type": "scatter"})
             axes[1](title_text="Share", tickprefix="", ticksuffix="%", tickformat="", hoverformat=".1f", range=[0, 100])

@@ -10,7 +10,7 @@ from tabletrace.workspace import format_cell
 from .points import PLACE, Points, wrapped
 from .style import PALETTE, plain_label
 
-LABELLED_BARS = 16
+LABELLED_BARS, UPRIGHT_STEPS = 16, 5
 MARKED_POINTS = 60
 BAND = "rgba(230, 159, 0, 0.2)"
 RING, RISE, FALL, LEVEL = "#D55E00", "#009E73", "#D55E00", "#0072B2"
@@ -87,10 +87,10 @@ def waterfall(points: Points) -> go.Figure:
     steps = zip(roles, values, texts, strict=True)
     # Bars go by position, since a member may be called as one of the ends is.
     places = list(range(len(names)))
+    is_sideways = len(names) > UPRIGHT_STEPS
     figure = go.Figure(
         go.Waterfall(
-            x=places,
-            y=values,
+            **({"y": places, "x": values, "orientation": "h"} if is_sideways else {"x": places, "y": values}),
             measure=roles,
             text=[f"+{text}" if role == "relative" and value > 0 else text for role, value, text in steps],
             customdata=[[place] if place < len(chart.rows) else [None] for place in places],
@@ -104,12 +104,19 @@ def waterfall(points: Points) -> go.Figure:
             connector_line={"color": "#9aa5b1", "width": 1},
         )
     )
-    ticks = [wrapped(name, 11) for name in names]
-    figure.update_xaxes(tickvals=places, ticktext=ticks, tickangle=0 if len(names) <= 9 else None, automargin=True)
-    figure.update_yaxes(title_text=points.labels[chart.y], automargin=True, **points.axis(chart.y))
+    axes = (figure.update_xaxes, figure.update_yaxes)
+    labels, amounts = reversed(axes) if is_sideways else axes
+    ticks = [wrapped(name, 28, 1) if is_sideways else wrapped(name, 12) for name in names]
+    labels(tickvals=places, ticktext=ticks, automargin=True, showgrid=False, zeroline=False)
+    amounts(title_text=points.labels[chart.y], automargin=True, **points.axis(chart.y))
+    if is_sideways:
+        figure.update_layout(yaxis_autorange="reversed", height=max(380, 110 + 22 * len(names)))
     levels = list(accumulate(values[:-1]))
     low, high = min(levels), max(levels)
+    # The figures stand beyond the ends of the bars, and need room there.
+    room = 0.2 * (max(high, 0) - min(low, 0))
     if chart.has_ends and 0 < high - low < SMALL_STEPS * high:
-        title = f"{points.labels[chart.y]} (axis cut)"
-        figure.update_yaxes(range=[low - (high - low), high + (high - low) / 4], title_text=title)
+        amounts(range=[low - (high - low), high + (high - low) / 2], title_text=f"{points.labels[chart.y]} (axis cut)")
+    elif room:
+        amounts(range=[low - room if low < room else 0, max(high, 0) + room])
     return figure

@@ -15,6 +15,7 @@ from tabletrace.tools import (
     amounts_of,
     dimensions_of,
     member_key,
+    plain,
     quantity_of,
     yes_condition,
 )
@@ -52,7 +53,7 @@ class Focus:
     analysis: Reading | None
     """Where the whole goal reads as one."""
     mentions: Mentions
-    noun: str
+    headers: list[str]
 
     @property
     def main(self) -> Measure:
@@ -104,14 +105,16 @@ def focus_of(workspace: Workspace, goal: str) -> Focus:
         themes,
         analysis,
         found,
-        study.noun,
+        [column.label for loaded in workspace.tables.values() for column in loaded.columns],
     )
 
 
 def check_against_goal(report: Answer, plan: Plan, focus: Focus) -> None:
     """Add how the goal was read, and what in it was not."""
-    notes = [*(focus.analysis.notes if focus.analysis else focus.mentions.notes)]
-    report.notes = list(dict.fromkeys([*notes, *report.notes]))
+    notes = [*(focus.analysis.notes if focus.analysis else focus.mentions.notes), *report.notes]
+    for header in [header for header in focus.headers if plain(header).lower() != header.lower()]:
+        notes = [plain(header).join(re.split(rf"\b{re.escape(header)}\b", note)) for note in notes]
+    report.notes = list(dict.fromkeys(notes))
     if not any(step.routine for step in plan.steps):
         return
     if focus.unplaced:

@@ -59,8 +59,9 @@ class Surveys:
         if result.rows < 2:
             return None
         axes = {"x": result.columns[0].name, "y": result.columns[value].name}
+        title = f"{result.columns[value].label} by {plain(result.columns[0].label)}"
         split = {"facet": result.columns[1].name} if value > 1 else {}
-        arguments = {"source": result.name, "kind": kind, **axes, **split, "title": capital(plain(result.title))}
+        arguments = {"source": result.name, "kind": kind, **axes, **split, "title": title}
         chart: Chart = (yield Call("chart", arguments, f"I will draw a {kind} chart.")).chart
         return chart
 
