@@ -92,7 +92,7 @@ def show_chat(session: Session) -> None:
     show_short_receipts(tables, unfolded=not turns and has_notices and len(tables) <= UNFOLDED_RECEIPTS)
     if turns and tables:
         with st.expander("Overview", key="overview", icon=":material/monitoring:", on_change="rerun") as panel:
-            if panel.open:
+            if panel.open and not busy:
                 show_overview(session, [table.name for table in tables], "all")
     show_history(session)
     show_status(session)

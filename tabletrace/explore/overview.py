@@ -107,6 +107,7 @@ def _main_figures(workspace: Workspace, table: Table, fields: list[Field]) -> li
 
     def rank(column: Column) -> tuple[int, bool, bool]:
         named = min((at for at, word in enumerate(MAIN_AMOUNTS) if word in _words(column)), default=len(MAIN_AMOUNTS))
+        named = len(MAIN_AMOUNTS) if traits.nature(column) == "rate" else named
         return named, not column.unit, traits.nature(column) != "amount"
 
     formulas = [f"overall({quoted(found.name)})" for found in defined]

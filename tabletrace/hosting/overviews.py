@@ -17,18 +17,20 @@ class Overviews:
         self._begun: dict[str, tuple[Job, Future[Overview | None]]] = {}
 
     def of(self, table: str, patience: float = 0) -> "Future[Overview | None]":
-        """Begins it if need be, and waits up to `patience` seconds. It comes to None if it cannot be made."""
+        """If it has to be begun, waits up to `patience` seconds. It comes to None if it cannot be made."""
         with self._lock:
             tables = [(found.name, found.version, found.description) for found in self._workspace.tables.values()]
             state = tables, self._workspace.knowledge
             if state != self._state:
                 self._end()
+                self._begun = {}
                 self._state = state
-            if table not in self._begun:
+            is_new = table not in self._begun
+            if is_new:
                 self._begun[table] = Job(), Future()
                 threading.Thread(target=self._work, args=(table, *self._begun[table]), daemon=True).start()
             outcome = self._begun[table][1]
-        wait([outcome], patience)
+        wait([outcome], patience if is_new else 0)
         return outcome
 
     def _work(self, table: str, job: Job, outcome: "Future[Overview | None]") -> None:
@@ -39,12 +41,13 @@ class Overviews:
                 logging.getLogger("tabletrace").exception("An overview failed")
             outcome.set_result(None)
 
-    def close(self) -> None:
+    def stop(self) -> None:
+        """Ends those under way, which are begun anew when they are next wanted."""
         with self._lock:
             self._end()
 
     def _end(self) -> None:
-        for job, _ in self._begun.values():
+        unfinished = [self._begun.pop(table) for table, (_, outcome) in list(self._begun.items()) if not outcome.done()]
+        for job, _ in unfinished:
             job.cancellation.cancel()
-        wait([outcome for _, outcome in self._begun.values()])
-        self._begun = {}
+        wait([outcome for _, outcome in unfinished])

@@ -74,7 +74,7 @@ class Session:
         """The latest replay of this conversation, or else the one that made it."""
 
     def close(self) -> None:
-        self.overviews.close()
+        self.overviews.stop()
         self.comparison.clear()
         self.chat.close()
 
@@ -102,6 +102,8 @@ class Session:
 
     @contextmanager
     def _within_limits(self) -> Iterator[None]:
+        # What was asked for comes first.
+        self.overviews.stop()
         self._host.check_disk(self.person)
         with self._host.lock:
             self._host.check_runs(self)

@@ -16,7 +16,7 @@ PATIENCE = 1.0
 
 
 def show_overview(session: Session, tables: list[str], key: str) -> None:
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         name = main_table(session.workspace, tables)
         if len(tables) > 1:
             paragraph("Overview of", "tt-question tt-fitted")

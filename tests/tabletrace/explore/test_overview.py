@@ -64,4 +64,4 @@ def test_a_question_does_not_wait_for_the_overview_and_a_change_renews_it(monkey
         assert held.of("sales", 60) is first
         editing.describe(chat._workspace, "sales", "One row is one sale")
         assert "One row is one sale." in held.of("sales", 60).result().row
-        held.close()
+        held.stop()
