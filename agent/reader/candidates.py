@@ -7,8 +7,8 @@ from tabletrace.query import Query, changes
 from tabletrace.workspace import Workspace
 
 from ..reading import Reading
+from .continuation import QUESTION_WORDS, carries_on, is_complete, needs_an_earlier, points_back
 from .frame import SILENT, USEFUL, Candidate, Frame, Misfit
-from .matches.lexicon import kinds_of
 from .matches.matcher import Matcher
 from .parsing import Context, Parser
 from .phrase import GUESS, Guess, Phrase
@@ -23,11 +23,10 @@ from .rules import bounds, conditions, durations, figures, groups, periods
 RULES = [
     rule for part in (figures, durations, groups, conditions, bounds, periods, charts, inquiries) for rule in part.RULES
 ]
-QUESTION_WORDS = {"what", "whats", "which", "who", "how", "when", "where"}
-POINTING = {"it", "its", "them", "their", "they", "those", "these", "her", "his", "him", "she", "he"}
 WORTH_TRYING = 1.6
 """Covers that cost this much more than the best candidate so far are not built."""
 KEPT_FIRST_PARTS = 4
+NEARLY_AS_GOOD = 0.25
 
 
 @dataclass
@@ -88,7 +87,11 @@ class Search:
         if any(start <= p.start < end for p in self.parser.phrases("inquiry")):
             useful, silent = useful | inquiries.USEFUL, silent | inquiries.SILENT
         found: list[Candidate] = []
-        for cost, cover in self.parser.covers(useful, silent, start, end):
+        covers = self.parser.covers(useful, silent, start, end)
+        best = [Frame.of(cover, words) for cost, cover in covers if cost <= covers[0][0] + NEARLY_AS_GOOD]
+        if not second and any(map(is_complete, best)):
+            earlier = None
+        for cost, cover in covers:
             sure = [candidate.cost for candidate in found if not candidate.guesses]
             if cost > (min(sure) + 0.6 if sure else min((c.cost for c in found), default=cost) + WORTH_TRYING):
                 break
@@ -120,7 +123,6 @@ class Search:
         self, cover: tuple[Phrase, ...], words: list[str], earlier: Reading | None, second: bool, misfits: list[str]
     ) -> Iterator[Candidate]:
         frame = Frame.of(cover, words)
-        said = [word for word in words if word]
         near, year = (str(earlier.query.innermost.table), year_of(earlier.query)) if earlier else ("", "")
 
         def anew(chooser: Chooser, near: str = "") -> Candidate:
@@ -137,34 +139,13 @@ class Search:
             return _about(anew(chooser, near), earlier.query)
 
         if earlier is None:
-            # With nothing before it, a fragment such as "same for the south" asks for too little.
-            is_fragment = said[0] in ("by", "only", "just", "and", "add", "split") or said[-1] == "only"
-            has_figure = frame.peek("figure", "number", "count", "much", "ranking", "share", "chart")
-            lone = (
-                [Guess("")]
-                if (is_fragment and not has_figure) or "same" in said[:2] or "instead" in said or _points_back(frame)
-                else []
-            )
+            lone = [Guess("")] if needs_an_earlier(frame) else []
             yield from (candidate.plus(0, lone) for candidate in every_way(anew, misfits))
             return
-        points = (
-            (not POINTING.isdisjoint(said) and not _has_own_referent(frame, words))
-            or said[-1:] == ["there"]
-            or (said[-2:] == ["there", "?"] and said[-3:-2] not in (["are"], ["is"]))
-        )
-        opens = any("follows" in kinds_of(*said[:size]) for size in (1, 2)) and not second
-        goes_on = (
-            opens
-            or "instead" in said
-            or "same" in said
-            or said[-1:] == ["only"]
-            or ("that" in said[:4] and (not QUESTION_WORDS & set(said[:2]) or "as" in said))
-        )
+        points, goes_on = points_back(frame), carries_on(frame, second)
         if second and not frame.peek("test", "when", "group", "ranking", "share") and _repeats(frame, earlier):
             yield Candidate((earlier,))
-        elif (asks_for_nothing(frame) and said[:2] != ["how", "many"]) or (
-            earlier.tool == "chart" and not frame.peek("figure", "number", "chart")
-        ):
+        elif asks_for_nothing(frame) or (earlier.tool == "chart" and not frame.peek("figure", "number", "chart")):
             yield from every_way(as_change, misfits)
         elif points and not (frame.peek("chart") or (frame.peek("share") and not frame.peek("test"))):
             yield from every_way(on_same_rows, misfits)
@@ -183,24 +164,6 @@ class Search:
                 yield replace(alone, readings=both)
         else:
             yield from every_way(lambda chooser: anew(chooser, near if second else ""), misfits)
-
-
-def _points_back(frame: Frame) -> bool:
-    """ "That item", "the other region"."""
-    before = [frame.words[noun.start - 1] for noun in frame.peek("label") if noun.start]
-    return not {"that", "those", "other"}.isdisjoint(before) and not frame.peek("test", "when", "ranking", "rows")
-
-
-def _has_own_referent(frame: Frame, words: list[str]) -> bool:
-    """In "customers and their cities", the pointer is to something in the same question."""
-    first = next((at for at, word in enumerate(words) if word in POINTING), 0)
-    nouns = [
-        part
-        for phrase in frame.phrases
-        for part in (phrase, *phrase.parts)
-        if part.kind in ("rows", "label") and part.end <= first
-    ]
-    return bool(nouns) and words[first] in ("their", "its", "they", "his", "her") and not frame.peek("share")
 
 
 def _repeats(frame: Frame, earlier: Reading) -> bool:

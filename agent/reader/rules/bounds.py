@@ -49,7 +49,7 @@ def bounded(context: Context, formula: str, bound: Phrase, subject: Phrase | Non
 def _held_against(context: Context, first: Phrase, *rest: Phrase) -> Built:
     bound, subject = (first, rest[-1]) if first.kind == "bound" else (rest[-1], first)
     column = context.column(subject)
-    if context.said(subject).startswith("how many"):
+    if context.said(subject).startswith("how many") or (bound.table == "$" and subject.values == ("count",)):
         # "How many customers have 8 or more" is no bound on the number of customers.
         return None
     if subject.kind == "figure" or (subject.kind in ("rows", "label", "record") and bound is first):

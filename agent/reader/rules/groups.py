@@ -6,6 +6,7 @@ from tabletrace.query import writing
 from tabletrace.workspace import is_additive, singular
 
 from ..defaults import words_of
+from ..matches.headers import MONEY
 from ..matches.lexicon import CLASSES, canonical
 from ..matches.words import is_past
 from ..parsing import Built, Context, Rule
@@ -140,7 +141,13 @@ def _ranked_by(context: Context, end: Phrase, noun: Phrase) -> Built:
             if singular(context.said(noun)) != context.said(noun) or "number" in context.said(end)
             else None
         )
-        return same(end, kind="ranking", parts=(figure,)) if isinstance(figure, Phrase) and not end.parts else None
+        # "The most sales" may be the most rows, or the most money.
+        cost = 0.35 if canonical(noun.meaning or "-") in MONEY and "number" not in context.said(end) else 0
+        return (
+            same(end, kind="ranking", parts=(figure,), cost=cost)
+            if isinstance(figure, Phrase) and not end.parts
+            else None
+        )
     if noun.kind not in ("number", "figure", "flag", "date") or end.parts or end.values:
         return None
     return same(end, kind="ranking", parts=(noun,), cost=-0.1)
