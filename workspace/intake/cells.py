@@ -26,15 +26,18 @@ def is_missing(cell: str) -> bool:
 
 
 @lru_cache(maxsize=4096)
+def _kind_of_short(cell: str) -> str:
+    return "" if not cell or is_missing(cell) else _kind_of_shape(shape_of(cell))
+
+
+@lru_cache(maxsize=4096)
 def _kind_of_shape(shape: str) -> str:
     return "number" if number_shape(shape) or CLOCK_SHAPE.fullmatch(shape) else "date" if date_shape(shape) else "text"
 
 
 def cell_kind(cell: str) -> str:
     """number, date or text; empty for a blank or a missing-value marker."""
-    if not cell or is_missing(cell):
-        return ""
-    return _kind_of_shape(shape_of(cell)) if len(cell) < 60 else "text"
+    return _kind_of_short(cell) if len(cell) < 60 else "" if is_missing(cell) else "text"
 
 
 def looks_typed(cell: str) -> bool:

@@ -34,8 +34,10 @@ class Looks:
     def see(self, line: int, at: int, look: str | None) -> None:
         """Note a cell that holds a value. Text has no look, and leaves its column's as it is."""
         self.cells += 1
-        self.last_line = line if line > self.last_line else self.last_line
-        self.last_column = at if at > self.last_column else self.last_column
+        if line > self.last_line:
+            self.last_line = line
+        if at > self.last_column:
+            self.last_column = at
         if look is not None and look != self.in_force.get(at, ""):
             self.in_force[at] = self.changes[line][at] = look
 

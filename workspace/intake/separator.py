@@ -48,8 +48,8 @@ def _score(lines: list[str], separator: str) -> float:
     width, count = max(widths.items(), key=lambda pair: (pair[1], pair[0]))
     regular = [row for row in rows if len(row) == width]
     cells = [cell for row in regular for cell in row]
-    others = [mark for mark in (";", "\t", "|", '"') if mark != separator]
-    torn = sum(any(mark in cell for mark in others) for cell in cells) / len(cells)
+    others = re.compile("[" + ';\t|"'.replace(separator, "") + "]")
+    torn = sum(map(bool, map(others.search, cells))) / len(cells)
     has_header = not any(map(looks_typed, regular[0]))
     evenness = (count + 0.5 * (widths.total() - count)) / len(rows)
     return evenness * (1 - 0.8 * torn) * (1 + 0.1 * has_header + 0.01 * min(width, 10) + 0.03 * (separator != ","))

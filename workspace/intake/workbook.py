@@ -3,7 +3,7 @@
 import datetime as dt
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -107,19 +107,30 @@ def _blocks(cells: CalamineSheet, looks: Looks, progress: Progress) -> Iterator[
     in_force, size = [""] * width, min(BLOCK_ROWS, max(200, BLOCK_CELLS // width))
     # The last block takes the remainder too, so that it holds all of any footer.
     while chunk := list(islice(rows, size if last_line - line > 2 * size else None)):
-        texts: list[list[str]] = []
-        for row in chunk:
-            for at, look in looks.changes.get(line + len(texts), {}).items():
-                in_force[at : at + 1] = [look] if at < width else []
-            margin = width - len(row)
-            own = (cell if type(cell) is str else _text(cell, in_force[at]) for at, cell in enumerate(row, margin))
-            texts.append([*[""] * margin, *own])
-        lines = np.arange(line, line := line + len(texts))
+        lines = np.arange(line, line := line + len(chunk))
+        changes = {int(number - lines[0]): looks.changes[number] for number in looks.changes.keys() & lines.tolist()}
+        columns = []
+        for at, column in enumerate(zip(*([*[""] * (width - len(row)), *row] for row in chunk), strict=True)):
+            texts: list[str] = []
+            for row in [*sorted(row for row in changes if at in changes[row]), len(chunk)]:
+                texts += _texts(column[len(texts) : row], in_force[at])
+                in_force[at] = changes.get(row, {}).get(at, in_force[at])
+            columns.append(pa.array(texts, pa.string()))
         progress(min(1, line / last_line), "Reading cells")
-        yield Block.from_columns([pa.array(column) for column in zip(*texts, strict=True)], lines, line > last_line)
+        yield Block.from_columns(columns, lines, line > last_line)
+
+
+def _texts(cells: Sequence[object], look: str) -> list[str]:
+    """The commonest cells are written without a call for each."""
+    plain = [
+        f"{cell:.15g}" if type(cell) is float and not look and 1e-4 <= abs(cell) < 1e14 else cell for cell in cells
+    ]
+    return [cell if type(cell) is str else _text(cell, look) for cell in plain]
 
 
 def _text(cell: object, look: str) -> str:
+    if type(cell) is dt.date:
+        return cell.isoformat()
     if isinstance(cell, bool):
         return str(cell).lower()
     if isinstance(cell, float | int):

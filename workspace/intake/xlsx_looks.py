@@ -49,7 +49,7 @@ def _parser(looks: Looks, by_style: dict[str, str]) -> expat.XMLParserType:
     """Plain closures, since this runs several times for each cell."""
     parser = expat.ParserCreate()
     line, at, cell = 0, -1, dict[str, str]()
-    has_formula = False
+    has_formula, see = False, looks.see
 
     def saved(_: str) -> None:
         looks.unsaved_formulas -= 1
@@ -66,12 +66,15 @@ def _parser(looks: Looks, by_style: dict[str, str]) -> expat.XMLParserType:
             at = _column(cell["r"].rstrip("0123456789")) if "r" in cell else at + 1
         elif tag in ("v", "is"):
             kind = cell.get("t", "n")
-            looks.see(line, at, by_style.get(cell.get("s", "0"), "") if kind == "n" else None)
-            looks.errors += kind == "e"
-            if has_formula and kind == "n":
-                parser.CharacterDataHandler = saved
-            elif has_formula:
-                saved("")
+            if kind == "n":
+                see(line, at, by_style.get(cell.get("s", "0"), ""))
+                if has_formula:
+                    parser.CharacterDataHandler = saved
+            else:
+                see(line, at, None)
+                if has_formula or kind == "e":
+                    looks.errors += kind == "e"
+                    looks.unsaved_formulas -= has_formula
         elif tag == "f" and cell:
             has_formula = True
             looks.unsaved_formulas += 1
