@@ -47,7 +47,7 @@ def date_text(value: exp.Expr) -> str | None:
 
 def date_column(node: exp.Expr) -> exp.Expr:
     """The column whose range of dates anchors "last month" in a formula such as per(min(date), customer)."""
-    return node.find(exp.Column) or node
+    return node.find(exp.Column, bfs=False) or node
 
 
 def extent(scope: Scope, node: exp.Expr) -> tuple[Any, Any]:
