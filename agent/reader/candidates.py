@@ -113,7 +113,7 @@ class Search:
                 p.field.name
                 for p in self.parser.phrases("number", "flag", "value", "label")
                 if p.field and (p.start, p.end) == (verb.start, verb.end)
-                if p.cost < (0.3 if verb.kind == "verb" and p.kind != "label" else 0.05)
+                if p.cost < (0.3 if verb.kind == "verb" and p.kind != "label" else 0.11 if p.kind == "value" else 0.05)
             ]
             if named and not any(name in text for name in named):
                 dropped.append(Guess(self.context.said(verb)))

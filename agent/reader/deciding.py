@@ -16,6 +16,7 @@ from .frame import Candidate
 from .matches.lexicon import RELATED, canonical, kinds_of
 from .matches.tables import choice_of
 from .matches.terms import TERMS
+from .phrase import GUESS
 from .sentences import sentence_for
 
 MAX_WORDS = 80
@@ -54,6 +55,9 @@ def read(workspace: Workspace, question: str, earlier: Reading | None = None) ->
     if len(working) == 1:
         return list(working[0].readings)
     if working:
+        near = [other for other in found if other.guesses and other.cost < working[0].cost + GUESS]
+        near = [other for other in near if not any(guess.skipped or not guess.words for guess in other.guesses)]
+        working += [tried.candidate for tried in _different(workspace, near, 1, MARGIN) if not tried.error]
         raise _choice(workspace, "That can be read in more than one way. Which do you mean?", working, rivals=True)
     raise _without_sure_reading(workspace, search, found)
 

@@ -85,6 +85,12 @@ def main_dates(workspace: Workspace, table: str) -> list[Column]:
     return []
 
 
+def purchase_id(table: Table) -> Column | None:
+    """The id that the lines of one order share."""
+    ids = [c for c in table.columns if c.role == "id" and set(words_of(c)[:1]) & set(CLASSES["purchase"])]
+    return ids[0] if len(ids) == 1 and not table.is_unique(ids[0]) else None
+
+
 def names_of_rows(table: Table) -> list[Column]:
     """The columns that say which row is meant: a name if there is one, with the id unless the name is enough."""
     texts = [c for c in table.columns if c.kind == "text" and c.role != "id"]

@@ -10,8 +10,8 @@ from .tables import Table
 from .workspace import Workspace
 
 LEVEL_WORDS = set(
-    """balance bal saldo solde stock inventory hand headcount population subscriber follower outstanding backlog aum mrr
-    arr asset liability equity cumulative""".split()
+    """balance bal saldo solde stock inventory hand headcount population pop subscriber follower outstanding backlog aum
+    mrr arr asset liability equity cumulative""".split()
 )
 FLOW_WORDS = set("new lost change added sold purchased received adjustment movement net churned paid issued".split())
 MIN_FILLED = 0.6

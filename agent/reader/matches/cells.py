@@ -42,6 +42,8 @@ class Cells:
         if column.role != "id":
             for form in {" ".join(map(stem, key)), "".join(key)}:
                 self._stemmed[form].append((column, label))
+            if column.role == "category" and len(key) == 3 and key[1] == "and":
+                self._stemmed[f"{key[0][0]}and{key[2][0]}"].append((column, label))
             words = list(map(singular, key))
             for word in set(words) if len(key) > 1 else ():
                 self._by_word[word].append((column, label, words))
@@ -73,7 +75,7 @@ class Cells:
         """The columns in which several labels have these words."""
         if all(singular(word) in ORDINARY or len(word) < 3 or kinds_of(word) for word in words):
             return []
-        text, found = " ".join(words), Counter[str]()
+        text, found = " ".join([*words[:-1], singular(words[-1])]), Counter[str]()
         for column, label, _ in self._by_word.get(singular(words[0]), []):
             found[column.name] += text in label.lower()
         return [self._table.column(name) for name, labels in found.items() if labels > 1]

@@ -128,6 +128,11 @@ class Headers:
         }
         joined = stem("".join(said))
         near |= {id(header): header for header in self._headers if stem("".join(header.words)) == joined}
+        for header in self._headers if len(said) > 1 else []:
+            # The last word is cut short, as in lifeExp.
+            whole, short = "".join(said), "".join(header.words)
+            if header.words[1:] and whole.startswith(short) and len(whole) - len(said[-1]) + 3 <= len(short):
+                found.setdefault(header.column.name, (SLIP, header.column))
         for header in near.values():
             cost = 0.03 if stem("".join(header.words)) == joined else self._cost(header, said)
             if cost is not None and cost < found.get(header.column.name, (9,))[0]:

@@ -7,7 +7,7 @@ from decimal import Decimal
 from tabletrace.query import WEEKDAYS, writing
 from tabletrace.workspace import Column, Learned, Table, Workspace, name_words, quoted, singular
 
-from ..defaults import main_amounts, words_of, yes_and_no
+from ..defaults import main_amounts, purchase_id, words_of, yes_and_no
 from ..frame import SILENT
 from ..phrase import GUESS, Field, Guess, Phrase, on_column
 from .cells import CellMatch
@@ -22,7 +22,7 @@ MAX_WORDS = 12
 MAX_HEADER_WORDS = 8
 MAX_MATCHES = 10
 INSIDE_A_LONGER = 0.25
-LOOSE_LINKS = {"each": 0.3, "every": 0.3, "by": 0.3, "-": 0.2}
+LOOSE_LINKS = {"each": 0.3, "every": 0.3, "by": 0.45, "-": 0.2}
 """What it costs to pass over a word that nearly always links two things."""
 ALSO_A_FUNCTION_WORD = 0.35
 PLAIN_KINDS = {
@@ -112,6 +112,11 @@ class Matcher:
             rows = [phrase for phrase in rows if phrase.cost == 0]
             columns = [p.but(cost=p.cost + 0.25) if p.cost > 0.1 and p.kind == "label" else p for p in columns]
         word = self._texts[start]
+        for index in self.indexes if end == start + 1 and canonical(word) in CLASSES["purchase"] else []:
+            # Where an order has several rows, its id counts the orders.
+            loose = [p for p in rows if p.table == index.table.name and p.cost > 0.4]
+            if loose and (key := purchase_id(index.table)):
+                rows, columns = [p for p in rows if p not in loose], [*columns, on_column("label", key, cost=0.45)]
         if end == start + 1 and word.startswith("un") and not columns:
             flags = [
                 p
@@ -254,7 +259,13 @@ class Matcher:
         capitalised = said[0].isupper() and start > 0
         is_function_word = bool(kinds_of(*words) & PLAIN_KINDS)
         found = [
-            on_column("part_of_label", column, values=(said,), cost=GUESS + 0.1, guesses=(Guess(said),))
+            on_column(
+                "part_of_label",
+                column,
+                values=(singular(said.lower()) if said.endswith("s") else said,),
+                cost=GUESS + 0.1,
+                guesses=(Guess(said),),
+            )
             for index in self.indexes
             for column in index.cells.containing(words)
         ]

@@ -1,7 +1,9 @@
 """The kinds of question: a list of rows, a summary, or a ranking."""
 
+from ..defaults import purchase_id
 from ..frame import ASKED, Candidate, Misfit
 from ..phrase import Field, Phrase
+from ..rules.bounds import bounded
 from .building import Builder, names_rows
 from .grouping import summary_of
 from .listings import SUMMING, listing_of, lists_rows
@@ -44,8 +46,13 @@ def _about_all_rows_of_each(b: Builder) -> None:
     ]
     if not subjects or own_rows or names_rows(b, b.context.column(subjects[0])):
         return
-    for phrase in frame.peek("absent", "test", "when"):
-        if phrase.kind == "absent" and phrase.table in (b.table, "*"):
+    for phrase in frame.peek("absent", "test", "when", "bound"):
+        if phrase.kind == "bound":
+            if phrase.table != "times":
+                continue
+            key = purchase_id(b.tables[b.table])
+            counts = [bounded(b.context, f"count(DISTINCT {Field.of(key)})" if key else "count(*)", phrase)]
+        elif phrase.kind == "absent" and phrase.table in (b.table, "*"):
             later = [test for test in frame.peek("test", "when") if test.start > phrase.start]
             if not (tests := [*phrase.parts, *frame.use(*later)]):
                 return

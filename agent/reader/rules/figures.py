@@ -110,7 +110,7 @@ def counted(context: Context, count: Phrase, noun: Phrase) -> Built:
         and singular(said := context.said(noun)) != said
         and "date" not in said
     ):
-        return Phrase("figure", cost=0.2, formula=f"count({noun.formula})", parts=(noun,), values=("count",))
+        return Phrase("figure", cost=0.35, formula=f"count({noun.formula})", parts=(noun,), values=("count",))
     if noun.kind in ("label", "key", "grain") and not (column and column.role == "measure"):
         # Counting Customer Type does not count customers.
         kind_unsaid = (

@@ -117,7 +117,7 @@ def _by(context: Context, word: Phrase, noun: Phrase) -> Built:
     is_divisor = (
         said == "per" and noun.kind in ("number", "label") and (column := context.column(noun)) and is_additive(column)
     )
-    return Phrase("group", cost=0.6 if is_agent else 0.2 if is_divisor else -0.1, parts=(noun,), meaning=said)
+    return Phrase("group", cost=0.9 if is_agent else 0.2 if is_divisor else -0.1, parts=(noun,), meaning=said)
 
 
 def is_few_numbers(context: Context, noun: Phrase) -> bool:
