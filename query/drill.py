@@ -126,7 +126,8 @@ class Point:
             raise QueryError("Other conditions on its dates cut this period, so it has no like to be set against.")
         arguments = {"show": [self.compiled.text(figure)], "date": text_of(periods[0].expressions[0])}
         against = {"against": "year before"} if step else {}
-        return Query(table=self.query.table, show=("*",), where=where), {"analysis": "change", **arguments, **against}
+        rows = preview(self.workspace, Query(table=self.query.table, show=("*",), where=where)).query
+        return rows, {"analysis": "change", **arguments, **against}
 
     def rows(self) -> Query | None:
         """The rows behind its figure; None where no query lists just those."""

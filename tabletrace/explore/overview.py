@@ -191,20 +191,21 @@ def _what_a_row_is(workspace: Workspace, table: Table, dates: Field | None) -> s
     if table.description:
         return f"{size} {table.description.rstrip('.')}."
     named = [c for c in table.columns if c.role in ("id", "time", "text", "category") and table.is_unique(c)]
-    key = sorted(named, key=lambda column: column.role != "id")[:1] or _joint_key(workspace, table, dates)
+    key = sorted(named, key=lambda column: column.role != "id")[:1] or _counted_key(workspace, table, dates)
     if key and table.rows > 1:
         return f"{size} There is one row for each {listed([spoken(column.label) for column in key])}."
     labels = [column.label for column in table.columns if column.role != "measure"]
-    return f"{size} Each row is a record with its {listed(labels)}, and no id." if 0 < len(labels) <= 5 else size
+    return f"{size} Each row is a record with its {listed(labels)}." if 0 < len(labels) <= 5 else size
 
 
-def _joint_key(workspace: Workspace, table: Table, dates: Field | None) -> list[Column]:
+def _counted_key(workspace: Workspace, table: Table, dates: Field | None) -> list[Column]:
     ids = [column for column in table.columns if column.role == "id"]
     labels = [column for column in table.columns if column.role == "category"]
     day = [dates.column] if dates and dates.column in table.columns else []
-    for columns in (ids[:2], [*ids[:1], *day], [*labels[:1], *day], [*labels[:2], *day], [*labels[:3], *day]):
+    # A large table's profile only estimates, so a single id is counted too.
+    for columns in filter(None, (ids[:1], ids[:2], ids[:1] + day, *(labels[:count] + day for count in (1, 2, 3)))):
         distinct = exp.select("COUNT(*)").from_(select(table.name, *columns).distinct().subquery())
-        if len(columns) > 1 and workspace.fetch(distinct)[0][0] == table.rows:
+        if workspace.fetch(distinct)[0][0] == table.rows:
             return columns
     return []
 

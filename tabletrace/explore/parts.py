@@ -45,6 +45,7 @@ def question_for(workspace: Workspace, reading: Reading) -> str:
         *arguments.get("show", []),
         *filter(None, map(arguments.get, ("x", "y", "group_by"))),
     ]
+    inputs = [str(formula).removeprefix(f"{reading.query.table}.") for formula in inputs]
     return f"{work}{f' of {listed(inputs)}' if inputs else ''}: {question}"
 
 

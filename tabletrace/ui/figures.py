@@ -42,7 +42,7 @@ def _fit_trace(figure: Any, trace: Any) -> None:
     trace.hovertemplate = trace.hovertemplate and trace.hovertemplate.replace("<br>text=%{text}", "")
     # Only a marker can be selected.
     if trace.type == "scatter" and trace.mode == "lines" and trace.customdata is not None:
-        trace.update(mode="lines+markers", marker_size=2)
+        trace.update(mode="lines+markers", marker_size=2, selected_marker_size=11)
     if trace.type == "heatmap" or (trace.type == "bar" and trace.orientation == "h"):
         names = list(figure.layout.yaxis.tickvals or trace.y)
         lines = 2 if len(names) <= BARS_WITH_TWO_LINES else 1

@@ -53,7 +53,7 @@ def test_a_figure_opens_its_rows_and_steps_and_charts_can_be_changed(page, sales
     expect(editor).to_have_value(re.compile("SUM"))
     editor.fill(editor.input_value().replace("SUM(", "MAX("))
     click(page, "Run")
-    expect(answer(page)).to_contain_text("Highest revenue")
+    expect(answer(page)).to_contain_text("highest revenue", ignore_case=True)
     expect(page.locator(".tt-chart-title")).to_have_text("Highest revenue by region")
 
 

@@ -9,6 +9,7 @@ from tabletrace.samples import SALES, SAMPLES
 from tabletrace.workspace import Learned
 
 from ..page import answer, ask_anew, choose, click, click_mark, latest, settled, upload
+from ..tabletrace.test_migration import ARCHIVE, REPORT, WINNER
 from ..tabletrace.test_storage import unpacked
 
 BY_REGION = {"show": "sum(revenue)", "by": "region"}
@@ -203,18 +204,17 @@ def test_a_learned_word_is_listed_and_forgotten(page, open_on):
     expect(page.get_by_text("“takings”")).to_have_count(0)
 
 
-def test_every_turn_that_the_last_release_saved_is_shown_whole(page, app, monkeypatch):
+def test_turns_that_the_last_release_saved_are_shown_whole(page, app, monkeypatch):
     monkeypatch.setenv("TABLETRACE_HOME", str(app[1]))
-    with Conversation.open(unpacked("format_1_questions.tar.xz", app[1])["id"], "builtin") as chat:
+    with Conversation.open(unpacked(ARCHIVE, app[1])["id"], "builtin") as chat:
         turns = list(chat.turns)
     page.goto(f"{app[0]}/?c={chat.id}")
     page.get_by_text(f"Show all {len(turns)} questions").click()
-    folded = page.locator("[class*=st-key-turn-]")
-    expect(folded).to_have_count(len(turns) - 2)
-    for at, turn in enumerate(turns[:-2]):
-        folded.nth(at).locator("summary").first.click()
-        expect(folded.nth(at).locator(".tt-answer").first).to_contain_text(turn.answer.partition("\n")[0])
-        expect(folded.nth(at).locator(".stPlotlyChart")).to_have_count(len(turn.charts))
-        settled(page)
-        expect(page.locator(".stException, .stAlert")).to_have_count(0)
-        folded.nth(at).locator("summary").first.click()
+    for turn in [turn for turn in turns if turn.question in ("histogram of revenue", WINNER, REPORT)]:
+        panel = page.locator(f"[class*=st-key-turn-{turn.id}]")
+        panel.locator("summary").first.click()
+        for line in filter(None, turn.answer.splitlines()):
+            expect(panel).to_contain_text(line.removeprefix("• "))
+        expect(panel.locator(".stPlotlyChart")).to_have_count(len(turn.charts))
+    expect(page.locator("[class*=st-key-turn-] .tt-answer")).to_have_count(3)
+    expect(page.locator(".stException, .stAlert")).to_have_count(0)

@@ -1,6 +1,7 @@
 """Longer journeys through the real page."""
 
 import json
+import re
 import zipfile
 
 import duckdb
@@ -87,27 +88,27 @@ def test_a_plan_is_edited_and_run(page):
     click(page, "Plan", "radio")
     expect(page.get_by_placeholder("State a goal")).to_be_visible()
     ask(page, "why the drop?")
-    expect(page.get_by_role("button", name="Drop")).to_have_count(6)
+    expect(page.get_by_role("button", name="Drop")).to_have_count(3)
     click(page, "Drop")
-    expect(page.get_by_label("Step 6")).to_have_count(0)
+    expect(page.get_by_label("Step 3")).to_have_count(0)
     page.get_by_label("Add a step").fill("median revenue in the south")
     page.get_by_label("Add a step").press("Enter")
-    expect(page.get_by_role("button", name="Drop")).to_have_count(6)
+    expect(page.get_by_role("button", name="Drop")).to_have_count(3)
     click(page, "Up")
-    expect(page.get_by_label("Step 5: analyse")).to_have_value("median revenue in the south")
-    page.get_by_label("Step 4").fill("total units sold")
+    expect(page.get_by_label("Step 2: analyse")).to_have_value("median revenue in the south")
+    page.get_by_label("Step 1").fill("total units sold")
     click(page, "Data", "link")
     expect(page.get_by_role("tab", name="Preview")).to_be_visible()
     click(page, "Chat", "link")
-    expect(page.get_by_label("Step 4")).to_have_value("total units sold")
+    expect(page.get_by_label("Step 1")).to_have_value("total units sold")
     page.reload()
-    expect(page.get_by_label("Step 5: analyse")).to_have_value("median revenue in the south")
+    expect(page.get_by_label("Step 2: analyse")).to_have_value("median revenue in the south")
     click(page, "Run the plan")
     page.reload()
-    expect(answer(page)).to_contain_text("5. median revenue in the south: done")
-    expect(page.get_by_text("6/6 steps, 100%")).to_be_visible()
-    page.get_by_text("2. Find the leaders", exact=True).click()
-    expect(page.get_by_text("3. Top")).to_be_visible()
+    expect(page.locator(".tt-answer", has_text="Median revenue in the South is 738.98").last).to_be_visible()
+    page.get_by_text("Trace · 3/3 steps, 100%").click()
+    page.get_by_text("3. Explain the change", exact=True).click()
+    expect(page.get_by_text(re.compile(r"\d\. Analyse"))).to_be_visible()
 
 
 def test_a_hidden_column_python_a_resumed_plan_and_deleting_it_all(page, app, server):

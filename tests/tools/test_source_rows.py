@@ -60,6 +60,14 @@ def test_the_download_has_every_row_and_the_page_the_first(samples, sales):
     assert (len(rows.rows), rows.count, len(frame(samples, rows))) == (1000, len(sales), len(sales))
 
 
+def test_a_histograms_bar_leads_to_whole_rows(samples, sales):
+    few = call(samples, "filter", source="sales", where="region = 'North'", show="revenue").result
+    bars = call(samples, "chart", source=few.name, kind="histogram", x="revenue", bin_width=500).result
+    rows = frame(samples, source_rows(samples, bars, 1))
+    assert list(rows.columns) == list(sales.columns)
+    assert len(rows) == len(sales.query("region == 'North' and 500 <= revenue < 1000"))
+
+
 def test_a_figure_of_figures_leads_to_those(samples):
     months = call(samples, "aggregate", source="sales", show="sum(revenue) as takings", by=MONTH).result
     mean = call(samples, "aggregate", source=months.name, show="avg(takings)").result

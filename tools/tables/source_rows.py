@@ -122,10 +122,22 @@ def _of_sql(workspace: Workspace, tree: exp.Expr, cells: dict[int, Any]) -> Sour
     shown = [output for at, output in enumerate(outputs) if at in cells]
     if group and cells and not all(_is_among(key, shown, tree) for key in group.expressions if not has_subtotals):
         return None
-    found = _fetch(workspace, same)
+    found = _fetch(workspace, _with_every_column(workspace, same))
     if found.count == 1 and not group and not any(output.find(exp.AggFunc) for output in outputs):
         return _of_summary(workspace, tree, found) or found
     return found if found.count or not cells else None
+
+
+def _with_every_column(workspace: Workspace, rows: exp.Select) -> exp.Select:
+    """Where they come from a list of a few of a table's columns, the same rows of the table."""
+    source, *joined = sources_of(rows)
+    earlier = workspace.results.get(source.name) if isinstance(source, exp.Table) and not joined else None
+    query = query_of(earlier) if earlier else None
+    if not earlier or not query or query.by or query.limit or query.show == ("*",) or rows.args.get("with_"):
+        return rows
+    if any(column.function or column.origin != (query.table, column.name) for column in earlier.columns):
+        return rows
+    return rows.from_(preview(workspace, query.but(show="*", order=())).visible.subquery(source.alias_or_name))
 
 
 def _outputs(workspace: Workspace, tree: exp.Select) -> list[exp.Expr]:

@@ -2,14 +2,17 @@ import re
 
 import pytest
 
+from tabletrace import Conversation
 from tabletrace.agent import Reading
 from tabletrace.dialogue import finished
 from tabletrace.explore.diagram import diagram
+from tabletrace.explore.draft import Draft
 from tabletrace.explore.readings import changed_reading, reading_of
 from tabletrace.explore.slides import slides_of
 from tabletrace.query import Query
 
 from ...conftest import sales_chat
+from ..test_storage import unpacked
 
 BY_REGION = Query(table="sales", show="sum(revenue)", by="region", where="units_sold > 3")
 
@@ -68,3 +71,11 @@ def test_a_charts_kind_lasts_while_its_groups_do(chat):
     pie = reading_of(chat.rerun(chat.query(BY_REGION), 3, kind="pie"))
     assert changed_reading(pie, BY_REGION.but(where="")).arguments == {"kind": "pie"}
     assert changed_reading(pie, BY_REGION.but(by="date")).tool == ""
+
+
+@pytest.mark.parametrize("archive", ["format_1.tar.xz", "format_1_questions.tar.xz"])
+def test_turns_that_the_last_release_saved_are_presented_and_open_in_the_form(tmp_path, archive):
+    with Conversation.open(unpacked(archive, tmp_path / "home")["id"], "builtin") as old:
+        assert {(path[0], path[-1]) for path in map(lit, old.turns)} == {("Question", "Answer")}
+        readings = [reading for turn in old.turns if (reading := reading_of(turn))]
+        assert [Draft.of(old._workspace, reading.query).checked() for reading in readings]
