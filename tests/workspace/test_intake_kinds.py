@@ -47,6 +47,14 @@ def test_a_letter_far_down_the_file_decides_its_encoding(workspace, monkeypatch)
     assert (rows[-1][0], "not UTF-8" in receipt.notices[0]) == ("Zürich", True)
 
 
+@pytest.mark.parametrize("codec", ["utf-8", "cp932", "utf-16"])
+@pytest.mark.parametrize("size", [1000, 1001, 1002])
+def test_a_letter_cut_by_the_end_of_the_sample(workspace, monkeypatch, codec, size):
+    monkeypatch.setattr(encoding, "CHUNK_BYTES", size)
+    words = "東京でりんごとみかんを買いました" * 40
+    assert read(workspace, f"Note,N\n{words},1\n{words},2\n".encode(codec))[1][1] == [words, 2]
+
+
 @pytest.mark.parametrize("separator", [",", ";", "\t", "|", "||", "~", ":", "¦", "^", " ", ", "])
 def test_separators(workspace, separator):
     labels, rows, receipt = read(workspace, "Name@Qty@Price\nBolt@3@1.5\rNut@4@2.25\r\n".replace("@", separator))

@@ -72,6 +72,11 @@ def test_tables_of_one_file_are_named_read_again_and_joined_again(workspace):
     [
         (f",Our sales,/{SALES}", SALES),
         (f",Harbour Ltd,/,July 2025,/{SALES}", SALES),
+        (
+            "Who,Trip,,Other,Sum/,Air,Rail,,/Ada,5,,,5/Bo,,7,,7/Cy,,,4,4",
+            "Who,Trip Air,Trip Rail,Other,Sum/Ada,5,,,5/Bo,,7,,7/Cy,,,4,4",
+        ),
+        (f"```csv/{SALES}/```", SALES),
         ("Who,Fee/Ada,pending/Bo,5/Cy,7/Di,9", "Who,Fee/Ada,pending/Bo,5/Cy,7/Di,9"),
         (",A,,B,/Who,2023,2024,2023,2024/x,1,7,3,4/y,5,2,6,9", "Who,A 2023,A 2024,B 2023,B 2024/x,1,7,3,4/y,5,2,6,9"),
         ("Q1,Q2/How?,Why?/{a},{b}/Good,Cheap/Bad,Slow", "Q1,Q2/Good,Cheap/Bad,Slow"),

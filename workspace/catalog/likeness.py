@@ -48,9 +48,10 @@ def likeness(cursor: Cursor, first: Table, second: Table) -> Likeness | None:
         return "unfit"
     if _have_same_rows(cursor, first, second):
         return "same"
-    # Lists of ids and names all look alike, whatever they list.
+    # Lists of ids and names all look alike, whatever they list, as do tables with no header.
     is_lookup = len(pairs) <= MAX_LOOKUP_COLUMNS and not any(a.role in ("measure", "time") for a, _ in pairs)
-    if is_lookup and not _share_a_word(first, second):
+    is_unnamed = all(re.fullmatch(r"Column \d+", a.label) for a, _ in pairs)
+    if (is_lookup or is_unnamed) and not _share_a_word(first, second):
         return None
     if are_opposed(_title(first), _title(second)):
         return "overlapping"

@@ -12,7 +12,7 @@ from .sheet import Progress
 
 CHUNK_BYTES = 3 * limits.MB
 UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
-SPREADSHEETS_SAVE = [*UNICODE, "cp1250", "cp1251", "cp1252", "cp1253", "gb18030", "cp932", "cp950", "cp949"]
+SPREADSHEETS_SAVE = [*UNICODE, *(f"cp{page}" for page in range(1250, 1258)), "gb18030", "cp932", "cp950", "cp949"]
 
 
 def detect_encoding(path: Path) -> tuple[str, str]:

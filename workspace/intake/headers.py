@@ -25,17 +25,19 @@ def adjacent(upper: Record, lower: Record) -> bool:
 
 def is_units(row: Record) -> bool:
     cells = [cell for cell in row.cells if cell and cell != "-"]
+    if not cells:
+        return row.filled < row.extent
     plain_words = all(re.fullmatch(r"[a-z]{1,3}\d?|count|units?", cell) for cell in cells) and row.filled == row.extent
-    return bool(cells) and all(UNIT.fullmatch(cell) for cell in cells) and not plain_words
+    return all(UNIT.fullmatch(cell) for cell in cells) and not plain_words
 
 
 def groups_names(upper: Record, below: list[Record], merges: list[Merge]) -> bool:
     """Whether the row groups the names under it, as opposed to being a title or a "Key, value" line."""
     names, labels = joined(below, merges), [cell for cell in upper.cells if cell]
-    if not adjacent(upper, below[0]) or not 1 < upper.extent <= len(names) + 1:
+    completes = any(upper.cell(at) and not name for at, name in enumerate(names))
+    if not adjacent(upper, below[0]) or upper.extent < 2 or (upper.extent > len(names) + 1 and not completes):
         return False
     named = [name for name in names if name]
-    completes = any(upper.cell(at) and not name for at, name in enumerate(names))
     if len(set(named)) < len(named) or (completes and upper.filled > 1):
         return True
     if len(set(labels)) == 1:

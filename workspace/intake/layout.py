@@ -202,7 +202,9 @@ def _with_header(head: _Head, rows: list[Record], start: int, end: int, describe
         }
         layout.notices.append(f"Line {rows[start].line} names the columns. What follows it only describes them.")
     for row in units:
-        layout.units = {at: cell.strip("()[]").removeprefix("in ") for at, cell in enumerate(row.cells) if cell}
+        layout.units = {
+            at: cell.strip("()[]").removeprefix("in ") for at, cell in enumerate(row.cells) if cell.strip("-")
+        }
         layout.notices.append(f"Line {row.line} was read as the columns' units.")
     return layout
 

@@ -11,7 +11,7 @@ from .staging import Staged
 from .totals import RESULT_PATTERN, is_summary_label, total_label
 
 NOTE = re.compile(
-    r"(?i)[*†©]|# |[-=_]{3,}|\(?\d+ (rows?|records?)\b|page \d|end of |"
+    r"(?i)\*(?!.*\*$)|[†©]|```|# |[-=_]{3,}|\(?\d+ (rows?|records?)\b|page \d|end of |"
     r"(source|quelle|notes?|generated|exported|printed|created|confidential|copyright|disclaimer|report)\b.*[: ].*"
 )
 
