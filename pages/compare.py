@@ -63,7 +63,7 @@ active = needs_data(current)
 offered = models_on_offer(active)
 # The form opens as it was sent, so that it agrees with the results below it.
 compared = [turn.asked for turn in active.comparison.turns]
-latest = compared or [turn.asked for turn in active.chat.turns[-1:]]
+latest = compared or [turn.asked for turn in active.chat.turns if not turn.asked.reading][-1:]
 with st.form("compare", border=False):
     question = st.text_input("Question", latest[0].text if latest else "", key=f"compared-{active.id}")
     sides = []

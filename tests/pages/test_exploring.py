@@ -85,6 +85,19 @@ def test_an_upload_gets_an_overview_and_a_question_is_built_and_changed(page, sa
     expect(answer(page)).to_contain_text(f"{dear.max():,}")
 
 
+def test_a_later_upload_gets_its_overview_too_and_a_figure_there_opens(page, open_on, shop):
+    open_on(SALES.files, lambda chat: chat.query(**BY_REGION))
+    expect(answer(page)).to_be_visible()
+    page.locator("input[type=file]").set_input_files(SAMPLES[1].files[2])
+    expect(page.get_by_role("button", name="Send message")).to_be_enabled()
+    page.get_by_role("button", name="Send message").click()
+    expect(page.get_by_text("Overview of orders")).to_be_in_viewport()
+    fees = f"{shop['orders'].shipping_fee.sum():,.2f}"
+    click(page, f"Total shipping_fee {fees}")
+    expect(answer(page)).to_contain_text(fees)
+    expect(page.get_by_text("Overview of orders")).to_have_count(0)
+
+
 def test_a_decline_leads_to_the_form(page, open_on):
     open_on(SALES.files, lambda chat: chat.ask("qwzx blorp"))
     click(page, "Build it in the form")
