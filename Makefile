@@ -1,3 +1,4 @@
+# For those who have make and no uv.
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin

@@ -1,6 +1,7 @@
 """Ask questions of your own tables, and see every step behind the answer."""
 
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -9,6 +10,10 @@ if TYPE_CHECKING:
     from .conversation import Conversation
     from .task import run_task
     from .turn import Turn
+
+# In a clone, the lower folders lie beside this one. A wheel has them inside.
+if ((_clone := Path(__file__).parent.parent) / "workspace" / "intake").is_dir():
+    __path__.append(str(_clone))
 
 __all__ = ["Conversation", "IntakeError", "TabletraceError", "Turn", "run_task"]
 _HOMES = {

@@ -8,7 +8,7 @@ from pydantic import Field, PositiveFloat, PositiveInt, SecretStr, ValidationErr
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from tabletrace.agent import OPENAI_URL, ModelChoice
-from tabletrace.workspace import Limits, TabletraceError
+from tabletrace.workspace import Limits, TabletraceError, detect_encoding
 
 BUILTIN = "builtin"
 ACCESS = {"openai": ("openai_api_key", "openai_base_url"), "ollama": ("ollama_base_url",)}
@@ -83,9 +83,14 @@ class Settings(BaseSettings):
         return next((provider for provider in order if f"{provider}_model" in self.model_fields_set), BUILTIN)
 
 
+def _encoding_of(file: Path) -> str | None:
+    """PowerShell writes UTF-16, or UTF-8 with a byte-order mark, or the system's code page."""
+    return detect_encoding(file)[0] if file.is_file() and file.stat().st_size else None
+
+
 def load_settings() -> Settings:
     try:
-        return Settings()
+        return Settings(_env_file_encoding=_encoding_of(Path(".env")))
     except ValidationError as error:
         faults = "; ".join(f"{str(fault['loc'][0]).upper()}: {fault['msg']}" for fault in error.errors())
         raise TabletraceError(f"A setting is not valid. {faults}.") from error

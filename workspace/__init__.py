@@ -29,6 +29,7 @@ from .errors import IntakeError, InUseError, QueryError, StorageError, Tabletrac
 from .formatting import BLANK, clipped, counted, format_cell, format_number, format_period, listed, spoken
 from .frames import arrow_to_frame, labels_of, rows_to_frame, to_csv, to_frame, to_parquet, without_decimals
 from .intake import Progress
+from .intake.encoding import detect_encoding
 from .intake.limits import MB
 from .names import (
     distinct_labels,
@@ -99,6 +100,7 @@ __all__ = [
     "current_cancellation",
     "decode_rows",
     "definition_premise",
+    "detect_encoding",
     "distinct_labels",
     "editing",
     "fold",

@@ -28,7 +28,8 @@ READ_ONLY = (
 )
 DISK_FULL = re.compile(r"No space left|Disk quota|File too large|not enough space")
 DENIED = re.compile(r"Permission denied|Read-only file system|Operation not permitted|Access is denied")
-LOCKED = re.compile(r"set lock on file|Conflicting lock|used by another process")
+LOCKED = re.compile(r"set lock on file|Conflicting lock|already open in|used by another process")
+"""Windows words the last of these in the user's language, and DuckDB adds the one before it."""
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,21 @@ jobs:
         env:
           CHROMIUM: google-chrome
 
+  other-systems:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [windows-latest, macos-latest]
+    runs-on: ${{ matrix.os }}
+    steps:
+      - uses: actions/checkout@v5
+      - uses: astral-sh/setup-uv@v6
+      - run: uv run tabletrace ask -q "revenue by region"
+      # These need no browser, local model, Linux sandbox or POSIX signal.
+      - run: >-
+          uv run --extra test pytest tests/workspace tests/query tests/agent/test_reader.py tests/agent/test_builtin.py
+          tests/tabletrace/test_windows.py tests/tabletrace/test_migration.py
+
   image:
     if: github.event_name == 'push' && github.ref == 'refs/heads/main'
     needs: test

@@ -1,5 +1,6 @@
 """The command line. Heavy imports wait inside the commands, so that --help is instant."""
 
+import io
 import json
 import signal
 import sys
@@ -60,6 +61,10 @@ def _hint_at_model(model: str | None) -> None:
 @app.callback(invoke_without_command=True)
 def main(context: typer.Context) -> None:
     """Ask questions of your own tables, and see every step behind the answer. With no command, opens the web app."""
+    for stream in (sys.stdout, sys.stderr):
+        # Windows gives a pipe or a file its old code page, which cannot hold most of Unicode.
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors=stream.errors)
     if context.invoked_subcommand is None:
         ui()
 

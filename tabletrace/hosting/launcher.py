@@ -88,4 +88,6 @@ def serve(files: list[Path], host: str, port: int, browser: bool) -> None:
         config["server.allowedHosts"] = hosts
     if headers := os.environ.get("STREAMLIT_SERVER_TRUSTED_USER_HEADERS"):
         config["server.trustedUserHeaders"] = headers
+    if megabytes := os.environ.get("STREAMLIT_SERVER_MAX_UPLOAD_SIZE"):
+        config["server.maxUploadSize"] = int(megabytes)
     st.App(WEB_ROOT / "app.py", middleware=MIDDLEWARE, lifespan=lifespan).run(config=config)

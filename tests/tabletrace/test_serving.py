@@ -50,6 +50,15 @@ def test_a_tab_opens_unless_the_server_is_headless(monkeypatch, headless, tabs):
     assert opened == tabs
 
 
+def test_the_upload_limit_can_be_set_in_the_environment(monkeypatch):
+    given = {}
+    monkeypatch.setenv("STREAMLIT_SERVER_MAX_UPLOAD_SIZE", "7")
+    monkeypatch.setenv(launcher.FILES_VARIABLE, "")
+    monkeypatch.setattr(launcher.st.App, "run", lambda _, config: given.update(config))
+    launcher.serve([], "127.0.0.1", 8600, browser=False)
+    assert given["server.maxUploadSize"] == 7
+
+
 def test_the_image_can_log_people_in_and_holds_no_secrets():
     assert "'streamlit[auth]'" in (ROOT / "Dockerfile").read_text()
     for name in (".gitignore", ".dockerignore"):
