@@ -24,6 +24,8 @@ class PlanStep(BaseModel):
     """The built-in routine that meets the objective, until someone rewrites that."""
     arguments: dict[str, Any] = {}
     """The routine's."""
+    leads: bool = False
+    """Its finding answers the goal, where another only supports that."""
     doubt: str = ""
     """Why the objective, as someone worded it, cannot be read."""
 
@@ -75,6 +77,9 @@ class Plan(BaseModel):
             return self._changed(id, title=title or self.step(id).title)
         title = clipped(title or objective, 60)
         return self._changed(id, objective=objective, title=title, routine="", arguments={}, doubt="")
+
+    def leading(self, id: int) -> Self:
+        return self._changed(id, leads=True)
 
     def doubted(self, id: int, doubt: str) -> Self:
         return self._changed(id, doubt=doubt)

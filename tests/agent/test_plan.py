@@ -3,11 +3,12 @@ import re
 import pytest
 
 from tabletrace import Conversation, TabletraceError
-from tabletrace.agent import events_by_step
+from tabletrace.agent import charts_in, events_by_step
 from tabletrace.samples import SAMPLES
 
 from ..conftest import actions, chat_over, sales_chat
 from ..scripted import TextModel, ToolModel, use
+from ..tools.generated import orders
 
 PRODUCTS = """Date,Product Name,Sales Quantity,Sales Amount,Profit Margin
 2024-01-01,Product A,200,5000,10%
@@ -35,24 +36,74 @@ def total(column, **more):
     return use("aggregate", show=[f"sum({column})"], **more)
 
 
+def steps_of(turn):
+    return [step.arguments.get("analysis", step.routine) for step in turn.plan.steps]
+
+
 @pytest.mark.parametrize("name", ["sales", "export"])
 def test_the_built_in_report(name):
     with chat_over("builtin", **{name: PRODUCTS}) as chat:
         turn = chat.ask(GOAL, "plan")
-        assert turn.answer.startswith(
-            "Product C leads by total Sales Amount, with 18,000. Product A leads by total Sales Quantity, with 300."
-        )
-        assert "from 18,800 on 2024-01-01 to 17,900 on 2024-01-02" in turn.answer
-        assert "Product A moved furthest: its total Sales Amount went from 5,000 to 2,500" in turn.answer
-        assert re.search(r"(?s)Key findings.*Recommendations.*What was cleaned.*Steps.*Finished \d{4}", turn.answer)
-        assert {chart.kind for chart in turn.charts} == {"line", "bar"}
-        assert (turn.status, turn.warnings, turn.review, turn.plan.progress) == (
-            "answered",
-            [],
-            None,
-            "5/5 steps, 100%",
-        )
-        assert all(turn.answer.startswith(figure.text, figure.start) and figure.cells for figure in turn.ending.figures)
+    assert turn.answer.startswith(
+        "Sales amount fell from 18,800 on 1 January 2024 to 17,900 on 2 January 2024."
+        " The top product by sales amount over the whole time is Product C, with 18,000 (49.05%)."
+        " The top product by sales quantity over the whole time is Product A, with 300 (42.86%).\n"
+    )
+    assert [section.heading for section in turn.ending.sections[2:]] == [
+        "2. Product C is the top product by sales amount",
+        "3. Product A is the top product by sales quantity",
+        "Data quality",
+        "Method",
+    ]
+    assert {chart.kind for chart in turn.charts} == {"line", "bar"}
+    assert (turn.status, turn.warnings, turn.review, turn.plan.progress) == ("answered", [], None, "3/3 steps, 100%")
+    assert all(turn.answer.startswith(figure.text, figure.start) and figure.cells for figure in turn.ending.figures)
+
+
+@pytest.fixture(scope="module")
+def shop_chat():
+    frame = orders(2, 6000)
+    lost = (frame.order_date.dt.strftime("%Y-%m") == "2024-03") & (frame.region == "East") & (frame.order_id % 8 > 0)
+    with chat_over("builtin", shop_orders=frame[~lost].to_csv(index=False)) as chat:
+        yield chat
+
+
+@pytest.mark.parametrize(
+    ("goal", "steps"),
+    [
+        ("why did revenue fall in March 2024?", ["change", "inside", "unusual"]),
+        ("what drives returned?", ["drivers", "inside"]),
+        ("review sales performance", ["trend", "review", "leaders", "leaders", "concentration"]),
+        ("I need an outlook for revenue, and any anomalies", ["forecast", "unusual", "trend"]),
+        ("look into customer loyalty", ["cohorts", "concentration"]),
+    ],
+)
+def test_the_plan_follows_the_goal(shop_chat, goal, steps):
+    assert steps_of(shop_chat.draft_plan(goal)) == ["quality", *steps]
+
+
+def test_a_report_has_findings_with_charts_and_advice_that_cites_them_and_no_machinery(shop_chat, tmp_path):
+    turn = shop_chat.ask("why did revenue fall in March 2024?", "plan")
+    answer, charts = turn.ending, charts_in(turn.events)
+    assert (answer.title, turn.warnings) == ("Why did revenue fall in March 2024?", [])
+    assert "The largest contributor is the region East" in answer.parts()[0][1]
+    finding = answer.sections[2]
+    assert finding.heading == "2. The region East made up most of the fall"
+    assert (charts[finding.chart].kind, finding.table) == ("waterfall", answer.results[-1])
+    assert re.search(r"Recommendations\n• Ask what changed for the region East .* \(Finding 2\)", turn.answer)
+    (file,) = shop_chat.export(tmp_path / "report.html", turns=[turn])
+    page, _, trace = file.read_text().partition("<details>")
+    words = re.sub(r"(?s)<style>.*</style>|<[^>]*>", " ", page)
+    assert (page.count('class="chart"'), page.count("<table>")) == (4, 5)
+    assert not re.search(r"\br\d+\b|SELECT|\w_\w", words)
+    assert "SELECT" in trace
+
+
+def test_a_goal_that_the_data_cannot_meet_is_said_to_be_missed():
+    with chat_over("builtin", t=PRODUCTS) as chat:
+        turn = chat.ask("forecast the sales amount", "plan")
+    assert turn.answer.startswith("The goal could not be met. There is too little history to forecast")
+    assert turn.warnings == ["The step that answers the goal failed. The findings are only background."]
 
 
 @pytest.mark.parametrize(
@@ -79,14 +130,14 @@ def test_a_goal_keeps_its_conditions_and_owns_up_to_words_it_cannot_place(sales)
     with sales_chat() as chat:
         turn = chat.ask("analyse revenue and churn in the north", "plan")
     best = sales[sales.region == "North"].groupby("product_category").revenue.sum().max()
-    assert f"Furniture leads by total revenue in the North, with {best:,.2f}" in turn.answer
+    assert f"by revenue in the North is Furniture, with {best:,.2f}" in turn.answer
     assert turn.warnings == ["Nothing in the data matches “churn”, so this general report may miss the goal."]
 
 
 def test_only_the_plans_own_copy_is_cleaned():
     with chat_over("builtin", t=UNTIDY) as chat:
         turn = chat.ask("find the leaders", "plan")
-        assert turn.answer.startswith("Red leads by total Amount, with 105.")
+        assert turn.answer.startswith("The top team by amount is Red, with 105 ")
         assert "Only the plan's own copy was cleaned" in turn.answer
         assert "Total Amount: 215 to 205" in turn.answer
         assert chat.ask("total amount").answer == "Total Amount is 215."
@@ -96,18 +147,16 @@ def test_a_draft_is_edited_and_a_failed_step_stays_marked():
     with chat_over("builtin", t=PRODUCTS) as chat:
         draft = chat.draft_plan(GOAL)
         assert actions(draft) == []
-        plan = draft.plan.drop(1).add("average profit margin").edit(3, "count the unicorns").move(6, 1)
-        turn = chat.run_plan(draft, plan)
+        plan = draft.plan.drop(1).add("average profit margin").edit(3, "count the unicorns").move(4, 1)
+        doubted = chat.run_plan(draft, plan)
+        assert (doubted.status, actions(doubted)) == ("needs_clarification", [])
+        assert re.match("Step 3 is unclear. .*“unicorns”", doubted.answer)
+        assert [bool(step.doubt) for step in doubted.plan.edit(3, "total sales amount").steps] == [False] * 3
+        turn = chat.run_plan(doubted)
         assert chat.turns == [turn]
-        assert [(step.id, step.status) for step in turn.plan.steps] == [
-            (6, "done"),
-            (2, "done"),
-            (3, "failed"),
-            (4, "done"),
-            (5, "done"),
-        ]
+        assert [(step.id, step.status) for step in turn.plan.steps] == [(4, "done"), (2, "done"), (3, "failed")]
         assert "Average Profit Margin is 21.67%" in turn.answer
-        assert "3. count the unicorns: failed." in turn.answer
+        assert "Step 3 (count the unicorns) failed" in turn.answer
         with pytest.raises(TabletraceError, match="no step with the id 9"):
             plan.drop(9)
 
@@ -137,7 +186,7 @@ def test_a_models_plan_is_revised_once_and_a_phrase_completes_nothing():
         turn = chat.ask("who sells best?", "plan")
     assert [step.status for step in turn.plan.steps] == ["done", "failed", "done", "failed"]
     assert turn.answer.startswith("Product C leads, with 18,000 of 36,700.")
-    assert "(suggestions, not findings)\nKeep it in stock." in turn.answer
+    assert "Recommendations\n• Keep it in stock. (The model's own suggestion)" in turn.answer
     assert "The total is 36,700." in model.prompts[6][-1].text
     assert (model.replies, turn.warnings, round(turn.review.overall, 1)) == ([], [], 2.7)
 
@@ -197,11 +246,11 @@ def test_a_plan_that_broke_off_resumes_after_reopening_with_its_cleaned_copy(tmp
 
 def test_a_small_model_adds_questions_and_cannot_spoil_the_report():
     questions = "1. What is the average sales quantity?\n2. Which warehouse is slowest?"
-    model = TextModel(replies=[questions, "SELECT AVG(sales_quantity) FROM t", POOR_REVIEW, "Sales were 1,234."])
+    model = TextModel(replies=[questions,  POOR_REVIEW, "Sales were 1,234."])
     with chat_over(model, t=PRODUCTS) as chat:
         turn = chat.ask(GOAL, "plan")
     assert [step.objective for step in turn.plan.steps if not step.routine] == ["What is the average sales quantity?"]
-    assert turn.answer.startswith("Product C leads")
+    assert turn.answer.startswith("Sales amount fell")
     assert ("116.67" in turn.answer, turn.warnings, model.replies) == (True, [], [])
 
 
@@ -211,6 +260,7 @@ def test_a_report_is_refreshed_after_cleaning_and_keeps_its_words_through_a_char
         step = [action.tool for action in actions(turn)].index("chart") + 1
         changed = chat.rerun(turn, step, kind="pie")
         assert (changed.answer, changed.charts[0].kind) == (turn.answer, "pie")
+        assert charts_in(changed.events)[changed.ending.sections[1].chart].kind == "pie"
         chat.ask("remove duplicates")
         fresh = chat.rerun(changed)
         assert ("27,000" in turn.answer, "27,000" in fresh.answer, "18,000" in fresh.answer) == (True, False, True)
@@ -224,17 +274,17 @@ VISITS = "Country,Converted,Revenue\nDE,1,10\nDE,0,1\nDE,0,2\nDE,0,3\nFR,1,5\nFR
 @pytest.mark.parametrize(
     ("goal", "opening"),
     [
-        ("analyse conversion", "FR leads by rate of Converted, with 50%."),
-        ("analyse the conversion rate and revenue", "FR leads by rate of Converted, with 50%."),
-        ("analyse revenue of converted rows", "DE leads by total Revenue where Converted is"),
-        ("analyse revenue for not converted", "FR leads by total Revenue where Converted is"),
-        ("analyse the not converted", "FR leads by total Revenue where Converted is"),
+        ("analyse conversion", "The top country by converted rate is FR, with 50%."),
+        ("analyse the conversion rate and revenue", "The top country by converted rate is FR, with 50%."),
+        ("analyse revenue of converted rows", "The top country by revenue, where Converted is (1|yes), is DE"),
+        ("analyse revenue for not converted", "The top country by revenue, where Converted is (0|no), is FR"),
+        ("analyse the not converted", "The top country by revenue, where Converted is (0|no), is FR"),
     ],
 )
 def test_a_yes_or_no_column_is_the_goals_rate_or_else_its_condition(flags, goal, opening):
     with chat_over("builtin", t=VISITS.replace(",1,", f",{flags[0]},").replace(",0,", f",{flags[1]},")) as chat:
         turn = chat.ask(goal, "plan")
-    assert turn.answer.startswith(opening)
+    assert re.match(opening, turn.answer)
     assert (turn.warnings, {step.status for step in turn.plan.steps}) == ([], {"done"})
 
 
@@ -254,10 +304,8 @@ def test_the_split_that_explains_a_drop_comes_first():
     with chat_over("builtin", t="\n".join(["Day,Country,Device,Converted", *rows])) as chat:
         turn = chat.ask("why did conversion drop?", "plan")
     opening = turn.answer.partition("\n")[0]
-    assert (
-        "phone moved furthest: its rate of Converted went from 75% to 25%, a change of -50 percentage points" in opening
-    )
-    assert (opening.endswith("much the same for every Country."), turn.warnings) == (True, [])
+    assert "The largest contributor is the device phone, which took off 25 percentage points, or 100%" in opening
+    assert ("too little history" in opening, turn.warnings) == (True, [])
 
 
 def test_a_question_that_opens_a_long_goal_is_answered_first():
@@ -270,5 +318,5 @@ def test_a_question_that_opens_a_long_goal_is_answered_first():
 def test_nobody_leads_by_a_figure_that_is_blank():
     with chat_over("builtin", t="Team,Score\nRed,\nBlue,\nRed,4\nBlue,7\n") as chat:
         turn = chat.ask("analyse the rows with a missing score, by score", "plan")
-    assert "lead by" not in turn.answer
-    assert "Find the leaders: failed. There are no values where Score is blank." in turn.answer
+    assert "top team" not in turn.answer
+    assert turn.answer.startswith("The goal could not be met. There are no values where Score is blank.")

@@ -32,6 +32,47 @@ def test_each_kind_draws_and_survives_saving(samples, kind, facet):
     assert figure.layout.title.text
 
 
+def test_several_measures_share_an_axis_and_another_has_its_own(samples, sales):
+    layers = {"y": "sum(revenue)", "also": ["sum(revenue) / 2"], "y2": "avg(units_sold)"}
+    figure = call(samples, "chart", source="sales", kind="bar", x="region", **layers).chart.figure()
+    whole, half, units = figure.data
+    assert [(trace.type, trace.yaxis) for trace in figure.data] == [("bar", None), ("bar", None), ("scatter", "y2")]
+    assert dict(zip(whole.x, half.y, strict=True)) == approx((sales.groupby("region").revenue.sum() / 2).to_dict())
+    assert dict(zip(units.x, units.y, strict=True)) == approx(sales.groupby("region").units_sold.mean().to_dict())
+
+
+def test_a_band_a_waterfall_and_a_100_percent_stack(samples, sales):
+    def figure(**arguments):
+        return call(samples, "chart", source="sales", **arguments).chart.figure()
+
+    low, high, line = figure(kind="line", x="date", y="avg(revenue)", band=["min(revenue)", "max(revenue)"]).data
+    assert (high.fill, all(low.y < line.y), all(line.y < high.y)) == ("tonexty", True, True)
+    (steps,) = figure(kind="waterfall", x="region", y="revenue").data
+    assert (steps.measure[-1], steps.y[-1], sum(steps.y[:-1])) == ("absolute", *[approx(sales.revenue.sum())] * 2)
+    stack = figure(kind="bar", x="region", y="revenue", color="product_category", percent=True).layout
+    assert (stack.barnorm, stack.barmode, stack.yaxis.ticksuffix) == ("percent", "relative", "%")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [
+        ({"kind": "waterfall", "y": "avg(revenue)"}, "does not add up"),
+        ({"kind": "bar", "y": "avg(revenue)", "color": "product_category", "percent": True}, "does not add up"),
+        ({"kind": "pie", "y": "revenue", "also": "units_sold"}, "shows one figure"),
+    ],
+)
+def test_a_chart_that_would_mislead_is_refused(samples, arguments, said):
+    with pytest.raises(QueryError, match=said):
+        call(samples, "chart", source="sales", x="region", **arguments)
+
+
+@pytest.mark.parametrize("kind", ["bar", "line"])
+def test_months_are_drawn_in_order(workspace, kind):
+    add_table(workspace, "t.csv", "Month,Sales,Cost\nMarch,5,1\nJanuary,1,2\nFebruary,9,3\n")
+    figure = call(workspace, "chart", kind=kind, x="month", y="sales", also="cost").chart.figure()
+    assert [list(trace.x) for trace in figure.data] == [["January", "February", "March"]] * 2
+
+
 def test_the_points_match_pandas(samples, sales):
     bars = call(samples, "chart", source="sales", kind="bar", x="region", y="revenue").chart.figure().data[0]
     assert dict(zip(bars.x, bars.y, strict=True)) == approx(sales.groupby("region").revenue.sum().to_dict())

@@ -6,6 +6,7 @@ from functools import cache
 
 import numpy as np
 from scipy import stats
+from statsmodels.nonparametric.smoothers_lowess import lowess
 
 from .study import Numbers
 
@@ -64,27 +65,30 @@ def _on_scale(values: Numbers, power: float, fit: Fit, season: int, span: int) -
 
 def _fit(values: Numbers, season: int, span: int) -> Fit:
     trend = _trend(values, span)
-    if season < 2 or len(values) < 2 * season:
+    if season < 2 or np.isfinite(values).sum() < 2 * season:
         return trend, trend, False
-    under = _trend(values, max(span, 2 * season + 1))
+    # Whole cycles give a first trend with no season in it. Each is then refined without the other.
+    cycles = values[: len(values) // season * season].reshape(-1, season)
+    levels = np.nanmedian(cycles - np.nanmedian(cycles, axis=0), axis=1)
+    middles, known_levels = np.arange(len(cycles)) * season + (season - 1) / 2, np.isfinite(levels)
+    under = np.interp(np.arange(len(values)), middles[known_levels], levels[known_levels])
+    for _ in range(2):
+        usual = np.array([np.nanmedian((values - under)[place::season]) for place in range(season)])
+        shape = np.resize(np.nan_to_num(usual - np.nanmean(usual)), len(values))
+        under = _trend(values - shape, max(span, 2 * season + 1))
     cycle = _season(values - under, season)
-    if len(values) >= 4 * season:
-        under = _trend(values - cycle, span)
-        cycle = _season(values - under, season)
     known = np.isfinite(values)
     is_better = _spread((values - under - cycle)[known]) < 0.97 * _spread((values - trend)[known])
     return (under + cycle, under, True) if is_better else (trend, trend, False)
 
 
 def _trend(values: Numbers, span: int) -> Numbers:
-    from statsmodels.nonparametric.smoothers_lowess import lowess
-
     places, known = np.arange(len(values), dtype=float), np.isfinite(values)
     # lowess breaks down where most misses are exactly zero.
     nudge = 1e-9 * (np.nanmean(np.abs(values)) or 1) * np.random.default_rng(0).standard_normal(known.sum())
     share = min(1, span / known.sum())
     smooth = lowess(values[known] + nudge, places[known], share, it=2, delta=span // 10, is_sorted=True)
-    return np.interp(places, smooth[:, 0], smooth[:, 1])
+    return np.asarray(np.interp(places, smooth[:, 0], smooth[:, 1]))
 
 
 def _season(detrended: Numbers, season: int) -> Numbers:

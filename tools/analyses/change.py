@@ -17,7 +17,7 @@ TITLE = "Explain a change"
 OTHER_SPLITS = 5
 
 
-def explain_change(study: Study) -> Outcome:
+def run(study: Study) -> Outcome:
     timeline, measure = Timeline(study), study.measure()
     before, after = windows_for(study, timeline, list(periods_to_compare(study, timeline, measure)))
     study.overall(measure, timeline.during(before, after))
@@ -68,7 +68,7 @@ def _pinned(study: Study, after: Window) -> dict[str, str]:
 
 def _headline(comparison: Comparison) -> str:
     study, step = comparison.study, comparison.step
-    subject = capital(step.measure.subject) + study.setting + ("," if " where " in study.setting else "")
+    subject = capital(step.measure.subject) + study.aside
     was, now = step.sheet.cite(0, 1), step.sheet.cite(1, 1)
     if not step.change:
         return f"{subject} did not change: it was {now} both {comparison.before.inside} and {comparison.after.inside}."

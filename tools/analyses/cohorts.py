@@ -7,7 +7,7 @@ from scipy import stats
 from sqlglot import exp
 
 from tabletrace.query import Compiled, Period, writing
-from tabletrace.workspace import Column, QueryError, Row, build, listed, named
+from tabletrace.workspace import Column, QueryError, Row, build, listed, name_words, named, singular
 
 from ..base import Outcome
 from .defaults import CUSTOMERS, Dimension, member_key
@@ -31,7 +31,8 @@ class Triangle:
     """What is shown: the percentage active, or the figure asked for."""
 
 
-def follow_cohorts(study: Study) -> Outcome:
+def run(study: Study) -> Outcome:
+    study = _on_their_rows(study)
     timeline, arguments = Timeline(study), study.arguments
     key = study.dimension(arguments.by[0]) if arguments.by else member_key(study.workspace, study.rows, CUSTOMERS)
     if not key or arguments.by[1:]:
@@ -63,6 +64,17 @@ def follow_cohorts(study: Study) -> Outcome:
     method = f"A cohort is the {things} whose first {timeline.name} lies in one {grain}. Active means having a row."
     insight = study.insight(heading, text, curve, chart, advice)
     return study.outcome(table, chart, [headline, contrast], title=TITLE, insights=[insight], method=method)
+
+
+def _on_their_rows(study: Study) -> Study:
+    """A list of customers shows no return. Their orders do."""
+    workspace, arguments = study.workspace, study.arguments
+    children = [workspace.tables[link.table] for link in workspace.relationships if link.parent == study.rows.name]
+    dated = [child for child in children if any(column.temporal for column in child.columns)]
+    is_list = not CUSTOMERS.isdisjoint(map(singular, name_words(study.rows.name)))
+    if not (is_list and dated):
+        return study
+    return Study(workspace, arguments.model_copy(update={"source": max(dated, key=lambda child: child.rows).name}))
 
 
 def _triangle(study: Study, timeline: Timeline, visits: Compiled, grain: str, measure: Measure | None) -> Triangle:

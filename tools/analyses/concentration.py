@@ -21,7 +21,7 @@ MOST_NEGATIVE = 0.05
 """Of the positive amounts. A few refunds leave shares meaningful; real losses do not."""
 
 
-def measure_concentration(study: Study) -> Outcome:
+def run(study: Study) -> Outcome:
     keep_to_period(study)
     arguments, measure, key = study.arguments, study.measure(), _key(study)
     things = plural(key.name)

@@ -139,8 +139,8 @@ def dimension_of(workspace: Workspace, rows: Relation, column: Column) -> Dimens
     links = [link for link in workspace.relationships if (link.table, link.column) == column.origin and not link.also]
     for link in [link for link in links if not link.guessed and link.matched == 1]:
         only_way = sum(other.parent == link.parent for other in workspace.relationships if other.table == link.table)
-        if only_way == 1 and (name := _name_of_rows(workspace.tables[link.parent])):
-            return dimension_of(workspace, rows, name)
+        if only_way == 1 and (named := _name_of_rows(workspace.tables[link.parent])):
+            return dimension_of(workspace, rows, named)
     table = workspace.tables.get(column.origin[0]) if column.origin else None
     name, thing = plain(column.label), singular(plain(table.name)) if table else ""
     if column.role == "id" and " " in name and name.rpartition(" ")[2].lower() in ID_WORDS:

@@ -21,20 +21,22 @@ def keep_to_period(study: Study) -> None:
         study.conditions.append(timeline.during(Window.of(timeline.named(study.arguments.period))))
 
 
-def find_drivers(study: Study) -> Outcome:
+def run(study: Study) -> Outcome:
     keep_to_period(study)
     outcome = outcome_of(study)
     measure, things = outcome.measure, plural(study.noun)
     study.overall(measure)
     examiner = Examiner(study, outcome)
     factors = examiner.factors()
-    headline = _headline(study, measure, outcome.above, outcome.is_flag)
+    overall, headline = _headline(study, measure, outcome.above, outcome.is_flag)
     left_out = ""
     if examiner.restatements:
         verb = "it only restates" if len(examiner.restatements) == 1 else "they only restate"
         left_out = f" Left out, since {verb} the outcome: {listed(examiner.restatements)}."
     if not factors:
-        raise QueryError(f"No other column puts the {things} into groups large enough to compare.{left_out}")
+        lead = [headline, f"No other column puts the {things} into groups large enough to compare.{left_out}"]
+        insight = study.insight(f"There are too few {things} to find drivers", " ".join(lead), overall)
+        return study.outcome(overall, None, lead, title=TITLE, insights=[insight])
     clear = [factor for factor in factors if factor.chance < FALSE_ALARMS / len(factors) and factor.is_material]
     method = (
         f"Each of {listed([factor.dimension.name for factor in factors])} was tested by itself; numbers were cut into"
@@ -68,7 +70,7 @@ def find_drivers(study: Study) -> Outcome:
     )
 
 
-def _headline(study: Study, measure: Measure, value: str, is_flag: bool) -> str:
+def _headline(study: Study, measure: Measure, value: str, is_flag: bool) -> tuple[Sheet, str]:
     things, counts = plural(study.noun), [f"count({value})"]
     counts += [f"count_if({value})"] if is_flag and measure.formula.startswith("rate") else []
     grid = study.scan(f"{measure.name} overall", [measure.formula, *counts])
@@ -77,8 +79,8 @@ def _headline(study: Study, measure: Measure, value: str, is_flag: bool) -> str:
     if sheet.rows[0][0] is None:
         raise QueryError(f"There are no values for {measure.subject}{study.setting}.")
     among = f": {sheet.cite(0, 2)} of" if counts[1:] else ", over"
-    setting = study.setting + ("," if " where " in study.setting else "")
-    return f"{capital(measure.subject)}{setting} is {sheet.cite(0, 0)}{among} {sheet.cite(0, 1)} {things}."
+
+    return sheet, f"{capital(measure.subject)}{study.aside} is {sheet.cite(0, 0)}{among} {sheet.cite(0, 1)} {things}."
 
 
 def _distinct(examiner: Examiner, clear: list[Factor]) -> tuple[list[Factor], str]:

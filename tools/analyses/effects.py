@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from tabletrace.workspace import listed
+from tabletrace.workspace import Row, listed
 
 from .contributors import Comparison
 from .defaults import PRODUCTS, QUANTITIES, formula_of, member_key, quantity_of, words_of
 from .splits import Split
 from .study import label_column, number_column
-from .wording import plural
+from .wording import capital, plural
 from .writeup import Insight
 
 Effects = list[tuple[str, float]]
@@ -76,7 +76,7 @@ def _has_discounts(comparison: Comparison) -> bool:
 def _insight(comparison: Comparison, effects: Effects) -> Insight:
     study, step, measure = comparison.study, comparison.step, comparison.step.measure
     labels = [name.removeprefix("the ") for name, _ in effects]
-    rows = [[label[0].upper() + label[1:], amount] for label, (_, amount) in zip(labels, effects, strict=True)]
+    rows: list[Row] = [[capital(label), amount] for label, (_, amount) in zip(labels, effects, strict=True)]
     title = f"Change in {measure.name}, by {'mix and rate' if measure.weight else 'volume and value'}"
     chart = comparison.waterfall(title, rows)
     columns = [label_column("due to"), measure.difference("Effect"), number_column("share of the change", "%")]

@@ -9,11 +9,10 @@ from ..base import Outcome
 from .forecasters import NAIVE, SEASONAL, SMOOTHING, Forecast, forecast_of
 from .measure import Measure
 from .study import Numbers, Sheet, Study, label_column, number_column
-from .timeline import Series, Timeline, Window
+from .timeline import SEASONS, Series, Timeline, Window
 from .wording import capital, significant
 
 TITLE = "Forecast"
-SEASONS = {"day": 7, "week": 52, "month": 12, "quarter": 4, "year": 1}
 LEAST_HISTORY = {"day": 21, "week": 10, "month": 8, "quarter": 8, "year": 8}
 MOST_HISTORY = {"day": 182, "week": 156, "month": 120, "quarter": 60, "year": 60}
 PERIODS_DRAWN = {"day": 60, "week": 52, "month": 36, "quarter": 20, "year": 30}
@@ -21,7 +20,7 @@ DIGITS = 4
 MEANINGS = {SMOOTHING: "exponential smoothing", NAIVE: "repeating the last {grain}", SEASONAL: "repeating {season}"}
 
 
-def forecast(study: Study) -> Outcome:
+def run(study: Study) -> Outcome:
     timeline, measure = Timeline(study, takes_period=False), study.measure()
     targets = _targets(study, timeline)
     grain = _grain_to_model(timeline, measure, targets[0].grain)
@@ -30,8 +29,8 @@ def forecast(study: Study) -> Outcome:
     while ahead[-1].end < targets[-1].end and len(ahead) <= len(series.periods):
         ahead.append(ahead[-1].back(-1))
     if len(ahead) > max(2, len(series.periods) // 2):
-        known = counted(len(series.periods), f"complete {grain}")
-        raise QueryError(f"With {known} of history, {Window.of(targets[-1])} is too far ahead to forecast.")
+        length = counted(len(series.periods), f"complete {grain}")
+        raise QueryError(f"With {length} of history, {Window.of(targets[-1])} is too far ahead to forecast.")
     known = np.isfinite(series.values)
     history = np.interp(np.arange(len(known)), np.nonzero(known)[0], series.values[known])
     found = forecast_of(history, len(ahead), SEASONS[grain])
@@ -75,7 +74,7 @@ def _targets(study: Study, timeline: Timeline) -> list[Period]:
 def _grain_to_model(timeline: Timeline, measure: Measure, grain: str) -> str:
     """A total for a quarter or a year can be put together from months."""
     by_months = grain in ("quarter", "year") and timeline.finest in GRAINS[:3]
-    is_short = len(timeline.complete(grain)) < LEAST_HISTORY[grain]
+    is_short = len(timeline.complete(grain)) < 2 * LEAST_HISTORY[grain]
     return "month" if by_months and is_short and measure.is_total and measure.adds_over_time else grain
 
 
@@ -103,7 +102,7 @@ def _bounded(found: Forecast, history: Numbers, measure: Measure) -> Numbers:
     """By estimate, low and high. What has never been negative, or over 100%, is not forecast to be."""
     bounds = np.stack([found.estimates, found.estimates - found.margins, found.estimates + found.margins])
     most = 100 if measure.column.unit == "%" and history.max() <= 100 else np.inf
-    return np.clip(bounds, 0 if history.min() >= 0 else -np.inf, most)
+    return np.asarray(np.clip(bounds, 0 if history.min() >= 0 else -np.inf, most))
 
 
 def _rounded(values: Numbers) -> list[float]:

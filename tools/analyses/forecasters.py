@@ -7,7 +7,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import stats
+from statsmodels.tsa.exponential_smoothing.ets import ETSModel
 
 from .study import Numbers
 
@@ -49,7 +51,7 @@ class _Smoother:
     def __init__(self, history: Numbers, form: Form) -> None:
         # The optimiser does badly on numbers in the millions.
         self._scale, self.form = float(np.abs(history).mean()) or 1, form
-        self._fit = self._model(history, form).fit(disp=False, maxiter=60)
+        self._fit = self._model(history, form).fit(disp=False, maxiter=200)
 
     def merit(self, history: Numbers, start: int) -> float:
         """Its misses one step ahead from `start` on. A trend or a season has to earn its place."""
@@ -58,14 +60,11 @@ class _Smoother:
         return float(np.nan_to_num(np.abs(misses).mean(), nan=np.inf)) * 1.1**parts
 
     def _model(self, history: Numbers, form: Form) -> Any:
-        import pandas as pd
-        from statsmodels.tsa.exponential_smoothing.ets import ETSModel
-
         # It writes into the bounds that it is given.
         return ETSModel(pd.Series(history / self._scale), error="add", **deepcopy(form))
 
     def method(self, history: Numbers, steps: int) -> Numbers:
-        return self._scale * np.asarray(self._model(history, self.form).smooth(self._fit.params).forecast(steps))
+        return np.asarray(self._scale * self._model(history, self.form).smooth(self._fit.params).forecast(steps))
 
     def predict(self, steps: int) -> tuple[Numbers, Numbers]:
         """The library's interval takes the fitted parameters as known, so it is widened for a short history."""

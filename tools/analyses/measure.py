@@ -110,5 +110,5 @@ def _name(compiled: Compiled, inputs: tuple[Column, ...], noun: str) -> str:
     is_sum = isinstance(tree, exp.Sum) and not any(column.label == label for column in inputs)
     label = label.removeprefix("Total ") if is_sum else label
     for column in inputs:
-        label = label.replace(column.label, plain(column.label))
+        label = plain(column.label).join(re.split(re.escape(column.label), label, flags=re.IGNORECASE))
     return label if label[1:2].isupper() else label[:1].lower() + label[1:]

@@ -21,7 +21,7 @@ MOST_FIGURES = 5
 RECEIPTS = ("order", "invoice", "transaction", "booking")
 
 
-def review_period(study: Study) -> Outcome:
+def run(study: Study) -> Outcome:
     timeline = Timeline(study)
     measures = _measures(study)
     earlier, period = periods_to_compare(study, timeline, measures[0])
@@ -56,16 +56,28 @@ def review_period(study: Study) -> Outcome:
         if splits and splits[0].parts.change.any():
             leading = Contributors(comparison, splits[0])
             movers = [_movers(comparison, leading)]
+    whole = _whole_period(study, timeline, measures[0], windows[-1])
     # Kept again, so that it is the final result and carries every note.
     behind = list(map(timeline.during, windows))
     fed_by = study.compiled([measures[0].formula], where=[timeline.during(*windows)])
     table = study.sheet(figures.result.title, figures.result.columns, figures.rows, fed_by, behind)
     chart = table.chart("bar", 0, 1, f"{capital(measures[0].name)} in each period")
-    opening = study.insight(heading, " ".join(filter(None, [headline, *remarks, *rest])), table, chart)
+    opening = study.insight(heading, " ".join(filter(None, [*whole, headline, *remarks, *rest])), table, chart)
     lead = [headline, _biggest(windows[-2], leading)] if leading else [headline]
     method = f"{windows[-1].label} is set against {listed(list(map(str, windows[-2::-1])))}, by {timeline.name}."
     insights = [opening, *movers]
-    return study.outcome(table, chart, lead, title=TITLE, insights=insights, method=method if windows[1:] else "")
+    return study.outcome(
+        table, chart, [*whole, *lead], title=TITLE, insights=insights, method=method if windows[1:] else ""
+    )
+
+
+def _whole_period(study: Study, timeline: Timeline, measure: Measure, compared: Window) -> list[str]:
+    """Its own figure, where it had to be cut down to an earlier period's days."""
+    covered = timeline.covered(compared.period)
+    if covered == compared:
+        return []
+    figure = figures_in(study, timeline, [measure], [covered]).cite(0, 1)
+    return [f"{capital(measure.subject)} came to {figure}{study.setting} {covered.inside}."]
 
 
 def _measures(study: Study) -> list[Measure]:

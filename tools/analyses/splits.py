@@ -38,7 +38,7 @@ class Parts:
     @property
     def excess(self) -> Numbers:
         """What the member adds beyond its share of the change."""
-        return self.change - self.size * self.change.sum(-1, keepdims=True)  # type: ignore[no-any-return]
+        return np.asarray(self.change - self.size * self.change.sum(-1, keepdims=True))
 
 
 def sums_of(values: Numbers) -> Numbers:
@@ -49,7 +49,7 @@ def sums_of(values: Numbers) -> Numbers:
 
 def _shares(amounts: Numbers) -> Numbers:
     whole = amounts.sum(-1, keepdims=True)
-    return np.divide(amounts, whole, out=np.zeros_like(amounts), where=whole != 0)
+    return np.asarray(np.divide(amounts, whole, out=np.zeros_like(amounts), where=whole != 0))
 
 
 def parts_of(before: Numbers, after: Numbers) -> Parts:
@@ -93,7 +93,7 @@ def _chances(
     # The shuffles hold the departure itself, which this takes out again, as Student's t does.
     freedom, score = len(is_after) - 2, found / np.maximum(spread, 1e-12)
     own = np.minimum(score**2 / (freedom + 1), 0.99)
-    return 2 * stats.t.sf(np.sign(score) * np.sqrt(freedom * own / (1 - own)), freedom)
+    return np.asarray(2 * stats.t.sf(np.sign(score) * np.sqrt(freedom * own / (1 - own)), freedom))
 
 
 @dataclass
@@ -216,7 +216,7 @@ class Splitter:
             return _chances(_departure, sums_of(units), is_after, split)
         # Fewer rows, or less in each, shows far sooner by itself than in a total that both make noisy.
         views = [(_departure, units[:1]), (_departure, units[1:]), (_change_per_row, units)]
-        return len(views) * np.min([_chances(*view, is_after, split) for view in views], axis=0)
+        return np.asarray(len(views) * np.min([_chances(*view, is_after, split) for view in views], axis=0))
 
     def _by_history(self, split: Split) -> Numbers:
         """The chance of each member's departure, going by those from one period to the next at other times."""
@@ -233,4 +233,5 @@ class Splitter:
         # A member that seldom has rows has shown too little of how it varies.
         is_rare = np.isfinite(values[0]).mean(0) < 0.5
         spread = np.maximum(np.where(is_rare, spread.max(), spread), 1e-12)
-        return 2 * stats.t.sf(np.abs(_departure(split.sums[:, 0], split.sums[:, 1])) / spread, len(others) / 1.5)
+        scores = np.abs(_departure(split.sums[:, 0], split.sums[:, 1])) / spread
+        return np.asarray(2 * stats.t.sf(scores, len(others) / 1.5))

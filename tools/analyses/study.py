@@ -125,6 +125,11 @@ class Study:
         inherited = self.rows.setting if isinstance(self.rows, Result) else ""
         return "".join(f" {words}" for words in (inherited, compiled.words.setting(compiled.asked)) if words)
 
+    @property
+    def aside(self) -> str:
+        """The same before a verb, where a clause needs its commas."""
+        return f",{setting}," if " where " in (setting := self.setting) else setting
+
     def measure(self, formula: str = "") -> Measure:
         """By default, the one that was asked for, or else the main amount."""
         if len(self.arguments.show) > 1 and not formula:

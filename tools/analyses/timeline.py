@@ -16,6 +16,7 @@ from .wording import capital, plain
 
 DAY = dt.timedelta(1)
 DAYS_IN = {"day": 1, "week": 7, "month": 28, "quarter": 89, "year": 365}
+SEASONS = {"day": 7, "week": 52, "month": 12, "quarter": 4, "year": 1}
 MOST_PERIODS = 4000
 END_OF_WORK = dt.time(16)
 
@@ -109,7 +110,7 @@ class Timeline:
         if profile and not tests and self.column.kind != "timestamp":
             low, high, dates = profile.low, profile.high, profile.distinct
         else:
-            day = self.key("day") if self.column.temporal else self.formula
+            day = self.key("day")
             ended = [f"{self.formula} < '{NO_END}'"] if profile and profile.open_ended else []
             others, study.conditions = study.conditions, [*tests, *ended]
             show = [f"min({self.formula})", f"max({self.formula})", f"count(DISTINCT {day})"]
@@ -122,14 +123,15 @@ class Timeline:
             return dt.date(int(low), 1, 1), dt.date(int(high), 12, 31), 365
         is_busy = profile is not None and profile.distinct > 20 * dates
         stops_early = isinstance(high, dt.datetime) and is_busy and high.time() < END_OF_WORK and dates > 2
-        low, high = as_day(low), as_day(high) - (DAY if stops_early else 0 * DAY)
+        starts_late = isinstance(low, dt.datetime) and is_busy and low.time() > END_OF_WORK and dates > 3
+        low, high = as_day(low + DAY if starts_late else low), as_day(high - DAY if stops_early else high)
         spacing = max((high - low).days / max(dates - 1, 1), 1)
         if self.column.period:
             high = Period.around(high, self.column.period).end - DAY
         return low, high, spacing
 
     def key(self, grain: str) -> str:
-        return f"period({self.formula}, '{grain}')"
+        return f"period({self.formula}, '{grain}')" if self.column.temporal else self.formula
 
     def starts(self, periods: list[Period]) -> list[dt.date | int]:
         """The values that `key` has for them."""
@@ -185,8 +187,8 @@ class Timeline:
         """The period, less any days at either end that the data does not reach."""
         whole = Window.of(period)
         if whole.last < self.low or whole.first > self.high:
-            first = f"{self.low.day} {self.low:%B %Y}"
-            raise QueryError(f"There is no data for {whole}. The dates run from {first} to {self.last_day}.")
+            first_day = f"{self.low.day} {self.low:%B %Y}"
+            raise QueryError(f"There is no data for {whole}. The dates run from {first_day} to {self.last_day}.")
         first = self.low if self._is_gap((self.low - whole.first).days) else whole.first
         return Window(period, first, self.high if self._is_gap((whole.last - self.high).days) else whole.last)
 

@@ -53,7 +53,7 @@ def _latest(study: Study, timeline: Timeline, measure: Measure) -> Period:
         series = timeline.series(measure, periods[-PERIODS_LOOKED_AT:])
         steps = np.diff(series.values) * (-1 if direction == "fall" else 1)
         if len(moved := np.nonzero(steps > 0)[0]):
-            period = series.periods[moved[-1] + 1]
+            period = series.periods[int(moved[-1]) + 1]
             study.note(f"No period was named, so this is about the latest {direction}, {Window.of(period).inside}.")
             return period
     study.note(f"No period was named, so this is about the latest complete {grain}.")

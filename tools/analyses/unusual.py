@@ -9,11 +9,10 @@ from tabletrace.workspace import QueryError, Row, counted, listed
 
 from ..base import Outcome
 from .baseline import Baseline, baseline_of
-from .forecast import SEASONS
 from .measure import Measure
 from .splits import Split, dimensions_for, is_whole_of, sums_of
 from .study import Numbers, Sheet, Study, label_column
-from .timeline import Series, Timeline, Window, year_before
+from .timeline import SEASONS, Series, Timeline, Window, year_before
 from .wording import capital, significant
 
 TITLE = "Unusual periods"
@@ -31,7 +30,7 @@ class Segment:
     """How far it was from its own usual figure."""
 
 
-def find_unusual(study: Study) -> Outcome:
+def run(study: Study) -> Outcome:
     timeline, measure = Timeline(study), study.measure()
     asked, series = timeline.asked(), _series(study, timeline, measure)
     periods, grain = series.periods, series.periods[0].grain
@@ -49,15 +48,15 @@ def find_unusual(study: Study) -> Outcome:
     segments = _segments(study, timeline, measure, series, odd[:MOST_LISTED])
     drawn = shown if len(shown) >= LEAST_HISTORY else list(range(len(periods)))[max(shown[0] - 28, 0) : shown[-1] + 15]
     course = _course(study, timeline, measure, series, baseline, drawn)
-    layers = {"also": [course.name(2)], "band": [course.name(3), course.name(4)]}
-    chart = course.chart("line", 0, 1, **layers, marked=list(map(drawn.index, odd)))
+    band = [course.name(3), course.name(4)]
+    chart = course.chart("line", 0, 1, also=[course.name(2)], band=band, marked=list(map(drawn.index, odd)))
     scope = f"{measure.subject}{study.setting}{f' {Window.of(asked).inside}' if asked else ''}"
     pattern = "trend" + ((" and weekday" if grain == "day" else " and season") if baseline.is_seasonal else "")
     method = (
         f"Each complete {grain} is held against its {pattern}. It is unusual only if chance would seldom put any of the"
         f" {counted(len(periods), grain)} so far out."
     )
-    furthest = [max(shown, key=lambda at: abs(baseline.scores[at]) if at not in outside else 0)]
+    furthest = [max(shown, key=lambda at: abs(baseline.scores[at]) if at not in outside and series.filled[at] else 0)]
     table = _table(study, timeline, measure, series, baseline, odd[:MOST_LISTED] or furthest, segments)
     if not odd:
         lead = f"Nothing is unusual in {scope}: no {grain} departs from the {pattern} by more than ordinary variation."
@@ -69,14 +68,14 @@ def find_unusual(study: Study) -> Outcome:
     told = [_told(table, row, series, at, segments.get(at)) for row, at in enumerate(odd[:MOST_TOLD])]
     verb = "stands" if len(odd) == 1 else "stand"
     lead = f"In {scope}, {study.count(len(odd), table, grain)} {verb} out from the {pattern}."
-    lead += f" {'It is' if len(odd) == 1 else 'The furthest out is'} {told[0]}"
-    text = " ".join([lead, *(f"Then {sentence}" for sentence in told[1:])])
+    first_told = f"{'It is' if len(odd) == 1 else 'The furthest out is'} {told[0]}"
+    text = " ".join([lead, first_told, *(f"Then {sentence}" for sentence in told[1:])])
     first = Window.of(periods[odd[0]])
     heading = f"{first.label} was unusually {'high' if baseline.scores[odd[0]] > 0 else 'low'}"
     where = f", starting with {segments[odd[0]].name}" if odd[0] in segments else ""
     advice = f"Check the records for {first}{where}: it is either a real event or a fault in the data."
     insight = study.insight(heading + (", and it was not alone" if odd[1:] else ""), text, table, chart, advice)
-    return study.outcome(table, chart, [lead], title=TITLE, insights=[insight], method=method)
+    return study.outcome(table, chart, [lead, first_told], title=TITLE, insights=[insight], method=method)
 
 
 def _series(study: Study, timeline: Timeline, measure: Measure) -> Series:

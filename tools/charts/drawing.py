@@ -110,7 +110,7 @@ class _Drawing(Points):
     def heatmap(self) -> go.Figure:
         chart, (figure, panels) = self.chart, self.panels()
         for rows, place in panels:
-            axes = {"index": self.orders[chart.y], "columns": self.orders[chart.x]}
+            axes: dict[str, Any] = {"index": self.orders[chart.y], "columns": self.orders[chart.x]}
             grid, places = (
                 rows.pivot_table(of, chart.y, chart.x, "first").reindex(**axes) for of in (chart.color, PLACE)
             )

@@ -81,7 +81,7 @@ def focus_of(workspace: Workspace, goal: str) -> Focus:
     if analysis:
         table, where = str(analysis.query.table), analysis.query.where
         formulas = list(analysis.arguments.get("show", [])) or (formulas if table == found.table else [])
-    elif "drivers" in themes and not formulas and (outcome := _outcome_in(where)):
+    elif not formulas and (outcome := _outcome_in(where)) and ("drivers" in themes or re.search(r"ed'$", outcome)):
         # "Reduce returns" is about who returns, not only about the returned rows.
         where = " AND ".join(test for test in changes.conditions_of(where) if test != outcome)
         formulas = [f"rate({outcome})"]
@@ -121,7 +121,7 @@ def check_against_goal(report: Answer, plan: Plan, focus: Focus) -> None:
         words = listed([f"“{word}”" for word in focus.unplaced[:4]])
         report.warnings.append(f"Nothing in the data matches {words}, so this general report may miss the goal.")
     if "beyond_data" in focus.mentions.kinds and not focus.analysis:
-        report.notes.append("The data records what happened. It cannot show people's reasons.")
+        report.warnings.append("The data records what happened, not people's reasons, so this may miss the goal.")
 
 
 def _as_analysis(workspace: Workspace, goal: str) -> Reading | None:
@@ -158,7 +158,10 @@ def _amounts(study: Study, formulas: list[str], with_quantity: bool) -> list[Amo
     flags = [column for column in rows.columns if yes_condition(workspace, column)]
     usual = amounts_of(workspace, rows) or [column for column in rows.measures if column not in flags]
     quantity = quantity_of(workspace, rows) if with_quantity else None
-    wanted = [*(formulas or map(name_of, usual[:1])), *([name_of(quantity)] if quantity else [])]
+    wanted = formulas or [name_of(column) for column in usual[:1]]
+    if quantity:
+        # What sells best has two answers: by money, and by number.
+        wanted = [*([f for f in wanted if f != name_of(quantity)] or [name_of(usual[0])]), name_of(quantity)]
     amounts: dict[str, Amount] = {}
     for formula in wanted:
         with suppress(QueryError):
@@ -178,12 +181,14 @@ def _labels(study: Study, found: Mentions, main: Measure) -> tuple[list[Dimensio
         with suppress(QueryError):
             named.append(study.dimension(name_of(column)))
     usual = [d for d in dimensions_of(workspace, study.rows) if d.column.origin not in fixed]
-    usual = [d for d in usual if not any(test.startswith(f"{d.column.name} =") for test in study.conditions)]
+    settled = [test.removeprefix("NOT ").partition(" = ")[0] for test in study.conditions]
+    usual = [d for d in usual if not {d.formula, d.column.name} & set(settled)]
 
-    def rank(dimension: Dimension) -> tuple[bool, int]:
+    def rank(dimension: Dimension) -> tuple[bool, bool, int]:
         profile, words = workspace.profile(dimension.column), set(map(singular, name_words(dimension.name)))
         place = next((at for at, word in enumerate(TELLING_LABELS) if word in words), len(TELLING_LABELS))
-        return not profile or profile.distinct not in READABLE_MEMBERS, place
+        is_cryptic = dimension.column.kind != "text" or bool(profile and {"Yes", "yes"} & set(profile.values))
+        return is_cryptic, not profile or profile.distinct not in READABLE_MEMBERS, place
 
     own_names = [study.dimension(name_of(column)) for column in names_of_rows(workspace.tables[study.rows.name])[:1]]
     return named[:2], sorted(usual, key=rank)[:2] or own_names

@@ -26,6 +26,7 @@ SUPPORT = {
     "cohorts": ("concentration",),
     "concentration": ("leaders",),
     "unusual": ("trend",),
+    "quality": ("spread",),
 }
 GENERAL = ("trend", "review", "leaders", "concentration")
 WITHOUT_DATES = ("leaders", "spread", "correlations")
@@ -43,28 +44,31 @@ class Step:
 def outline(workspace: Workspace, goal: str, focus: Focus, questions: list[str]) -> Plan:
     """`questions` become steps of their own. Those steps that answer the goal come before those that support them."""
     offer = _Offer(workspace, focus)
-    asked = [focus.analysis.arguments["analysis"]] if focus.analysis else _themes(focus)
+    is_small = workspace.tables[focus.table].rows < ENOUGH_ROWS
+    asked = [focus.analysis.arguments["analysis"]] if focus.analysis else _themes(focus, is_small)
     steps = [*offer.checks(), *(Step("", "", question) for question in questions)]
-    if asked in ([], ["review"]) and not focus.analysis:
-        asked = [] if questions and not focus.themes else list(GENERAL if focus.timeline else WITHOUT_DATES)
+    # A review of no period in particular is of the whole time.
+    if asked in ([], ["review"]) and not (focus.analysis and focus.analysis.arguments.get("period")):
+        asked = [] if questions and not asked else list(GENERAL if focus.timeline else WITHOUT_DATES)
         if "during(" in focus.where and "review" in asked:
             asked.insert(0, "review")
     led = [theme for theme in asked if offer.steps(theme)]
     for theme in [*led, *SUPPORT.get("".join(led[:1]), ())]:
         steps += [step for step in offer.steps(theme) if step not in steps]
-    for theme in (*GENERAL, *WITHOUT_DATES, "total"):
+    for theme in ("drivers", *GENERAL, *WITHOUT_DATES, "total"):
         steps += [step for step in offer.steps(theme) if step not in steps][: max(LEAST_STEPS - len(steps), 0)]
     plan = Plan(title=clipped(capital(" ".join(goal.split())), 120), goal=goal)
     for step in steps[:MOST_STEPS]:
         plan = plan.add(step.objective, step.title, step.phase, step.routine, **step.arguments)
+        plan = plan.leading(plan.steps[-1].id) if any(step in offer.steps(theme) for theme in led) else plan
     return plan
 
 
-def _themes(focus: Focus) -> list[str]:
+def _themes(focus: Focus, is_small: bool) -> list[str]:
     themes = [theme for theme in focus.themes if theme != "clean"]
     if "change" in themes and not focus.timeline:
         themes[themes.index("change")] = "drivers"
-    if focus.is_about_a_rate and themes in ([], ["review"]):
+    if focus.is_about_a_rate and themes in ([], ["review"]) and not is_small:
         return ["drivers", "trend"]
     if focus.is_about_a_rate and "cohorts" in themes and not focus.timeline:
         themes[themes.index("cohorts")] = "drivers"
@@ -80,15 +84,7 @@ class _Offer:
 
     def checks(self) -> list[Step]:
         table = self._table
-        steps = [
-            Step(
-                "quality",
-                "Check the data",
-                f"Count the rows, blanks and duplicates of {plain(table.name)}.",
-                {},
-                "load",
-            )
-        ]
+        steps = self._quality()
         with suppress(QueryError):
             is_asked = "clean" in self._focus.themes
             cleanings = safe_cleanings(self._workspace, table)
@@ -100,6 +96,10 @@ class _Offer:
                 steps.append(Step("clean", "Clean a copy", objective, phase="clean"))
         return steps
 
+    def _quality(self) -> list[Step]:
+        objective = f"Count the rows, blanks and duplicates of {plain(self._table.name)}."
+        return [Step("quality", "Check the data", objective, phase="load")]
+
     def steps(self, theme: str) -> list[Step]:
         steps: list[Step] = getattr(self, f"_{theme}")()
         return steps
@@ -107,7 +107,7 @@ class _Offer:
     def _analysis(self, name: str, title: str, objective: str, fits: bool, **more: Any) -> list[Step]:
         """One that the goal asks for is tried even where it does not fit, so that the report can say why not."""
         focus = self._focus
-        arguments = {"source": focus.table, "analysis": name, "where": focus.where}
+        arguments: dict[str, Any] = {"source": focus.table, "analysis": name, "where": focus.where}
         if focus.analysis and focus.analysis.arguments["analysis"] == name:
             arguments |= focus.analysis.arguments
         elif fits or (name in focus.themes and name != "review" and not focus.analysis):
@@ -128,7 +128,9 @@ class _Offer:
 
     def _drivers(self) -> list[Step]:
         objective = f"Work out {self._subject}, and rank the factors that go with it."
-        return self._analysis("drivers", "Find the drivers", objective, self._focus.is_about_a_rate)
+        return self._analysis(
+            "drivers", "Find the drivers", objective, self._focus.is_about_a_rate and self._table.rows >= ENOUGH_ROWS
+        )
 
     def _review(self) -> list[Step]:
         timeline, show = self._focus.timeline, [amount.formula for amount in self._focus.amounts]

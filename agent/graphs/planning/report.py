@@ -14,8 +14,8 @@ from .progress import events_by_step
 from .routines import ABOUT_THE_DATA
 
 ADVICE, QUALITY, METHOD = "Recommendations", "Data quality", "Method"
+MISSED = "The goal could not be met."
 MOST_SENTENCES, MOST_ADVICE = 3, 5
-SURVEYS = ("trend", "leaders", "spread", "correlations", "total")
 
 
 def findings_in(events: list[Event]) -> dict[int, Finding]:
@@ -58,15 +58,17 @@ def assemble(plan: Plan, events: list[Event], lead: Answer | None = None, advice
         [
             Part("", opening or checked or [_words("No step of the plan produced a result.")]),
             *parts,
-            Part(ADVICE, advice or cited, is_list=True),
+            Part(ADVICE, [_citing(line, parts) for line in advice or []] or cited, is_list=True),
             Part(QUALITY, [*(checked if opening else []), *_cleaned(events, checked)], is_aside=True),
             Part(METHOD, _method(plan, done, findings), is_aside=True),
         ]
     )
-    report.title, report.status = plan.title, "answered" if lead or done or checked else "failed"
+    report.title, report.status = plan.title, "answered" if lead or done or (checked and not steps) else "failed"
     for answer in [each.answer for each in done]:
         report.notes += [note for note in answer.notes if note not in report.notes]
         report.warnings += [warning for warning in answer.warnings if warning not in report.warnings]
+    if report.text.startswith(MISSED) and done:
+        report.warnings.append("The step that answers the goal failed. The findings are only background.")
     # Each step skipped its own few of the blanks that the check of the data has counted.
     counted = "".join(answer.text for answer in checked)
     skipped = {note: match[1] for note in report.notes if (match := re.match(r"Skipped .* a blank (.+)\.$", note))}
@@ -85,6 +87,17 @@ def _words(text: str) -> Answer:
 
 def _with_text(prose: Prose, results: list[str]) -> Answer:
     return Answer(status="answered", text=prose.text, figures=prose.figures or [], results=results)
+
+
+def _citing(advice: Answer, parts: list[Part]) -> Answer:
+    """A model's recommendation follows from the finding that shares most names and figures with it."""
+
+    def terms(text: str) -> set[str]:
+        return set(re.findall(r"(?<=\s)[A-Z][\w-]*|\d[\d,.]*\d", text))
+
+    shared = [len(terms(advice.text) & terms(f" {part.answers[0].text}")) for part in parts]
+    source = f"Finding {shared.index(max(shared)) + 1}" if any(shared) else "The model's own suggestion"
+    return advice.model_copy(update={"text": f"{advice.text} ({source})"})
 
 
 def _done(step: PlanStep, finding: Finding, events: list[Event]) -> _Done:
@@ -109,14 +122,14 @@ def _opening(plan: Plan, steps: list[PlanStep], done: list[_Done], findings: dic
     goal = " ".join(plan.goal.split())
     if asked := [each.answer for each in done if goal.startswith(each.step.objective)]:
         return asked
-    leads = [[_with_text(p, each.answer.results) for p in each.writeup.lead] for each in done if each.writeup]
-    first = next((step for step in steps if step.routine), None)
-    if first and first.status == "failed":
-        return [_words(f"The main step could not be done. {findings[first.id].answer.text}")] if done else []
-    leads = [lead for lead in leads if lead]
-    if first and first.routine not in SURVEYS and leads:
-        return [*leads[0], *(lead[0] for lead in leads[1:])][: max(len(leads[0]), 2)]
-    sentences = [lead[0] for lead in leads] + [sentence for lead in leads for sentence in lead[1:]]
+    leading = [step for step in plan.steps if step.leads and step.routine] or steps
+    if leading and leading[0].status == "failed" and leading[0].routine:
+        return [_words(f"{MISSED} {findings[leading[0].id].answer.text}")]
+    if leading and leading[0].routine == "quality":
+        return []
+    chosen = [each for each in done if each.step in leading]
+    leads = [[_with_text(p, each.answer.results) for p in each.writeup.lead] for each in chosen if each.writeup]
+    sentences = [lead[0] for lead in leads if lead] + [sentence for lead in leads for sentence in lead[1:]]
     return sentences[:MOST_SENTENCES] or [each.answer for each in done[-1:]]
 
 
@@ -138,6 +151,6 @@ def _method(plan: Plan, done: list[_Done], findings: dict[int, Finding]) -> list
     lines += [
         f"Step {number} ({step.title}) failed, so the report may be incomplete. {findings[step.id].answer.text}"
         for number, step in enumerate(plan.steps, 1)
-        if step.status == "failed"
+        if step.status == "failed" and step.routine != "inside"
     ]
     return [*map(_words, lines), _words(f"Finished {dt.datetime.now().astimezone():%Y-%m-%d %H:%M %Z}.")]

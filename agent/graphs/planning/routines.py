@@ -15,6 +15,10 @@ from .focus import Focus
 from .surveys import Found, Surveys
 
 ABOUT_THE_DATA = ("quality", "clean")
+METHODS = {
+    "trend": "A trend counts only where the complete periods rise or fall more steadily than chance would have it.",
+    "spread": "A value is far from the rest if it lies over one and a half interquartile ranges beyond the quartiles.",
+}
 Outcome = tuple[Prose, list[Result]]
 
 
@@ -49,7 +53,12 @@ class RoutineReasoner(StepwiseReasoner):
                 return (yield from self._inside())
         found: list[Found] = yield from getattr(Surveys(workspace, focus), step.routine)(**step.arguments)
         insights = [each.insight for each in found]
-        self.writeup = Writeup(title=step.title, lead=[each.gist for each in found], insights=insights)
+        self.writeup = Writeup(
+            title=step.title,
+            lead=[each.gist for each in found],
+            insights=insights,
+            method=METHODS.get(step.routine, ""),
+        )
         return self.writeup.text, [workspace.results[insight.table] for insight in reversed(insights)]
 
     def _analyse(self, arguments: dict[str, Any]) -> Steps[Outcome]:

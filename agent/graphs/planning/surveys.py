@@ -82,8 +82,7 @@ class Surveys:
 
     @property
     def _setting(self) -> str:
-        setting = Study(self._workspace, self._arguments).setting
-        return f"{setting}," if " where " in setting else setting
+        return Study(self._workspace, self._arguments).aside
 
     @property
     def _arguments(self) -> AnalysisArguments:
@@ -189,6 +188,9 @@ class Surveys:
         span = 12 if grain == "month" and len(known) >= 24 else span
         means = [values[:span].mean(), values[-span:].mean()]
         has_trend = bool(order.pvalue < CHANCE and order.statistic * (means[1] - means[0]) > 0)
+        if span == 12 and (values[-span:] != values[:span]).any() and (len(known) - span) % 12 == 0:
+            # Month against the same month, so that a season cannot hide the trend.
+            has_trend = has_trend or bool(stats.wilcoxon(values[-span:] - values[:span]).pvalue < CHANCE)
         way = "upward" if means[1] > means[0] else "downward"
 
         def mean(at: int, places: list[int]) -> str:

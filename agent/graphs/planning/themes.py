@@ -15,6 +15,7 @@ THEMES = {
     "spread": r"spread|distribut|outlier",
     "correlations": r"correlat|relationship",
     "review": r"review|perform|how (?:did|are|is|do)|overview|summar",
+    "quality": r"data quality|quality of the data|missing values|blanks",
     "clean": r"clean|tidy|duplicate",
 }
 FILLERS = (

@@ -1,0 +1,52 @@
+"""Each analysis against a plain group-by of every dimension, on a million rows: python -m benchmarks.analyses"""
+
+import argparse
+import tempfile
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+from tabletrace import Conversation
+from tabletrace.tools import ANALYSE
+
+from .big_files import write_clean
+from .speed import median_seconds
+
+DIMENSIONS = ("order_date", "region", "channel", "product", "customer")
+ANALYSES: dict[str, dict[str, Any]] = {
+    "change": {"period": "2024-09"},
+    "drivers": {"show": "revenue"},
+    "review": {},
+    "cohorts": {},
+    "concentration": {},
+    "forecast": {},
+    "unusual": {},
+}
+
+
+def group_by_each(bare: duckdb.DuckDBPyConnection) -> None:
+    for name in DIMENSIONS:
+        bare.execute(f"SELECT {name}, SUM(revenue) FROM t GROUP BY 1").fetchall()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rows", type=int, default=1_000_000)
+    with tempfile.TemporaryDirectory() as folder, Conversation("builtin") as chat:
+        write_clean(file := Path(folder) / "sales.csv", parser.parse_args().rows)
+        chat.load(file)
+        with duckdb.connect(file.with_suffix(".duckdb")) as bare:
+            bare.execute("CREATE TABLE t AS FROM read_csv(?)", [str(file)])
+            for name, arguments in ANALYSES.items():
+                run = partial(ANALYSE.call, chat.dialogue.workspace, {"analysis": name, **arguments})
+                first = median_seconds(run, 1)
+                floor, ours = median_seconds(partial(group_by_each, bare), 5), median_seconds(run, 5)
+                print(
+                    f"{name}: {ours:.2f} s, first run {first:.2f} s; group-by {floor:.2f} s; {ours / floor:.1f} times"
+                )
+
+
+if __name__ == "__main__":
+    main()
