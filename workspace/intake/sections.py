@@ -47,6 +47,8 @@ class _Stack:
         self._sheet, self._whole_until = sheet, whole_until
         self._block, self._following = next(sheet.blocks, None), next(sheet.blocks, None)
         self._head: list[Block] = []
+        self._layout: Layout | None = None
+        """That of the present table, once enough of it has been seen."""
         self._is_first = True
 
     def sections(self) -> Iterator[Sheet]:
@@ -57,7 +59,7 @@ class _Stack:
                 pass
             if self._block is None:
                 return
-            self._head, self._is_first = [], False
+            self._head, self._layout, self._is_first = [], None, False
             section = self._sheet.further(self._until_next_table(), int(self._block.lines[0]))
 
     def _until_next_table(self) -> Iterator[Block]:
@@ -72,33 +74,36 @@ class _Stack:
             self._block, self._following = self._following, next(self._sheet.blocks, None)
 
     def _next_table(self, block: Block) -> int | None:
-        for index in _like_headers(block)[:MAX_TRIED]:
+        for index in _like_headers(block):
             start = index
             while start and index - start < LOOK_RECORDS and _is_caption(block, start - 1):
                 start -= 1
             captions = block.records(start, index)
+            if block.lines[index] <= self._whole_until or not (title_in(captions) or _is_names(block.record(index))):
+                continue
             # What follows a table with no gap, such as its source, belongs to it.
             own = len(list(takewhile(lambda record: record.filled, captions)))
-            start += own if any(record.filled for record in captions[own:]) or own < len(captions) else 0
+            start += own if own < len(captions) else 0
             while not block.filled[start]:
                 start += 1
-            before = head_of([*self._head, block.rows(0, start)] if start else self._head, HEAD_RECORDS)
             below = head_of([block.rows(index, len(block)), *filter(None, [self._following])], LOOK_RECORDS)
-            apart = bool(captions) or (
-                index > 0 and block.lines[index] > block.lines[index - 1] + block.spans[index - 1]
-            )
-            if block.lines[index] > self._whole_until and self._starts_table(before, captions, below, apart):
+            if (layout := self._layout_before(block, start)) and self._starts_table(layout, captions, below):
                 return start
         return None
 
-    def _starts_table(self, before: list[Record], captions: list[Record], below: list[Record], apart: bool) -> bool:
-        header, rows = below[0], list(takewhile(lambda record: record.filled, below[1:]))
-        rows = [row for row in rows if row.filled > 1]
-        if not rows or sum(record.filled > 1 for record in before) < 2:
-            return False
-        layout = find_layout(before, None)
+    def _layout_before(self, block: Block, end: int) -> Layout | None:
+        if self._layout:
+            return self._layout
+        before = head_of([*self._head, block.rows(0, end)] if end else self._head, HEAD_RECORDS)
+        layout = find_layout(before, None) if sum(record.filled > 1 for record in before) > 1 else None
+        self._layout = layout if len(before) == HEAD_RECORDS else None
+        return layout
+
+    def _starts_table(self, layout: Layout, captions: list[Record], below: list[Record]) -> bool:
+        header, apart = below[0], bool(captions)
+        rows = [row for row in takewhile(lambda record: record.filled, below[1:]) if row.filled > 1]
         body = [record for record in layout.body if record.filled > 1]
-        if not body or (self._is_first and _is_preamble(layout, body, header)):
+        if not rows or not body or (self._is_first and _is_preamble(layout, body, header)):
             return False
         if not _is_names(header):
             return _is_other_list(layout, captions, [header, *rows])
@@ -144,7 +149,9 @@ def _like_headers(block: Block) -> list[int]:
     rows = rows[~(np.isin(rows - 1, rows) & np.isin(rows - 2, rows))]
     filled = block.filled
     under_title = 2 + np.flatnonzero((filled[:-2] == 0) & (filled[1:-1] == 1) & (filled[2:] > 1))
-    return [int(row) for row in np.union1d(rows, under_title[:MAX_TITLES_TRIED])]
+    after_gap = filled[rows - 1] < 2
+    tried = rows[after_gap][:MAX_TRIED], rows[~after_gap][:MAX_TRIED], under_title[:MAX_TITLES_TRIED]
+    return [int(row) for row in np.unique(np.concatenate(tried))]
 
 
 def _is_other_list(layout: Layout, captions: list[Record], rows: list[Record]) -> bool:
