@@ -9,6 +9,11 @@ RATE_WORDS = set(
     pressure probability gpa ctr cpc cpm cpa roi roas aov arpu adr bmi density""".split()
 )
 TYPICAL_WORDS = set("price margin height experience tenure time duration wait delay latency day salary".split())
+QUANTITY_WORDS = {"quantity", "qty", "unit", "volume"}
+MONEY_WORDS = set(
+    """amount amt price cost revenue sale fee total value net gross salary pay payment balance spend budget profit tax
+    charge income expense refund discount subtotal debit credit betrag preis umsatz""".split()
+)
 SUM_WORDS = {"total", "subtotal", "extended", "sum"}
 
 

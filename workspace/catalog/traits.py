@@ -14,7 +14,7 @@ from ..names import fold, label_key, name_words, quoted, singular
 from ..schema import Column, Nature
 from .levels import Level, is_named_like_a_level, level_of
 from .members import total_members
-from .natures import is_additive, nature_of
+from .natures import MONEY_WORDS, QUANTITY_WORDS, is_additive, nature_of
 from .tables import Table
 from .workspace import Workspace
 
@@ -23,11 +23,6 @@ SAMPLE_ROWS = 200
 MAX_PARTS_TRIED = 24
 RATIO_WORDS = set(
     "rate ratio pct percent percentage share margin per avg average ctr cpc cpm cpa roi roas aov arpu".split()
-)
-QUANTITY_WORDS = {"quantity", "qty", "unit", "volume"}
-MONEY_WORDS = set(
-    """amount amt price cost revenue sale fee total value net gross salary pay payment balance spend budget profit tax
-    charge income expense refund discount subtotal debit credit betrag preis umsatz""".split()
 )
 CONVERTED_WORDS = {"base", "converted", "home", "reporting", "functional", *map(str.lower, CURRENCY_CODES)}
 SIDES = (

@@ -13,11 +13,13 @@ from .sheet import Progress
 CHUNK_BYTES = 3 * limits.MB
 UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 SPREADSHEETS_SAVE = [*UNICODE, *(f"cp{page}" for page in range(1250, 1258)), "gb18030", "cp932", "cp950", "cp949"]
+CONTROLS_AS_SPACES = bytes.maketrans(b"\x01\x1a\x1b\x1c\x1d\x1e\x1f", b" " * 7)
+"""Text files do hold these, as separators, end marks and colour codes."""
 
 
 def detect_encoding(path: Path) -> tuple[str, str]:
     """The encoding, and a notice where it is a guess."""
-    sample = _sample(path)
+    sample = _sample(path).translate(CONTROLS_AS_SPACES)
     found = chardet.detect(
         sample, max_bytes=len(sample), include_encodings=["ascii", *SPREADSHEETS_SAVE], compat_names=False
     )["encoding"]

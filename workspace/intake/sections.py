@@ -8,7 +8,7 @@ from itertools import chain, pairwise, takewhile
 import numpy as np
 
 from ..catalog.likeness import are_opposed
-from ..catalog.traits import MONEY_WORDS, QUANTITY_WORDS
+from ..catalog.natures import MONEY_WORDS, QUANTITY_WORDS
 from ..errors import IntakeError
 from ..names import name_words, singular
 from . import limits
