@@ -173,6 +173,8 @@ class _Narration:
         if self._is_part_of_whole():
             among = f" Among rows{self._setting}, the" if self._setting else "The"
             return f"{among.strip()} {self._name(first)} is {self._figures(row)}."
+        if moved := self._moved(row):
+            return moved
         counts = len(self._values) == 1 and first.function in ("count", "count_distinct")
         if (
             counts
@@ -190,6 +192,23 @@ class _Narration:
         if len(facts) > 1 or " where " in self._setting:
             return f"{_capital(listed(facts))}{self._setting}."
         return f"{_capital(self._name(first))}{self._setting} is {self._cell(row, first)}."
+
+    def _moved(self, row: _Line) -> str:
+        """A figure with its growth and its change, as one move."""
+        by_function = {column.function: column for column in self._values}
+        growth, change = by_function.pop("growth", None), by_function.pop("change", None)
+        if not (growth and change and len(self._values) == 3 and row[change] and row[growth] is not None):
+            return ""
+        (value,) = by_function.values()
+        opening = f"growth in {lowered(value.label)}"
+        if not lowered(growth.label).startswith(opening):
+            return ""
+        percent, amount = (
+            self._pen.figure(format_cell(abs(row[column]), column), self._place(row, column))
+            for column in (growth, change)
+        )
+        verb, since = "rose" if row[change] > 0 else "fell", growth.label[len(opening) :]
+        return f"{_capital(self._name(value))} {verb} {percent}{since}, by {amount}, to {self._cell(row, value)}{self._setting}."
 
     def _join(self, items: list[str]) -> str:
         shown = items[:MAX_LISTED]

@@ -4,13 +4,14 @@ import html
 
 import streamlit as st
 
-from tabletrace.agent import Answer, Section, charts_in
+from tabletrace.agent import Answer, Section, charts_in, steps_in
 from tabletrace.workspace import Workspace
 
 from ..exports.contents import Grid, small_grid
+from ..hosting import Session
 from ..turn import Turn
 from .answer_text import show_answer
-from .chart_view import draw_chart, show_heading
+from .chart_view import draw_chart, show_chart, show_heading
 from .text import doubt_line, paragraph
 
 CHART_HEIGHT = 300
@@ -30,8 +31,12 @@ STYLE = """<style>
 </style>"""
 
 
-def show_report(workspace: Workspace, turn: Turn, key: str) -> None:
-    answer, charts = turn.ending, charts_in(turn.events)
+def show_report(session: Session, turn: Turn, key: str, editable: bool) -> None:
+    workspace, answer, charts = session.workspace_of(turn), turn.ending, charts_in(turn.events)
+    steps = enumerate(steps_in(turn.events), 1)
+    drawn_by = {
+        seen.chart.result: (at, action, seen) for at, (action, seen) in steps if seen.chart and action.tool == "chart"
+    }
     st.html(STYLE)
     paragraph(answer.title, "tt-report-title")
     _show_text(workspace, answer, answer.sections[0], key)
@@ -46,8 +51,10 @@ def show_report(workspace: Workspace, turn: Turn, key: str) -> None:
                 _show_text(workspace, answer, section, own)
             if grid:
                 (words if chart else beside).html(_table(grid))
-            if chart:
-                with beside:
+            with beside:
+                if chart and chart.result in drawn_by:
+                    show_chart(session, turn, drawn_by[chart.result], own, editable and not turn.out_of_date)
+                elif chart:
                     show_heading(chart)
                     draw_chart(chart, f"report-chart-{own}", height=CHART_HEIGHT, font=12)
 

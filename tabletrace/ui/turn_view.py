@@ -88,7 +88,7 @@ def show_ending(session: Session, turn: Turn, latest: bool, editable: bool = Fal
         if turn.out_of_date:
             _out_of_date(session, turn)
         if answer.title:
-            show_report(session.workspace_of(turn), turn, key)
+            show_report(session, turn, key, editable and not session.busy)
         else:
             show_answer(session.workspace_of(turn), answer, key)
         if answer.warnings and not answer.title:

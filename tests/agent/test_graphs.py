@@ -116,7 +116,7 @@ def test_the_supervisor_routes_to_two_specialists_in_turn(north, sales):
     )
     assert model.offered[0] == ["delegate", "decline", "ask_user"]
     assert set(model.offered[2]) == {"filter", "aggregate", "join", "lookup", "sql"}
-    assert set(model.offered[6]) == {"statistics", "top", "lookup", "sql"}
+    assert set(model.offered[6]) == {"statistics", "top", "analyse", "lookup", "sql"}
     assert [action.agent for action in actions(turn)] == ["segment_analyst"] * 2 + ["statistics_analyst"]
     assert [observation.failed for observation in observations(turn)] == [True, False, False]
     assert (turn.status, turn.warnings) == ("answered", [])

@@ -34,4 +34,4 @@ def test_rows_that_have_no_values_are_not_called_absent():
 def test_growth_between_two_periods_is_told_as_a_rise():
     with chat_over("builtin", t="Day,Amount\n2025-04-30,10\n2025-05-31,80\n2025-06-30,100\n") as chat:
         turn = chat.ask("amount growth this month")
-    assert turn.answer.startswith("Total Amount rose 25%, by 20, from 80 in May 2025 to 100 in June 2025")
+    assert turn.answer.startswith("Total Amount rose 25% on the month before, by 20, to 100 in June 2025")

@@ -246,7 +246,7 @@ def test_a_plan_that_broke_off_resumes_after_reopening_with_its_cleaned_copy(tmp
 
 def test_a_small_model_adds_questions_and_cannot_spoil_the_report():
     questions = "1. What is the average sales quantity?\n2. Which warehouse is slowest?"
-    model = TextModel(replies=[questions,  POOR_REVIEW, "Sales were 1,234."])
+    model = TextModel(replies=[questions, POOR_REVIEW, "Sales were 1,234."])
     with chat_over(model, t=PRODUCTS) as chat:
         turn = chat.ask(GOAL, "plan")
     assert [step.objective for step in turn.plan.steps if not step.routine] == ["What is the average sales quantity?"]

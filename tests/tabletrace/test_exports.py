@@ -209,8 +209,9 @@ def test_a_reports_headings_are_headings_and_result_names_stay_in_the_trace(tmp_
         chat.ask("analyse the amounts", "plan")
         page, text = (chat.export(f"report.{format}")[0].read_text(encoding="utf-8") for format in ("html", "md"))
         book = openpyxl.load_workbook(chat.export("report.xlsx")[0])
-    assert ("<h3>Key findings</h3>" in page, "\n### Key findings\n" in text) == (True, True)
-    assert [row[0].value for row in book["Answers"].iter_rows(2, 3)] == ["analyse the amounts", "Key findings"]
+    assert ("<h3>Data quality</h3>" in page, "\n### Data quality\n" in text) == (True, True)
+    heading = "1. No one item leads by amount"
+    assert [row[0].value for row in book["Answers"].iter_rows(2, 3)] == ["analyse the amounts", heading]
     outside = [page.partition("<details>")[0], text.partition("### Trace")[0], *book.sheetnames]
     assert re.findall(r"\br\d+\b", " ".join(outside)) == []
 

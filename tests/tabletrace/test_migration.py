@@ -113,7 +113,7 @@ def test_every_turn_can_be_refreshed(chat):
     assert cells(fresh["top product by revenue in each region"]) == [["North", "Desk", 1020], ["South", "Chair", 740]]
     # It reads the result of the turn before, in which Lamp passed. Chair now averages 17 / 6.
     assert cells(fresh["which of those average over 3?"]) == []
-    assert fresh[REPORT].answer.startswith("Chair leads by total Revenue, with 1,260.")
+    assert fresh[REPORT].answer.startswith("The top product by revenue over the whole time is Chair, with 1,260 ")
 
 
 def test_an_edit_and_a_follow_up_are_kept(chat):
@@ -165,7 +165,7 @@ def test_a_replay_keeps_changes_hand_offs_and_reports(july):
         "segment_analyst",
         "statistics_analyst",
     ]
-    assert asked(july, REPORT).answer.startswith("Lamp leads by total Revenue, with 1,320.")
+    assert asked(july, REPORT).answer.startswith("The top product by revenue over the whole time is Lamp, with 1,320 ")
 
 
 def test_a_replay_warns_of_each_frozen_value_whose_meaning_was_not_recovered(july):

@@ -82,7 +82,7 @@ def test_edits_to_a_plan_are_saved(registry, session):
     (turn,) = session.chat.turns
     assert (turn.plan.steps[-1].objective, first in turn.plan.steps) == ("median amount", False)
     session.start_plan(turn)
-    assert "median amount: done" in idle(session).chat.turns[0].answer
+    assert ". Median amount\n" in idle(session).chat.turns[0].answer
 
 
 def test_a_replays_changes_are_saved_with_both_conversations(registry, session):

@@ -175,7 +175,10 @@ def test_a_forecast_finds_trend_and_season(workspace, seed):
     truth = 1000 + 10 * months + 300 * np.sin(months * np.pi / 6 + 1)
     outcome = analyse(workspace, monthly(truth[:-1] + np.random.default_rng(seed).normal(0, 15, 48)), "forecast")
     period, estimate, low, high = outcome.result.preview[0]
-    assert (period, estimate, low < truth[-1] < high) == ("January 2025", approx(truth[-1], rel=0.03), True)
+    assert (period, estimate) == ("January 2025", approx(truth[-1], rel=0.03))
+    # The noise alone needs 30 either way.
+    assert 25 < estimate - low == approx(high - estimate, abs=1)
+    assert high - low < 150
     assert "It comes from exponential smoothing" in outcome.summary
     assert len(outcome.chart.band) == 2
 

@@ -12,7 +12,7 @@ from .study import Numbers
 
 FALSE_ALARMS = 0.01
 """The chance that any period counts as unusual where there is only noise."""
-POWERS = (1, 1 / 2, 1 / 3, 1 / 6)
+POWERS = (1, 1 / 2, 1 / 3)
 """Totals of a few large rows are skewed, and look far less so under a root."""
 LEAST_DEPARTURE = 0.02
 Fit = tuple[Numbers, Numbers, bool]

@@ -120,6 +120,8 @@ class Timeline:
         if low is None:
             raise QueryError(f"{self.column.label} has no dates.")
         if not self.column.temporal:
+            if low < 1000:
+                raise QueryError(f"{self.column.label} holds no years of four digits.")
             return dt.date(int(low), 1, 1), dt.date(int(high), 12, 31), 365
         is_busy = profile is not None and profile.distinct > 20 * dates
         stops_early = isinstance(high, dt.datetime) and is_busy and high.time() < END_OF_WORK and dates > 2

@@ -56,7 +56,7 @@ def _latest(study: Study, timeline: Timeline, measure: Measure) -> Period:
             period = series.periods[int(moved[-1]) + 1]
             study.note(f"No period was named, so this is about the latest {direction}, {Window.of(period).inside}.")
             return period
-    study.note(f"No period was named, so this is about the latest complete {grain}.")
+    study.note(f"No period was named, so the comparison is of the latest complete {grain}, {Window.of(periods[-1])}.")
     return periods[-1]
 
 

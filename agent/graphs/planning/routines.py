@@ -7,11 +7,12 @@ from tabletrace.workspace import QueryError, Result
 
 from ...events import Event, Observation, steps_in
 from ...plan import PlanStep
+from ...reader import mentions_in
 from ...reasoners.program import ANALYSES
 from ...reasoners.stepwise import Steps, StepwiseReasoner
 from ...run import Call, Finish, Run
 from .data_checks import check_quality, clean_copy
-from .focus import Focus
+from .focus import Focus, name_of
 from .surveys import Found, Surveys
 
 ABOUT_THE_DATA = ("quality", "clean")
@@ -51,7 +52,12 @@ class RoutineReasoner(StepwiseReasoner):
                 return (yield from self._analyse({"analysis": "change", **given}))
             case "inside":
                 return (yield from self._inside())
-        found: list[Found] = yield from getattr(Surveys(workspace, focus), step.routine)(**step.arguments)
+        arguments = step.arguments
+        if step.routine == "leaders" and not arguments:
+            # A plan saved before steps had arguments names its label only in the objective.
+            named = [c for c in mentions_in(workspace, step.objective).columns if c.role != "measure"]
+            arguments = {"by": name_of(named[0])} if named else {}
+        found: list[Found] = yield from getattr(Surveys(workspace, focus), step.routine)(**arguments)
         insights = [each.insight for each in found]
         self.writeup = Writeup(
             title=step.title,
