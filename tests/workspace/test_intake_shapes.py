@@ -161,6 +161,10 @@ NESTED = "Item,Net,Group,Subgroup/Tea,1,EU,North/Jam,2,EU,North/Tea,4,EU,South/J
         ("Item,Net/In/Fees,9/Total In,9/Out/Rent,4/Total Out,4/Net Income,5", "Item,Net,Group/Fees,9,In/Rent,4,Out"),
         ("Who,Hours/Ada,8:30/Bo,17:45/Total,26:15", "Who,Hours/Ada,8.5/Bo,17.75"),
         ("Land,Rate/AT,5.5p/BE,6.1/CZ,7.2 e", "Land,Rate/AT,5.5/BE,6.1/CZ,7.2"),
+        (
+            "Qty,Sum,Status,Order/1,9,paid,A1/2,,,A1/3,5,due,A2",
+            "Qty,Sum,Status,Order/1,9,paid,A1/2,,paid,A1/3,5,due,A2",
+        ),
         ("Item,Net/Food,9/davon Tee,4/Fuel,3", "Item,Net/Food,9/Fuel,3"),
         ("Item,Net,,/Tea,1,,/Jam,2,,late/Oil,4,,/,,,check", "Item,Net,Remark/Tea,1,/Jam,2,late/Oil,4,"),
         ("Item,Net/Tea,1/Jam,2,late/Oil,4", "Item,Net,Remark/Tea,1,/Jam,2,late/Oil,4,"),

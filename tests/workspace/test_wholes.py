@@ -74,6 +74,7 @@ NORTH, SOUTH = (f"date,region,revenue\n2025-01-01,{r},{n}\n2025-01-09,{r},{n}1\n
         ({"jan": PRODUCTS.format("units", 1, 2), "feb": PRODUCTS.format("units", 3, 4)}, True),
         ({"a": "no,date,fee\n1,2025-01-01,5\n2,2025-01-02,6\n", "b": "no,date,fee\n1,2025-02-01,5\n"}, True),
         ({"a": month(1), "b": "date,region,revenue,note\n2025-02-01,North,5,late\n"}, True),
+        ({"fees_1": "day,fee\n2025-01-13,5\n", "fees_2": "day,fee,note\n2025-02-13,6,late\n"}, True),
         ({"a": orders(0, 10), "b": orders(0, 20)}, False),
         ({"a": orders(0, 10, "2025-02-01"), "b": orders(0, 20, "2025-03-01")}, False),
         ({"a": orders(0, 10, "first"), "b": orders(0, 20, "second")}, False),

@@ -39,7 +39,8 @@ def likeness(cursor: Cursor, first: Table, second: Table) -> Likeness | None:
     """None for tables that have nothing to do with each other."""
     ours, theirs = own_columns(first), own_columns(second)
     pairs = [(column, theirs[name]) for name, column in ours.items() if name in theirs]
-    if len(pairs) < MIN_SHARED * max(len(ours), len(theirs)):
+    one_more = len(pairs) == min(len(ours), len(theirs)) == max(len(ours), len(theirs)) - 1 > 1
+    if len(pairs) < MIN_SHARED * max(len(ours), len(theirs)) and not (one_more and _share_a_word(first, second)):
         return None
     has_figures = any(a.role == b.role == "measure" for a, b in pairs)
     if len(pairs) < max(len(ours), len(theirs)) and not has_figures and not _share_a_word(first, second):

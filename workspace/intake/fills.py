@@ -91,11 +91,11 @@ def find_first_lines(rows: list[Record], layout: Layout, totals: list[Record]) -
     used = [at for at in range(len(layout.labels)) if any(row.cell(at) for row in rows)]
     if len(used) < 2 or all(row.cell(at) for row in rows for at in used):
         return None
-    for key in [at for at in used[:3] if is_label(layout, at) or at == used[0]]:
+    for key in [at for at in used if is_label(layout, at) or at == used[0]]:
         keys = [row.cell(key) for row in rows]
-        if all(keys):
+        if all(keys) and layout.kinds[key] != "date" and _is_document(layout, key, keys):
             groups = [list(group) for _, group in groupby(rows, methodcaller("cell", key))]
-        elif key == used[0] and keys[0] and is_label(layout, key):
+        elif key == used[0] and keys[0] and not all(keys) and is_label(layout, key):
             starts = [at for at, cell in enumerate(keys) if cell]
             groups = [rows[start:end] for start, end in pairwise([*starts, len(rows)])]
         else:
@@ -107,7 +107,7 @@ def find_first_lines(rows: list[Record], layout: Layout, totals: list[Record]) -
         always = [at for at in once if sum(bool(group[0].cell(at)) for group in groups) >= 0.9 * len(groups)]
         labels = [at for at in once if is_label(layout, at)]
         if all(keys):
-            is_keyed = len(set(keys)) == len(groups) and layout.kinds[key] != "date" and _is_document(layout, key, keys)
+            is_keyed = len(set(keys)) == len(groups)
             found = (
                 is_keyed
                 and bool(labels)
