@@ -26,9 +26,9 @@ ANALYSES: dict[str, dict[str, Any]] = {
 }
 
 
-def group_by_each(bare: duckdb.DuckDBPyConnection) -> None:
-    for name in DIMENSIONS:
-        bare.execute(f"SELECT {name}, SUM(revenue) FROM t GROUP BY 1").fetchall()
+def group_by_each(bare: duckdb.DuckDBPyConnection, dimensions: tuple[str, ...]) -> None:
+    for name in dimensions:
+        bare.sql(f"SELECT {name}, SUM(revenue) FROM t GROUP BY 1").to_arrow_table()
 
 
 def main() -> None:
@@ -42,10 +42,13 @@ def main() -> None:
             for name, arguments in ANALYSES.items():
                 run = partial(ANALYSE.call, chat.dialogue.workspace, {"analysis": name, **arguments})
                 first = median_seconds(run, 1)
-                floor, ours = median_seconds(partial(group_by_each, bare), 5), median_seconds(run, 5)
+                ours = median_seconds(run, 5)
+                # The customers, of whom there are 130,000, take most of the time of the whole.
+                whole, small = (median_seconds(partial(group_by_each, bare, d)) for d in (DIMENSIONS, DIMENSIONS[:-1]))
                 print(
-                    f"{name}: {ours:.2f} s, first run {first:.2f} s; group-by {floor:.2f} s; {ours / floor:.1f} times"
+                    f"{name}: {ours:.2f} s, first run {first:.2f} s; {ours / whole:.1f} times {whole:.3f} s", end="; "
                 )
+                print(f"without the customers, {ours / small:.1f} times {small:.3f} s")
 
 
 if __name__ == "__main__":
