@@ -14,7 +14,7 @@ from ..agent.test_code_mode import code
 from ..agent.test_plan import GOOD_REVIEW, plan_of
 from ..browser import app_at, proxy_to
 from ..model_server import HANG
-from ..page import answer, ask, click, pick_model, upload
+from ..page import answer, ask, click, latest, pick_model, upload
 from ..tabletrace.test_exports import HOSTILE, hostile_chat
 from ..walkthrough_files import customers, experiment, month_of_sales
 
@@ -95,14 +95,14 @@ def test_a_plan_is_edited_and_run(page):
     page.get_by_label("Add a step").press("Enter")
     expect(page.get_by_role("button", name="Drop")).to_have_count(3)
     click(page, "Up")
-    expect(page.get_by_label("Step 2: analyse")).to_have_value("median revenue in the south")
-    page.get_by_label("Step 1").fill("total units sold")
+    expect(page.get_by_label("Step 2: analyse").first).to_have_value("median revenue in the south")
+    page.get_by_label("Step 1").first.fill("total units sold")
     click(page, "Data", "link")
     expect(page.get_by_role("tab", name="Preview")).to_be_visible()
     click(page, "Chat", "link")
-    expect(page.get_by_label("Step 1")).to_have_value("total units sold")
+    expect(page.get_by_label("Step 1").first).to_have_value("total units sold")
     page.reload()
-    expect(page.get_by_label("Step 2: analyse")).to_have_value("median revenue in the south")
+    expect(page.get_by_label("Step 2: analyse").first).to_have_value("median revenue in the south")
     click(page, "Run the plan")
     page.reload()
     expect(page.locator(".tt-answer", has_text="Median revenue in the South is 738.98").last).to_be_visible()
@@ -149,7 +149,7 @@ def test_a_hidden_column_python_a_resumed_plan_and_deleting_it_all(page, app, se
     click(page, "Stop")
     server.replies += ["Still 18.", "Again 18.", "Pay totals 18.", GOOD_REVIEW]
     click(page, "Resume")
-    expect(answer(page)).to_contain_text("Pay totals 18.")
+    expect(latest(page).locator(".tt-answer").first).to_contain_text("Pay totals 18.")
     assert "Zebulon" not in json.dumps(server.requests)
 
     folder = app[1] / "conversations" / page.url.rpartition("c=")[2]
