@@ -34,6 +34,8 @@ class Offer(BaseModel):
     readings: list[Reading]
     lessons: list[Learned] = []
     """What choosing it says about the question's words."""
+    passes_over: bool = False
+    """It makes nothing of one of those words."""
 
 
 class Unanswerable(Exception):

@@ -49,8 +49,24 @@ def states_text(text: str, wanted: str) -> bool:
     return any(re.search(rf"(?i)(?<!\w){re.escape(s)}(?!\w)", text) for s in spellings)
 
 
+def names_others_first(turn: Reply, values: list[Any]) -> bool:
+    """A table of every group holds the expected label too, but does not answer with it."""
+    if turn.table is None or not all(isinstance(value, str) for value in values):
+        return False
+    wanted = {value.casefold() for value in values}
+    for _, cells in turn.table.items():
+        labels = {cell for cell in cells.head(1000) if isinstance(cell, str)}
+        if wanted <= {label.casefold() for label in labels}:
+            found = [(re.search(rf"(?<!\w){re.escape(label)}(?!\w)", turn.answer), label) for label in labels]
+            order = sorted((match.start(), -len(label), label.casefold()) for match, label in found if match)
+            return not {label for *_, label in order[: len(wanted)]} <= wanted
+    return False
+
+
 def states_values(turn: Reply, values: list[Any]) -> bool:
     """The prose counts; the result table counts only for a list no longer than the one expected."""
+    if names_others_first(turn, values):
+        return False
     text = turn.answer.replace("\\", "")
     if len(values) == 1:
         text = text[:LEAD]

@@ -187,7 +187,9 @@ def _choice(workspace: Workspace, text: str, candidates: list[Candidate], rivals
             sentence += f", from {spoken(table)}"
         elif rivals and sentence in offers:
             sentence += f", from {spoken(table)}"
-        offers.setdefault(sentence, Offer(text=sentence, readings=list(candidate.readings), lessons=lessons))
+        passes_over = any(guess.skipped for guess in candidate.guesses)
+        offer = Offer(text=sentence, readings=list(candidate.readings), lessons=lessons, passes_over=passes_over)
+        offers.setdefault(sentence, offer)
     return Unanswerable(text, offers=list(offers.values())[:MAX_OFFERS])
 
 

@@ -12,7 +12,7 @@ from ..scripted import TextModel
 NORTH = "SELECT SUM(revenue) FROM sales WHERE region = 'North'"
 UNSURE = "turnover in the north"
 """The reader offers the revenue for this, and the model's choice of it is evidence."""
-BEYOND = "what is the spread between the best and the worst region's revenue"
+BEYOND = "difference of the highest and the lowest region by total revenue"
 SPREAD = "SELECT MAX(total) - MIN(total) AS spread FROM (SELECT SUM(revenue) AS total FROM sales GROUP BY region)"
 
 
@@ -81,7 +81,7 @@ def test_a_model_that_fails_leaves_the_readers_offers(reply):
     ("question", "sql", "said"),
     [
         ("gizmos in the north", "SELECT SUM(units_sold) FROM sales WHERE region = 'North'", "5,795"),
-        (BEYOND.replace("spread", "chasm"), SPREAD, "232,165.59"),
+        ("what is the chasm in revenue between regions", SPREAD, "232,165.59"),
     ],
 )
 def test_a_query_with_no_evidence_is_the_first_offer_and_one_click_from_its_answer(question, sql, said):
@@ -95,10 +95,15 @@ def test_a_query_with_no_evidence_is_the_first_offer_and_one_click_from_its_answ
 
 
 @pytest.mark.parametrize(("logprob", "status"), [(-0.01, "answered"), (-2.5, "needs_clarification")])
-def test_the_probability_of_its_tokens_is_evidence(logprob, status):
+def test_a_query_that_accounts_for_every_word_is_answered_unless_the_model_hesitated(logprob, status):
     tokens = [{"token": "Thought: Hm.\n", "logprob": -3}, {"token": f"SQL: {SPREAD}", "logprob": logprob}]
     reply = AIMessage("".join(token["token"] for token in tokens), response_metadata={"logprobs": tokens})
-    assert ask(BEYOND.replace("spread", "chasm"), reply)[0].status == status
+    assert ask(BEYOND, reply)[0].status == status
+
+
+def test_agreeing_to_pass_over_a_word_is_no_evidence():
+    turn, _ = ask("revenue refunded in the north", NORTH)
+    assert (turn.status, turn.options[0]) == ("needs_clarification", "Total revenue in the North")
 
 
 def test_it_declines_and_asks():

@@ -9,9 +9,10 @@ from tabletrace.query import Compiled, Query, compile_query
 from tabletrace.workspace import Column, QueryError, listed
 
 from ...reading import Lead, Reading
-from ..defaults import hops_between, is_of_class, looked_up_from, main_amounts, names_of_rows
+from ..defaults import hops_between, is_of_class, looked_up_from, main_amounts, names_of_rows, words_of
 from ..frame import Candidate, Frame, Misfit
-from ..matches.lexicon import CLASSES, canonical
+from ..matches.headers import MONEY
+from ..matches.lexicon import canonical
 from ..parsing import Context
 from ..phrase import Field, Phrase, on_column
 from ..rules.figures import alias_of, figure_of
@@ -136,10 +137,9 @@ class Builder:
 
     def as_rows(self, nouns: list[Phrase]) -> None:
         """With no word for counting, "sales" are sooner the amount than the rows."""
-        money = {*CLASSES["earning"], *CLASSES["spending"]}
-        if any(canonical(noun.meaning or "-") in money for noun in nouns) and main_amounts(
-            self.workspace.tables[self.table]
-        ):
+        table = self.workspace.tables[self.table]
+        amounts = {*(MONEY if main_amounts(table) else ()), *(" ".join(words_of(column)) for column in table.measures)}
+        if any(canonical(noun.meaning or "-") in amounts for noun in nouns):
             self.chooser.cost += 0.9
 
     def shown(self, phrase: Phrase, function: str = "") -> str:

@@ -5,7 +5,7 @@ from tabletrace.workspace import quoted
 
 from ..frame import Candidate, Misfit
 from ..phrase import Phrase
-from ..rules.figures import adds_up
+from ..rules.figures import adds_up, figure_of
 from ..rules.groups import is_few_numbers
 from .building import Builder, checked
 from .listings import order_of
@@ -219,5 +219,6 @@ def _over_groups(query: Query, summary: Summary, figure: str) -> Query:
     what = value.label.removeprefix("Total ")
     what = what[0].lower() + what[1:] if what != value.label or what.startswith("Number") else what
     label = f"{OUTER_WORDS.get(summary.outer, summary.outer.title())} {what} per {each.period or each.label}"
-    show = f"{summary.outer}({value.name}) AS {quoted(label)}"
+    over = figure_of(summary.b.context, Phrase("number", formula=value.name), summary.outer)
+    show = f"{over} AS {quoted(label)}"
     return Query(table=inner, show=(show,), by=tuple(column.name for column in columns[: len(outer)]))

@@ -104,7 +104,12 @@ class Summary:
             and all(phrase.kind == "figure" for phrase in asked)
             and not flags
         ):
-            if len(functions) > 1 or (not self.keys and not frame.peek("per_each")) or not asked:
+            if (
+                len(functions) > 1
+                or functions[0].meaning == "percentile"
+                or (not self.keys and not frame.peek("per_each"))
+                or not asked
+            ):
                 raise Misfit
             self.outer = functions[0].meaning
         if counts or (functions and not found):

@@ -76,9 +76,9 @@ class GuidedReasoner(StepwiseReasoner):
             return refused(run, doubt)
         evidence = evidence_for(run.workspace, reply, result, run.question, mentions, doubt.offers)
         reading = self._reading(result)
-        if not evidence.reason:
+        if not evidence:
             return self._offered(reading, reply, doubt)
-        preface = f"I accept the model's query, since {evidence.reason}."
+        preface = f"I accept the model's query, since {evidence}."
         if reading.tool != "sql" and len(run.steps) + TYPED_STEPS <= run.max_steps:
             return (yield from _as_program(answer_readings(run.workspace, [reading], preface)))
         self._say(f"Program: {preface}")
