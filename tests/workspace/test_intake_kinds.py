@@ -26,7 +26,6 @@ def column_of(workspace, cells, header="Value", **options):
     [
         ("cp1252", ["£ sterling", "5 €"]),
         ("cp1252", ["João", "Conceição"]),
-        ("cp1250", ["Łódź", "Kraków", "Gdańsk"]),
         ("cp1251", ["Москва", "Казань"]),
         ("cp1253", ["Αθήνα", "Πάτρα"]),
         ("gbk", ["北京", "深圳"]),
@@ -39,6 +38,20 @@ def column_of(workspace, cells, header="Value", **options):
 def test_encodings(workspace, codec, words):
     text = "City;N\r\n" + "".join(f"{word};{at}\r\n" for at, word in enumerate(words))
     assert [row[0] for row in read(workspace, text.encode(codec))[1]] == words
+
+
+@pytest.mark.parametrize("sign", ["£", "€", "¥"])
+def test_a_currency_sign_alone_keeps_the_amounts_numbers(workspace, sign):
+    text = f"Date,Description,Amount\r\n07/03/2024,Tea,{sign}4570.50\r\n09/03/2024,b,{sign}4254.99\r\n"
+    _, rows, receipt = read(workspace, text.encode("cp1252"))
+    assert ([float(row[2]) for row in rows], receipt.reading.encoding) == ([4570.5, 4254.99], "cp1252")
+
+
+def test_a_central_european_file_gets_the_notice_and_takes_the_override(workspace):
+    _, _, receipt = read(workspace, "City;N\r\nŁódź;1\r\nKraków;2\r\nGdańsk;3\r\n".encode("cp1250"))
+    assert "cp1250" in receipt.notices[0]
+    table = editing.read_again(workspace, "t", ReadOptions(encoding="cp1250"))
+    assert workspace.rows(table, 3) == [["Łódź", 1], ["Kraków", 2], ["Gdańsk", 3]]
 
 
 def test_a_letter_far_down_the_file_decides_its_encoding(workspace, monkeypatch):

@@ -12,7 +12,8 @@ from .sheet import Progress
 
 CHUNK_BYTES = 3 * limits.MB
 UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
-SPREADSHEETS_SAVE = [*UNICODE, *(f"cp{page}" for page in range(1250, 1258)), "gb18030", "cp932", "cp950", "cp949"]
+SPREADSHEETS_SAVE = [*UNICODE, *(f"cp{page}" for page in range(1251, 1258)), "gb18030", "cp932", "cp950", "cp949"]
+"""Without cp1250, whose Ł and Ą chardet often prefers to cp1252's £ and ¥, which would turn amounts into text."""
 CONTROLS_AS_SPACES = bytes.maketrans(b"\x01\x1a\x1b\x1c\x1d\x1e\x1f", b" " * 7)
 """Text files do hold these, as separators, end marks and colour codes."""
 
@@ -26,7 +27,10 @@ def detect_encoding(path: Path) -> tuple[str, str]:
     if found is None:
         raise IntakeError("it holds binary data, not text. Export the data as CSV, Excel, Parquet or JSON.")
     encoding = "utf-8" if found == "ascii" else found
-    notice = f"The file is not UTF-8. It was read as {encoding}; if letters look wrong, change the encoding."
+    notice = (
+        f"The file is not UTF-8. It was read as {encoding}; if letters look wrong, change the encoding"
+        " (to cp1250 for Central European text)."
+    )
     return encoding, "" if encoding in UNICODE else notice
 
 
