@@ -21,6 +21,8 @@ MOST_GROUPS, MOST_FACTORS, FEW_VALUES = 200, 40, 8
 QUANTILES = (0.2, 0.4, 0.6, 0.8)
 RESTATES = {True: 0.9, False: 0.99}
 """The share of the variation above which a factor is the outcome again, for a yes-or-no outcome and for others."""
+NEARLY_RESTATES = 0.7
+"""Enough, where one group is all yes or all no."""
 SAME_NUMBER = 0.95
 DERIVED_WORDS = {"band", "bucket", "range", "tier", "bracket", "group", "bin"}
 
@@ -176,7 +178,8 @@ class Examiner:
         large = [at for at, size in enumerate(rows) if size >= smallest_group(rows.sum()) and np.isfinite(figures[at])]
         if len(large) < 2:
             return None
-        if strength >= RESTATES[outcome.is_flag] and not study.arguments.by:
+        settles_it = outcome.is_flag and strength >= NEARLY_RESTATES and np.isin(figures[large], (0, 100)).any()
+        if (settles_it or strength >= RESTATES[outcome.is_flag]) and not study.arguments.by:
             self.restatements.append(dimension.name)
             return None
         gap, level = np.ptp(figures[large]), np.abs(figures[large]).mean()
