@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from heapq import heappop, heappush
 from itertools import combinations, count
 
@@ -143,8 +144,9 @@ def _could_be_key(table: Table, column: Column) -> bool:
     return table.profiles[column.name].distinct >= MIN_KEY_UNIQUENESS * table.rows > 0
 
 
-def _stems(name: str) -> list[str]:
-    return [singular(word) for word in name_words(name) if word not in ID_WORDS]
+@lru_cache(maxsize=4096)
+def _stems(name: str) -> tuple[str, ...]:
+    return tuple(singular(word) for word in name_words(name) if word not in ID_WORDS)
 
 
 def _name_evidence(child: Table, column: Column, parent: Table, key: Column) -> int:
@@ -153,9 +155,9 @@ def _name_evidence(child: Table, column: Column, parent: Table, key: Column) -> 
         return 0
     stems, key_stems, parent_stems = _stems(column.name), _stems(key.name), _stems(parent.name)
 
-    def names_parent(words: list[str]) -> bool:
+    def names_parent(words: tuple[str, ...]) -> bool:
         last = words[-1] if words else ""
-        return len(last) > 2 and shortens(last, (parent_stems[-1:] or [""])[0])
+        return len(last) > 2 and shortens(last, parent_stems[-1] if parent_stems else "")
 
     identifies = key.role == "id" or key is parent.columns[0]
     own_key = not key_stems or names_parent(key_stems)

@@ -93,8 +93,16 @@ def conversion_for(values: list[str], wanted: ColumnType, label: str, habits: Ha
 
 
 def _convert(column: TextColumn, habits: Habits, wanted: ColumnType | None) -> Conversion:
-    if wanted == "text":
-        return Conversion()
+    conversion = Conversion() if wanted == "text" else _typed(column, habits, wanted)
+    # NA may be Namibia and Null a surname, but only a database writes these two.
+    marks = [mark for mark in ("NULL", "\\N") if mark in (column.shapes or ())]
+    if wanted or conversion.type != "text" or not marks:
+        return conversion
+    notice = f"{marks[0]} in {column.label} was read as blank. To keep it, set the column's type to text."
+    return Conversion(sql=lambda cell: f"nullif(nullif({cell}, 'NULL'), '\\N')", notices=[*conversion.notices, notice])
+
+
+def _typed(column: TextColumn, habits: Habits, wanted: ColumnType | None) -> Conversion:
     if column.shapes is None:
         return Conversion(notices=[f"{column.label} is free text, so it cannot be a {wanted}."] if wanted else [])
     shapes = Counter({shape: count for shape, count in column.shapes.items() if not is_missing(shape)})

@@ -48,7 +48,7 @@ class DateShape:
 
 def _month_named(word: str) -> str:
     word = fold(word.rstrip("."))
-    found = [month for month, names in MONTHS.items() if any(name.startswith(word) for name in names.split())]
+    found = [month for month, names in MONTHS.items() if f" {word}" in f" {names}"]
     return found[0] if len(found) == 1 and len(word) > 2 else ""
 
 

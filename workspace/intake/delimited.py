@@ -15,7 +15,7 @@ from ..errors import IntakeError
 from ..receipt import ReadOptions
 from . import limits
 from .encoding import text_chunks
-from .quotes import NEWLINE, find_quoting
+from .quotes import NEWLINE, SPACE, find_quoting
 from .separator import detect_separator
 from .sheet import Block, Progress, Sheet, tidied
 
@@ -106,13 +106,10 @@ def _split(text: bytes, separator: int, line: int, final: bool) -> tuple[Block |
     """The complete records of `text`, the bytes that they take, and the lines with an unclosed quote."""
     data = np.frombuffer(text, np.uint8)
     quoting = find_quoting(text, separator, final)
-    is_mark = (data == separator) | (data == NEWLINE)
-    marks = np.flatnonzero(is_mark)
+    marks = np.flatnonzero((data == separator) | (data == NEWLINE))
     newlines = marks[data[marks] == NEWLINE]
     if len(quoting.bounds):
-        inside = np.searchsorted(quoting.bounds, marks) % 2 == 1
-        is_mark[marks[inside]] = False
-        marks = marks[~inside]
+        marks = marks[np.searchsorted(quoting.bounds, marks) % 2 == 0]
     # Short of the file's end, a closing quote may be yet to come, and the last block must hold all of any footer.
     ends = np.flatnonzero(data[marks] == NEWLINE)
     if not final:
@@ -123,18 +120,18 @@ def _split(text: bytes, separator: int, line: int, final: bool) -> tuple[Block |
     marks = marks[: ends[-1] + 1]
     used = int(marks[-1]) + 1
 
-    is_mark[quoting.syntax] = True
-    cell_ends = marks - np.arange(len(marks))
+    # Each mark stays at the end of its cell as a space, which tidying takes off for less than cutting it out would.
+    content, offsets = data[:used].copy(), np.zeros(len(marks) + 1, np.int32)
+    content[marks], offsets[1:] = SPACE, marks + 1
     if len(quoting.syntax):
-        cell_ends -= np.searchsorted(quoting.syntax, marks)
-    offsets = np.concatenate(([0], cell_ends)).astype(np.int32)
-    content = data[:used][~is_mark[:used]]
+        content = np.delete(content, quoting.syntax[quoting.syntax < used])
+        offsets[1:] -= np.searchsorted(quoting.syntax, marks)
     cells = pa.StringArray.from_buffers(len(marks), pa.py_buffer(offsets), pa.py_buffer(content))
 
     starts = np.concatenate(([0], ends[:-1] + 1))
     last_lines = line + np.searchsorted(newlines, marks[ends])
     lines = np.concatenate(([line], last_lines[:-1] + 1))
-    if (lengths := np.diff(offsets)).max() > limits.FIELD_BYTES:
+    if (lengths := np.diff(offsets)).max() - 1 > limits.FIELD_BYTES:
         at = lines[np.searchsorted(ends, lengths.argmax())]
         raise IntakeError(f"a cell on line {at:,} is longer than the limit of {limits.FIELD_BYTES // limits.MB} MB.")
     block = Block(tidied(cells), starts, ends + 1 - starts, lines, last_lines + 1 - lines, final)

@@ -28,10 +28,13 @@ def count_shapes(cells: pa.StringArray) -> Counter[str] | None:
     offsets = np.frombuffer(offset_buffer, np.int32)[cells.offset : cells.offset + len(cells) + 1]
     original = np.frombuffer(content, np.uint8)
     shaped = np.frombuffer(bytearray(content).translate(_NINES), np.uint8)
-    lengths = np.diff(offsets)
-    firsts = offsets[:-1][lengths > 0]
-    firsts = firsts + ((original[firsts] == MINUS) & (lengths[lengths > 0] > 1))
-    shaped[firsts[original[firsts] == ZERO]] = ZERO
+    if len(original):
+        leads = original.take(offsets[:-1], mode="clip")
+        zeros, signed = np.flatnonzero(leads == ZERO), np.flatnonzero(leads == MINUS)
+        firsts = np.concatenate((offsets[zeros], offsets[signed] + 1))
+        # A blank cell, or a lone minus, ends before that place.
+        firsts = firsts[firsts < offsets[np.concatenate((zeros, signed)) + 1]]
+        shaped[firsts[original[firsts] == ZERO]] = ZERO
     shapes = pa.StringArray.from_buffers(len(cells), offset_buffer, pa.py_buffer(shaped), validity, offset=cells.offset)
     counts = pc.value_counts(shapes)
     if len(counts) > MAX_SHAPES:
