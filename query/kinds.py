@@ -48,6 +48,8 @@ def kind_of(scope: Scope, node: exp.Expr) -> str:
         return "number" if column.numeric else column.kind
     if inner := _inner(node):
         return kind_of(scope, inner)
+    if ours(node) == "period" and kind_of(scope, node.expressions[0]) == "number":
+        return "number"
     if ours(node) == "period":
         return {"weekday": "text", "hour": "number", "month name": "text"}.get(node.expressions[1].name.lower(), "date")
     if isinstance(node, exp.Cast):

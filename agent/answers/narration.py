@@ -80,6 +80,13 @@ class _Line:
         return self.cells[column.name]
 
 
+def _without_both(setting: str, *labels: str) -> str:
+    """A sentence that names both groups need not also say that it is about those two."""
+    either = f"(?:{'|'.join(map(re.escape, labels))})"
+    named = rf" (?:for|in)(?: the)? {either} and {either}(?= (?:in|where) |$)"
+    return re.sub(rf"{named}| where [\w ]+? is in {either} or in {either}$", "", setting)
+
+
 class _Narration:
     def __init__(self, result: Result, rows: list[_Line], reading: Reading, pen: Pen) -> None:
         self._result, self._rows, self._reading, self._pen = result, rows, reading, pen
@@ -208,7 +215,8 @@ class _Narration:
             for column in (growth, change)
         )
         verb, since = "rose" if row[change] > 0 else "fell", growth.label[len(opening) :]
-        return f"{_capital(self._name(value))} {verb} {percent}{since}, by {amount}, to {self._cell(row, value)}{self._setting}."
+        move = f"{verb} {percent}{since}, by {amount}, to {self._cell(row, value)}"
+        return f"{_capital(self._name(value))} {move}{self._setting}."
 
     def _join(self, items: list[str]) -> str:
         shown = items[:MAX_LISTED]
@@ -278,7 +286,8 @@ class _Narration:
         size = format_cell(abs(b - a), value).replace("%", " percentage points")
         gap = self._pen.figure(size, *cells, working=f"{shown[0]} − {shown[1]}")
         # A clause before the verb would read as "where it is Y or N is 210".
-        before, after = ("", f",{self._setting}") if " where " in self._setting else (self._setting, "")
+        setting = _without_both(self._setting, self._label(first), self._label(second))
+        before, after = ("", f",{setting}") if " where " in setting else (setting, "")
         if timed and len(self._labels) == 1 and all(c.function in ("change", "growth") for c in self._values[1:]):
             moved = "rose" if b > a else "fell" if b < a else "changed"
             if a > 0 and "%" not in shown[0]:

@@ -9,6 +9,7 @@ from .frame import CONDITIONS, SILENT, USEFUL, Frame, Misfit
 from .phrase import Phrase
 from .questions.building import Builder
 from .questions.choices import Chooser
+from .rules.figures import alias_of
 
 SURE_LABEL = 0.4
 
@@ -20,7 +21,7 @@ class Mentions:
     columns: list[Column] = field(default_factory=list)
     """Those named outside any condition."""
     formulas: list[str] = field(default_factory=list)
-    """Definitions and business terms."""
+    """Definitions, and business terms with their names."""
     tables: list[str] = field(default_factory=list)
     kinds: set[str] = field(default_factory=set)
     grain: str = ""
@@ -32,6 +33,10 @@ class Mentions:
 
 def _inside(phrase: Phrase) -> list[Phrase]:
     return [phrase, *(deeper for part in phrase.parts for deeper in _inside(part))]
+
+
+def _named(phrase: Phrase) -> str:
+    return f"{phrase.formula} AS {alias}" if (alias := alias_of(phrase)) else phrase.formula
 
 
 def mentions_in(workspace: Workspace, text: str, conditions: bool = True) -> Mentions:
@@ -65,7 +70,7 @@ def mentions_in(workspace: Workspace, text: str, conditions: bool = True) -> Men
             builder.table,
             where,
             list({column.origin: column for column in columns}.values()),
-            [part.formula for part in rest if part.kind in ("number", "figure") and not (part.field or part.parts)],
+            [_named(part) for part in rest if part.kind in ("number", "figure") and not (part.field or part.parts)],
             [part.table for part in rest if part.kind == "rows"],
             {phrase.kind for phrase in cover},
             next((part.meaning for part in rest if part.kind in ("grain", "every", "growth")), ""),

@@ -19,7 +19,10 @@ def formula_for(workspace: Workspace, name: str, meaning: str) -> tuple[str, str
         raise QueryError(
             f"Nothing was saved: {listed([f'“{words}”' for words in found.unplaced])} could not be placed."
         )
-    values = [*found.formulas, *(str(Field.of(column)) for column in found.columns)]
+    values = [
+        *(formula.partition(" AS ")[0] for formula in found.formulas),
+        *(str(Field.of(column)) for column in found.columns),
+    ]
     if not values:
         # "Revenue means excluding test accounts" narrows what the word means already.
         own = mentions_in(workspace, name)

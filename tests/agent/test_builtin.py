@@ -259,3 +259,14 @@ def test_a_chosen_word_is_learned_kept_replayed_and_can_be_removed():
         with chat._workspace.change() as change:
             change.learn(learned=[])
         assert chat.ask("turnover in the south").status == "needs_clarification"
+
+
+@pytest.mark.parametrize(
+    "question", ["line chart of revenue and units sold by month", "bar chart of units sold and revenue by region"]
+)
+def test_two_measures_are_both_drawn(question):
+    with sales_chat() as chat:
+        turn = chat.ask(question)
+    states(turn)
+    assert {"revenue", "units_sold"} < set(turn.charts[0].source_columns)
+    assert len(turn.table) in (24, 4)

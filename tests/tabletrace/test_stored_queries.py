@@ -174,3 +174,8 @@ def test_a_rename_is_proposed_from_name_and_values_and_never_from_position(heade
     with chat_over("builtin", ytd=JUNE) as chat:
         (match,) = chat.match(newer(f"date,{header}\n" + "".join(f"2025-07-01,{row}\n" for row in cells)))
         assert match.rename == expected
+
+
+def test_a_column_of_years_is_its_own_yearly_period():
+    with chat_over("builtin", t="year,amount\n2023,1\n2024,2\n2024,4\n") as chat:
+        assert rows(chat.query("sum(amount)", by="period(year, 'year')")) == [[2023, 1], [2024, 6]]

@@ -44,6 +44,10 @@ def run(study: Study) -> Outcome:
         heading += ", but nothing marks it as the cause"
     advice = f"Ask what changed for {leading.names} {after.inside}: the data shows where the {noun} was, not why."
     text = f"{leading.largest()}{leading.following()} {leading.against_the_rest()}"
+    if study.arguments.by:
+        # "Which segment drove it" wants the segment before the caveats.
+        opening.text = study.pen.prose(headline)
+        text = " ".join([text, *_caveats(comparison, variation)])
     main = study.insight(heading, text, leading.sheet, leading.chart, advice if is_real else "")
     if variation and step.change and not is_real:
         opening.advice = _advice_on_the_whole(comparison, variation)
@@ -78,14 +82,18 @@ def _headline(comparison: Comparison) -> str:
     return f"{subject} {moved} by {by}, from {was} {comparison.before.inside} to {now} {comparison.after.inside}."
 
 
+def _caveats(comparison: Comparison, variation: Variation | None) -> list[str]:
+    return list(filter(None, [variation.sentence if variation and comparison.step.change else "", per_day(comparison)]))
+
+
 def _opening(comparison: Comparison, headline: str, variation: Variation | None) -> Insight:
     study, step = comparison.study, comparison.step
     heading = f"{step.measure.subject} {step.verb} {comparison.after.inside}"
     if variation and step.change:
         heading += f", {'within' if variation.is_usual else 'beyond'} its usual variation"
-    sentences = [headline, variation.sentence if variation and step.change else "", per_day(comparison)]
+    sentences = [headline, *_caveats(comparison, variation)]
     chart = variation.course.chart("line", 0, 1) if variation else step.sheet.chart("bar", 0, 1)
-    return study.insight(heading, " ".join(filter(None, sentences)), step.sheet, chart)
+    return study.insight(heading, " ".join(sentences), step.sheet, chart)
 
 
 def per_day(comparison: Comparison) -> str:

@@ -19,7 +19,7 @@ from tabletrace.tools import (
     quantity_of,
     yes_condition,
 )
-from tabletrace.workspace import Column, QueryError, Workspace, listed, name_words, quoted, singular
+from tabletrace.workspace import Column, QueryError, Workspace, listed, name_words, singular
 
 from ...events import Answer
 from ...plan import Plan
@@ -142,10 +142,7 @@ def _with_takings(workspace: Workspace, found: Mentions) -> Mentions:
 
 
 def _formulas(workspace: Workspace, found: Mentions) -> list[str]:
-    """A business term goes by the word that the note on it quotes."""
-    words = [match[1] for note in found.notes if (match := re.match(r"“(.+?)” was worked out", note))]
-    terms = [f"{f} AS {quoted(words.pop(0))}" if f.startswith("(") and words else f for f in found.formulas]
-    return terms + [name_of(c) for c in found.columns if c.role == "measure" or yes_condition(workspace, c)]
+    return found.formulas + [name_of(c) for c in found.columns if c.role == "measure" or yes_condition(workspace, c)]
 
 
 def _outcome_in(where: str) -> str:

@@ -77,6 +77,8 @@ def is_past(word: str) -> bool:
 
 def is_noun_for(noun: str, done: str) -> bool:
     """A conversion is what converted, and an approval what was approved."""
+    if noun[:4] != done[:4]:
+        return False
     root = NOUN_ENDING.sub("", noun)
     return (
         root != noun and len(root) > 4 and is_past(done) and done.startswith(root[:-1]) and len(done) <= len(root) + 3

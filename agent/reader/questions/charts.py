@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 from ...reading import Reading
@@ -80,6 +81,20 @@ def chart_of(b: Builder) -> Candidate:
     return b.done(b.other_tables(b.rows()), tool="chart", arguments=arguments | options)
 
 
+def _are_listed(b: Builder, first: Phrase, second: Phrase) -> bool:
+    between = set(b.frame.words[first.end : second.start])
+    return (
+        {first.kind, second.kind} <= {"number", "figure"} and between <= {"and", ",", "&"} and first.end != second.start
+    )
+
+
+def _need_two_axes(b: Builder, nouns: list[Phrase]) -> bool:
+    """Their units differ, or one would lie flat beside the other."""
+    columns = [column for noun in nouns if (column := b.context.column(noun.parts[0] if noun.parts else noun))]
+    sizes = [abs(float(profile.high or 0)) for column in columns if (profile := b.workspace.profile(column))]
+    return len(sizes) != 2 or columns[0].unit != columns[1].unit or max(sizes) > 10 * min(sizes)
+
+
 class _Channels:
     def __init__(self, b: Builder, kind: str, spread: bool) -> None:
         self._b, self._kind, self._spread, frame = b, kind, spread, b.frame
@@ -155,13 +170,12 @@ class _Channels:
             return self._of_rows(kind, numbers, labels, figures)
         # Beside a figure, a number of few values is a label, as cylinders are.
         few = [n for n in numbers if is_few_numbers(b.context, n)]
-        keys = (
-            numbers
-            if figures or (self._counts and not self._function)
-            else sorted(few, key=lambda n: n not in self._grouped)[
-                : max(0, len(numbers) - 1) or (not labels and bool(few))
-            ]
-        )
+        keys = numbers
+        if not figures and (self._function or not self._counts):
+            keys = sorted(few, key=lambda n: n not in self._grouped)[: len(numbers) - 1 or int(not labels)]
+        # In "amount and quantity by month", both are drawn.
+        listed = [second for first, second in pairwise(nouns) if _are_listed(b, first, second)] if labels else []
+        keys = [noun for noun in keys if noun in self._grouped or noun not in listed + nouns[: bool(listed)]]
         values = [
             b.shown(noun, self._function if noun.kind == "number" else "")
             for noun in (*figures, *(n for n in numbers if n not in keys))
@@ -169,9 +183,14 @@ class _Channels:
         labels = [noun for noun in nouns if noun in labels or noun in keys] + [
             noun for noun in labels if noun not in nouns
         ]
-        if len(values) > 1 or not labels or any(n in keys and n not in few for n in numbers):
+        if not labels or any(n in keys and n not in few for n in numbers):
             raise Misfit
-        return self._of_groups(kind, labels, values[0] if values else "")
+        if not values[1:]:
+            return self._of_groups(kind, labels, values[0] if values else "")
+        if not listed or labels[1:] or kind not in ("bar", "line", "area"):
+            raise Misfit
+        more = {"y2": values[1]} if len(values) == 2 and _need_two_axes(b, figures + numbers) else {"also": values[1:]}
+        return self._of_groups(kind, labels, values[0]) | more
 
     def _channels(self, labels: list[Phrase], free: list[str]) -> dict[str, str]:
         given = {
