@@ -1,5 +1,7 @@
 """The command line. Heavy imports wait inside the commands, so that --help is instant."""
 
+import atexit
+import gc
 import io
 import json
 import signal
@@ -67,6 +69,10 @@ def main(context: typer.Context) -> None:
             stream.reconfigure(encoding="utf-8", errors=stream.errors)
     if context.invoked_subcommand is None:
         ui()
+    elif context.invoked_subcommand != "ui":
+        # Imports make most of a short run's objects. Searching them for cycles takes a third of its time.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
 
 
 @app.command()
