@@ -31,7 +31,7 @@ assert page.title[0].value == "Ask your tables a question"
 with Conversation("builtin") as chat:
     chat.load(WEB_ROOT / "sample_data" / "sales.csv")
     assert chat.ask("analyse revenue", "plan").status == "answered"
-    assert "Key findings" in chat.export("report.html")[0].read_text()
+    assert "Data quality" in chat.export("report.html")[0].read_text(encoding="utf-8")
 with closing(best_sandbox()(CodeLimits())) as sandbox:
     assert sandbox.has_pandas
 

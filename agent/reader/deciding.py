@@ -25,6 +25,11 @@ MARGIN = 0.17
 MAX_RIVALS = 4
 MAX_OFFERS = 3
 MAX_GUESSES = 3
+CAUSING = {"cause", "causes", "caused", "because", "blame"}
+NO_CAUSES = (
+    "The data can show what went together, not what caused it."
+    " That takes an experiment, or a like group that was left unchanged."
+)
 MAX_JOINED = 4
 COMPARED_ROWS = 200
 SLOT_KINDS = {"by", "function", "extreme", "versus", "per"}
@@ -211,6 +216,8 @@ def _without_sure_reading(workspace: Workspace, search: Search, found: list[Cand
         if not any(column.start <= word.start < column.end for column in columns):
             said = search.context.said(word)
             return NotInTheData(f"The data cannot answer “{said}”: it records what happened, not the reasons.")
+    if not CAUSING.isdisjoint(search.words) and search.parser.phrases("unknown") and not columns:
+        return NotInTheData(NO_CAUSES)
     if lacking := next((text for text in search.misfits if " has no " in text or "only years" in text), ""):
         return Unanswerable(f"I cannot answer that. {lacking}")
     plausible = [

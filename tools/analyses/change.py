@@ -47,7 +47,8 @@ def run(study: Study) -> Outcome:
     if study.arguments.by:
         # "Which segment drove it" wants the segment before the caveats.
         opening.text = study.pen.prose(headline)
-        text = " ".join([text, *_caveats(comparison, variation)])
+        caveats = " ".join(_caveats(comparison, variation)).replace("That is", f"The {noun} as a whole is", 1)
+        text = f"{text} {caveats}".strip()
     main = study.insight(heading, text, leading.sheet, leading.chart, advice if is_real else "")
     if variation and step.change and not is_real:
         opening.advice = _advice_on_the_whole(comparison, variation)

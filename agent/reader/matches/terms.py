@@ -53,6 +53,8 @@ def _fillers(headers: Headers, kind: str, words: str) -> list[str]:
         flags = [yes_and_no(table, column) for column in sure_columns(headers, words, lambda column: True)]
         return [flag[0] for flag in flags if flag]
     columns = sure_columns(headers, words) or (_plain_amounts(table) if words == "revenue" else [])
+    # A yes-or-no column has a rate of its own.
+    columns = [column for column in columns if not yes_and_no(table, column)]
     if kind == "fraction":
         scales = [
             (c, " / 100" if c.unit == "%" else "" if (table.profiles[c.name].high or 0) <= 1 else None) for c in columns

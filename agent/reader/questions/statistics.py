@@ -4,8 +4,9 @@ from typing import Any
 
 from tabletrace.query import Query
 
+from ..defaults import yes_and_no
 from ..frame import Candidate, Misfit
-from ..phrase import Field
+from ..phrase import Field, on_column
 from .building import Builder
 
 SUMMARIES = ("summary", "outliers", "skew")
@@ -20,6 +21,8 @@ def overview_of(b: Builder) -> Candidate:
 def analysis_of(b: Builder) -> Candidate:
     frame = b.frame
     asked = list(dict.fromkeys(word.meaning for word in frame.peek("analysis")))
+    if asked == ["better"]:
+        return _two_groups(b)
     if asked == ["summary"] and not frame.peek("number", "figure", "group", "test", "when"):
         return overview_of(b)
     frame.take("analysis", "compare", "difference", "count", "distinct")
@@ -52,7 +55,7 @@ def analysis_of(b: Builder) -> Candidate:
         len(labels) > 1
         or (not numbers and analysis not in ("correlation", "summary"))
         or (analysis in ("correlation", "regression") and len(numbers) == 1)
-        or analysis in ("t_test", "anova", "chi_square")
+        or analysis in ("t_test", "anova", "chi_square", "better")
     ):
         raise Misfit
     else:
@@ -63,6 +66,29 @@ def analysis_of(b: Builder) -> Candidate:
             "group_by": "".join(labels),
             "statistics": statistics,
         }
+    return b.done(b.other_tables(b.rows()), tool="statistics", arguments=arguments)
+
+
+def _two_groups(b: Builder) -> Candidate:
+    """ "Is variant B better?" compares a column's two groups, on the outcome that is named or else on one offered."""
+    b.frame.take("analysis", "than")
+    tests = [test for test in b.frame.peek("test") if test.field and test.meaning == "="]
+    sides = [test for test in tests if test.field == tests[0].field]
+    column = b.context.column(sides[0]) if sides else None
+    profile = b.workspace.profile(column) if column else None
+    if not profile or profile.distinct != 2:
+        raise Misfit
+    b.frame.use(*sides)
+    named = [noun.parts[0] if noun.parts else noun for noun in b.frame.take("number", "flag", "figure")]
+    if not named:
+        b.chooser.guess()
+        tables = [b.tables[name] for name in (b.table, *b.context.children(b.table)) if name in b.tables]
+        found = [(not yes_and_no(table, c), on_column("number", c)) for table in tables for c in table.measures]
+        named = [b.chooser.pick([noun for _, noun in sorted(found, key=lambda pair: pair[0])])]
+    if len(named) > 1 or not named[0].field:
+        raise Misfit
+    b.table = named[0].field.table
+    arguments = {"analysis": "t_test", "columns": [str(named[0].field)], "group_by": str(sides[0].field)}
     return b.done(b.other_tables(b.rows()), tool="statistics", arguments=arguments)
 
 
