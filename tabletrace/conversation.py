@@ -243,7 +243,9 @@ class Conversation:
         return [turn for turn in self.turns if turn.id in self._store.about.pins]
 
     def pin(self, turn: Turn, pinned: bool = True) -> None:
-        self._store.update(pins=[*(id for id in self._store.about.pins if id != turn.id), *[turn.id] * pinned])
+        self._store.update(
+            pins=[*(id for id in self._store.about.pins if id != turn.id), *([turn.id] if pinned else [])]
+        )
 
     def export(self, path: str | PathLike[str], format: str = "", turns: Sequence[Turn] | None = None) -> list[Path]:
         """Write html, md, xlsx, ipynb or sql, by default as the path's ending says. Gives the files written."""

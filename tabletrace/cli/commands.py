@@ -266,6 +266,6 @@ def inspect(
             return
         text = to_csv(workspace, tables[0], for_spreadsheets=False)
         sys.stdout.buffer.write((plain(text).plain if sys.stdout.isatty() else text).encode())
-        others = [f"Only the first of {len(tables)} tables is printed."] * (len(tables) > 1)
+        others = [f"Only the first of {len(tables)} tables is printed."] if len(tables) > 1 else []
         for notice in tables[0].receipt.notices + others:
             Console(stderr=True).print(plain(f"Notice: {notice}"), soft_wrap=True)

@@ -35,6 +35,6 @@ def print_replay(replay: Replay, saved_as: str | None, as_json: bool) -> None:
     for turn in replay.turns:
         lines += [("\nQuestion", turn.question, "bold"), ("Answer", turn.answer, "green" if turn.fits else "red")]
         lines += [("Warning", text, "red") for text in turn.warnings]
-        lines += [("  Change", text, "dim") for text in turn.changes or ["No figure changed."] * turn.fits]
+        lines += [("  Change", text, "dim") for text in turn.changes or (["No figure changed."] if turn.fits else [])]
     for line in lines + ([("\nSaved as", saved_as, "bold")] if saved_as else []):
         print_line(Console(), *line)

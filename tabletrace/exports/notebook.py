@@ -46,7 +46,7 @@ def _drawing(chart: Chart) -> str:
         "log_y": chart.log_y and chart.kind != "pie",
         "labels": {c.name: plain_label(c.label) for c in chart.columns},
     }
-    options["title"] = plain_label(chart.title) + " (medians)" * (chart.kind == "box")
+    options["title"] = plain_label(chart.title) + (" (medians)" if chart.kind == "box" else "")
     arguments = ", ".join(f"{name}={value!r}" for name, value in options.items() if value)
     return f"px.{function}(points({chart.result!r}), {arguments})"
 
@@ -57,7 +57,7 @@ def write(contents: Contents, path: Path, drafts: Drafts) -> list[Path]:
     for turn in contents.turns:
         cells.append(new_markdown_cell(answer_section(turn)))
         for statement in recipe.statements(turn):
-            run = f"db.sql({_string(statement.sql)})" * bool(statement.sql)
+            run = f"db.sql({_string(statement.sql)})" if statement.sql else ""
             cells.append(new_code_cell(commented(statement.comment, "#") + run))
         cells += [new_code_cell(f"db.table({result.name!r}).df()") for result in turn.results]
         cells += [new_code_cell(_drawing(chart)) for chart in turn.charts]

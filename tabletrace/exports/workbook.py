@@ -124,7 +124,7 @@ def write(contents: Contents, path: Path, drafts: Drafts) -> list[Path]:
                 for place, cell in enumerate(row):
                     _write_cell(sheet, at, place, cell, styles[place])
             cut = f"The sheet holds only the first {MAX_ROWS:,} of {result.rows:,} rows."
-            assumptions += [(names[result.name], cut)] * (result.rows > MAX_ROWS) + [
+            assumptions += ([(names[result.name], cut)] if result.rows > MAX_ROWS else []) + [
                 (names[result.name], f"{result.name} = {result.sql}" if result.sql else "Made by Python.")
             ]
         _text_sheet(book, "Assumptions", {"About": 40, "Assumption": 110}, assumptions)

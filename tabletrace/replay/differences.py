@@ -6,7 +6,7 @@ MOST_LINES = 12
 
 
 def _some(items: list[str]) -> str:
-    return listed(items[:MOST_LINES] + [f"{len(items) - MOST_LINES:,} more"] * (len(items) > MOST_LINES))
+    return listed(items[:MOST_LINES] + ([f"{len(items) - MOST_LINES:,} more"] if len(items) > MOST_LINES else []))
 
 
 def table_changes(old: Table, new: Table) -> list[str]:
@@ -38,13 +38,11 @@ def _by_label(workspace: Workspace, result: Result) -> dict[str, Row]:
 
 
 def _move(label: str, column: Column, before: float | None, after: float | None) -> str:
-    text = (
-        f"{column.label}{f' for {label}' * bool(label)}: {format_cell(before, column)} → {format_cell(after, column)}"
-    )
+    text = f"{column.label}{f' for {label}' if label else ''}: {format_cell(before, column)} → {format_cell(after, column)}"
     if not before or after is None or column.unit == "%" or column.fraction:
         return text
     percent = 100 * (float(after) - float(before)) / abs(float(before))
-    return f"{text} ({'+' * (percent > 0)}{format_number(percent, '%')})"
+    return f"{text} ({'+' if percent > 0 else ''}{format_number(percent, '%')})"
 
 
 def result_changes(old: Workspace, before: Result, new: Workspace, after: Result) -> list[str]:
@@ -59,7 +57,9 @@ def result_changes(old: Workspace, before: Result, new: Workspace, after: Result
         for at, column in enumerate(after.columns)
         if column.role == "measure" and format_cell(was[label][at], column) != format_cell(row[at], column)
     ]
-    lines = lines[:MOST_LINES] + [f"{len(lines) - MOST_LINES:,} more figures changed."] * (len(lines) > MOST_LINES)
+    lines = lines[:MOST_LINES] + (
+        [f"{len(lines) - MOST_LINES:,} more figures changed."] if len(lines) > MOST_LINES else []
+    )
     for heading, labels, others in (("New rows", now, was), ("Rows gone", was, now)):
         if only := [label for label in labels if label not in others]:
             lines.append(f"{heading}: {_some(only)}.")

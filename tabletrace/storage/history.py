@@ -34,7 +34,7 @@ def saved_in(home: Path | None, search: str = "") -> list[Saved]:
         with suppress(OSError):
             if home and ID.fullmatch(folder.name):
                 saved, text = _described(home, folder)
-                found += [saved] * all(word in fold(text) for word in fold(search).split())
+                found += [saved] if all(word in fold(text) for word in fold(search).split()) else []
     return sorted(found, key=lambda saved: saved.updated, reverse=True)
 
 

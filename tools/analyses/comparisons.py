@@ -91,8 +91,8 @@ def chi_square(sample: Sample) -> Outcome:
         row |= {
             f"Rows in {format_cell(label, pair[0])}": int(n) for label, n in zip(firsts, counts.sum(1), strict=True)
         }
-    notes = ["Yates' continuity correction was applied."] * (test.dof == 1)
-    notes += ["Some cells expect fewer than 5 rows, so the p-value is rough."] * bool((test.expected_freq < 5).any())
+    notes = ["Yates' continuity correction was applied."] if test.dof == 1 else []
+    notes += ["Some cells expect fewer than 5 rows, so the p-value is rough."] if (test.expected_freq < 5).any() else []
     return sample.report(query, f"Chi-square test of {pair[0].label} against {pair[1].label}", [row], notes)
 
 
@@ -108,7 +108,9 @@ def normality(sample: Sample) -> Outcome:
     test = stats.shapiro(numbers)
     row = {"W": test.statistic, "p-value": test.pvalue, "Skew": stats.skew(numbers)}
     row |= {"Excess kurtosis": stats.kurtosis(numbers), "Rows": len(numbers)}
-    notes = [f"Tested on a random sample of {SHAPIRO_ROWS:,} rows."] * (
-        sample.source.rows > len(numbers) == SHAPIRO_ROWS
+    notes = (
+        [f"Tested on a random sample of {SHAPIRO_ROWS:,} rows."]
+        if sample.source.rows > len(numbers) == SHAPIRO_ROWS
+        else []
     )
     return sample.report(query, f"Shapiro-Wilk normality test of {column.label}", [row], notes)

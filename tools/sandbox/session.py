@@ -49,7 +49,7 @@ class PythonSession:
                 self.result("Value" if isinstance(ran.values, int | float) else "Values", ran.values)
         lines = [ran.error.strip() or "The code ran."]
         lines += filter(None, [self.renamed_in(ran.error)])
-        lines += [f"Rows dropped: {'; '.join(self.drops[known:])}."] * (len(self.drops) > known)
+        lines += [f"Rows dropped: {'; '.join(self.drops[known:])}."] if len(self.drops) > known else []
         output = clipped(ran.output, OUTPUT_CHARACTERS).rstrip()
         return Outcome("\n".join(lines), output=output, failed=bool(ran.error), handed_back=tuple(self._handed))
 

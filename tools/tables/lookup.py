@@ -38,8 +38,8 @@ def contents(column: Column, profile: Profile | None, examples: int = 5) -> str:
         return ""
     if profile.low is not None:
         return f"{format_cell(profile.low, column)} to {format_cell(profile.high, column)}"
-    return ", ".join(clipped(value, 40) for value in profile.values[:examples]) + ", …" * (
-        len(profile.values) > examples
+    return ", ".join(clipped(value, 40) for value in profile.values[:examples]) + (
+        ", …" if len(profile.values) > examples else ""
     )
 
 

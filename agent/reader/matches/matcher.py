@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from decimal import Decimal
 
-from tabletrace.query import WEEKDAYS, writing
+from tabletrace.query import writing
 from tabletrace.workspace import Column, Learned, Table, Workspace, name_words, quoted, singular
 
 from ..defaults import main_amounts, purchase_id, words_of, yes_and_no
@@ -13,10 +12,10 @@ from ..phrase import GUESS, Field, Guess, Phrase, on_column
 from .cells import CellMatch
 from .index import Index, column_phrases, indexes_for
 from .lexicon import CLASSES, FUNCTION_WORDS, KNOWN_WORDS, canonical, kinds_of
-from .periods import periods_at
+from .literals import literals_at
 from .tables import tables_in_play
 from .terms import TERMS, sure_columns, terms_in
-from .words import SCALES, Word, is_past, key_of, read_number, split_words, stem
+from .words import Word, is_past, key_of, read_number, split_words, stem
 
 MAX_WORDS = 12
 MAX_HEADER_WORDS = 8
@@ -44,8 +43,6 @@ PLAIN_KINDS = {
 }
 """A header or a label that is spelt like one of these is the less likely reading."""
 QUOTED = re.compile(r"""(?<!\w)(?:"([^"]+)"|“([^”]+)”|'([^']+)'(?!\w)|‘([^’]+)’(?!\w))""")
-CLOCK = re.compile(r"noon|(1[0-2]|[1-9])([ap]m)")
-DAYS = {name.lower(): (name,) for name in WEEKDAYS} | {"weekend": WEEKDAYS[5:], "weekday": WEEKDAYS[:5]}
 
 
 def _longest_first(found: list[Phrase]) -> list[Phrase]:
@@ -103,7 +100,7 @@ class Matcher:
                 for kind, meaning in FUNCTION_WORDS.get(key, [])
             ]
             yield from (phrase.but(start=start, end=end) for phrase in (*data[: 2 * MAX_MATCHES], *functions))
-        yield from (phrase.but(start=start) for phrase in self._numbers_and_times(start))
+        yield from (phrase.but(start=start) for phrase in literals_at(self._texts, start, self.said(start, start + 1)))
 
     def _in_data(self, start: int, end: int) -> list[Phrase]:
         columns, rows = self._columns(start, end), self._rows(start, end)
@@ -301,34 +298,6 @@ class Matcher:
             start=start,
             end=end,
         )
-
-    def _numbers_and_times(self, start: int) -> Iterator[Phrase]:
-        text, following = self._texts[start], "".join(self._texts[start + 1 : start + 2])
-        if number := read_number(text):
-            yield Phrase("numeral", end=start + 1, number=number[0], meaning=number[1])
-            if following in SCALES and len(following) > 2:
-                yield Phrase("numeral", end=start + 2, number=number[0] * 10 ** SCALES[following], meaning=number[1])
-        if place := re.fullmatch(r"p(\d\d)|(\d\d?)(?:st|nd|rd|th)", text):
-            yield Phrase(
-                "function" if place[1] else "nth",
-                end=start + 1,
-                meaning="percentile",
-                number=Decimal(place[1] or place[2]),
-            )
-        for period in periods_at(self._texts[start:]):
-            is_modal = self._texts[start] == "may" and period.length == 1 and self.said(start, start + 1) != "May"
-            yield Phrase(
-                "period",
-                end=start + period.length,
-                values=(period.text,),
-                meaning=period.grain,
-                cost=0.3 if is_modal else 0,
-            )
-        if clock := CLOCK.fullmatch(text if following not in ("am", "pm") else text + following):
-            hour = 12 if text == "noon" else int(clock[1]) % 12 + (12 if clock[2] == "pm" else 0)
-            yield Phrase("clock", end=start + 1 + (following in ("am", "pm")), number=Decimal(hour))
-        if days := DAYS.get(singular(text)):
-            yield Phrase("recurring", end=start + 1, values=tuple(days), cost=0.2)
 
     def _quotations(self) -> list[Phrase]:
         found = []
