@@ -1,6 +1,9 @@
 """Getting files in: the uploader, the samples, and a short receipt for each table."""
 
 import streamlit as st
+from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
+from streamlit.runtime.scriptrunner import get_script_run_ctx
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from tabletrace.workspace import Table, line_account
 
@@ -10,14 +13,23 @@ from .visit import load_into_session
 
 
 def show_uploader(label: str) -> None:
-    # A new key empties the widget, which frees the file's bytes.
+    # A new key empties the widget.
     key = f"upload-{st.session_state.setdefault('uploads', 0)}"
 
     def load() -> None:
         st.session_state.uploads += 1
-        load_into_session(st.session_state[key])
+        load_into_session(files := st.session_state[key])
+        _release(files)
 
     st.file_uploader(label, accept_multiple_files=True, key=key, on_change=load)
+
+
+def _release(files: list[UploadedFile]) -> None:
+    """Streamlit would keep the bytes until the tab closes. Its chat box lets go of them in this same way."""
+    context = get_script_run_ctx()
+    if context and isinstance(context.uploaded_file_mgr, MemoryUploadedFileManager):
+        for file in files:
+            context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)
 
 
 def _try(sample: Sample) -> None:
