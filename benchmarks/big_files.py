@@ -1,8 +1,11 @@
 """Seeded sales files of any length, written by DuckDB."""
 
+from itertools import pairwise
 from pathlib import Path
 
 import duckdb
+
+SYLLABLES = ("bal", "cor", "dun", "fen", "gim", "hop", "lar", "mek")
 
 
 def _rows(count: int) -> str:
@@ -55,3 +58,26 @@ def write_wide(path: Path, rows: int, columns: int) -> None:
         for at in range(columns - 10)
     ]
     duckdb.execute(f"COPY (SELECT *, {', '.join(extra)} FROM ({_rows(rows)})) TO '{path}' (HEADER)")
+
+
+def write_months(folder: Path, count: int, rows: int = 200) -> list[Path]:
+    """Files with the same columns, one for each month, which are combined into one table."""
+    files = [folder / f"sales_{2020 + at // 12}_{at % 12 + 1:02}.csv" for at in range(count)]
+    for at, file in enumerate(files):
+        day = f"(DATE '2020-01-01' + INTERVAL {at} MONTH)::DATE + (order_id % 28)::INTEGER"
+        month = f"SELECT * REPLACE ({day} AS order_date) FROM ({_rows(count * rows)}) WHERE order_id % {count} = {at}"
+        duckdb.execute(f"COPY ({month}) TO '{file}' (HEADER)")
+    return files
+
+
+def write_linked(folder: Path, count: int, rows: int = 200) -> list[Path]:
+    """The orders, and tables with columns of their own, each of which refers to the one before it."""
+    names = ["order", *(f"{first}{last}" for first in SYLLABLES for last in SYLLABLES)][:count]
+    write_clean(folder / "orders.csv", rows)
+    for parent, name in pairwise(names):
+        duckdb.execute(
+            f"COPY (SELECT range + 1 AS {name}_id, 1 + hash(range, 1) % {rows} AS {parent}_id,"
+            f" 'Kind ' || hash(range, 2) % 5 AS {name}_kind, '{name} ' || range AS {name}_name,"
+            f" hash(range, 3) % 9000 / 100 AS {name}_cost FROM range({rows})) TO '{folder / name}s.csv' (HEADER)"
+        )
+    return [folder / f"{name}s.csv" for name in names]

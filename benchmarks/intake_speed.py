@@ -1,8 +1,12 @@
 """Loading speed as ratios within one run: python -m benchmarks.intake_speed"""
 
 import argparse
+import os
 import resource
+import shutil
+import socket
 import statistics
+import subprocess
 import sys
 import tempfile
 import time
@@ -13,12 +17,15 @@ from pathlib import Path
 from typing import Any
 
 import duckdb
+from playwright.sync_api import sync_playwright
 
 from tabletrace import Conversation
 from tabletrace.samples import SALES
 from tabletrace.workspace import STORAGE_VERSION
 
-from .big_files import write_clean, write_european
+from .big_files import write_clean, write_european, write_linked, write_months, write_wide
+
+QUESTION = "total revenue by region"
 
 
 def bare(file: Path) -> tuple[float, float]:
@@ -47,25 +54,99 @@ def alone(work: Callable[..., Any], *arguments: object) -> Any:
         return pool.submit(work, *arguments).result()
 
 
+def to_first_answer(files: list[Path]) -> float:
+    with Conversation("builtin") as warm_up:
+        warm_up.load(SALES.files[0])
+        warm_up.ask(SALES.question)
+    with Conversation("builtin") as chat:
+        started = time.perf_counter()
+        for file in files:
+            chat.load(file)
+        turn = chat.ask(QUESTION)
+        assert turn.status == "answered", turn
+        return time.perf_counter() - started
+
+
+def growth(what: str, few: list[Path], many: list[Path], repeats: int) -> None:
+    rounds = [[alone(to_first_answer, files) for files in (few, many)] for _ in range(repeats)]
+    small, large = map(statistics.median, zip(*rounds, strict=True))
+    print(f"{what}, to the first answer: {large:.2f} s against {small:.2f} s, {large / small:.1f} times")
+
+
+def shapes(folder: Path, options: argparse.Namespace) -> None:
+    for kind, write in (("linked", write_linked), ("monthly", write_months)):
+        few, many = (write(Path(tempfile.mkdtemp(dir=folder)), count) for count in (5, 50))
+        growth(f"50 {kind} tables against 5", few, many, options.repeats)
+    write_wide(narrow := folder / "narrow.csv", 2000, 100)
+    write_wide(wide := folder / "wide.csv", 2000, 1000)
+    growth("1,000 columns against 100", [narrow], [wide], options.repeats)
+
+
+def server_megabytes(file: Path, uploaded: bool) -> float:
+    """What a server holds with the file loaded and its tab still open. Otherwise the file is named when it starts."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    command = [sys.executable, "-m", "tabletrace", "ui", "--no-browser", "--port", str(port)]
+    command += [] if uploaded else [str(file)]
+    home = tempfile.mkdtemp(dir=file.parent)
+    settings = {"TABLETRACE_HOME": home, "TMPDIR": home}
+    with subprocess.Popen(command, cwd=home, env=settings, stdout=subprocess.DEVNULL) as server:
+        try:
+            for _ in range(600):
+                with socket.socket() as knock:
+                    if knock.connect_ex(("127.0.0.1", port)) == 0:
+                        break
+                time.sleep(0.1)
+            with sync_playwright() as playwright:
+                page = playwright.chromium.launch(
+                    executable_path=os.environ.get("CHROMIUM") or shutil.which("chromium"),
+                    args=["--disable-background-networking", "--disable-component-update"],
+                ).new_page()
+                page.set_default_timeout(180_000)
+                page.goto(f"http://127.0.0.1:{port}")
+                if uploaded:
+                    page.locator("input[type=file]").set_input_files(file)
+                page.get_by_text("Try asking").wait_for()
+                time.sleep(5)
+                status = Path(f"/proc/{server.pid}/status").read_text()
+                return int(status.split("VmRSS:")[1].split()[0]) * 1024 / 1e6
+        finally:
+            server.terminate()
+
+
+def upload(folder: Path, options: argparse.Namespace) -> None:
+    alone(write_clean, file := folder / "upload.csv", 2 * options.rows)
+    size, uploaded, named = file.stat().st_size / 1e6, server_megabytes(file, True), server_megabytes(file, False)
+    print(f"server after an upload of {size:.0f} MB: {uploaded:.0f} MB; with the file read from disk: {named:.0f} MB")
+    print(f"  {(uploaded - named) / size:.2f} of the upload's size is still held")
+
+
+def rows(folder: Path, options: argparse.Namespace) -> None:
+    clean, european, large = (folder / f"{name}.csv" for name in ("clean", "european", "large"))
+    alone(write_clean, clean, options.rows)
+    alone(write_european, european, options.rows)
+    rounds = [
+        [alone(*job)[0] for job in ((bare, clean), (load, clean), (load, european))] for _ in range(options.repeats)
+    ]
+    floor, tidy, untidy = map(statistics.median, zip(*rounds, strict=True))
+    print(f"bare DuckDB: {floor:.2f} s")
+    print(f"clean: {tidy:.2f} s, {tidy / floor:.2f} times bare DuckDB")
+    print(f"European: {untidy:.2f} s, {untidy / floor:.2f} times bare DuckDB on the clean file")
+    alone(write_clean, large, 10 * options.rows)
+    seconds, megabytes = alone(load, large)
+    print(f"ten times the rows: {seconds:.1f} s, {seconds / tidy:.1f} times as long, peak {megabytes:.0f} MB")
+
+
 def main() -> None:
+    parts = {part.__name__: part for part in (rows, shapes, upload)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=1_000_000)
-    parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--only", choices=parts, help="upload needs Linux and Chromium")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        clean, european, large = (Path(folder) / f"{name}.csv" for name in ("clean", "european", "large"))
-        alone(write_clean, clean, options.rows)
-        alone(write_european, european, options.rows)
-        rounds = [
-            [alone(*job)[0] for job in ((bare, clean), (load, clean), (load, european))] for _ in range(options.repeats)
-        ]
-        floor, tidy, untidy = map(statistics.median, zip(*rounds, strict=True))
-        print(f"bare DuckDB: {floor:.2f} s")
-        print(f"clean: {tidy:.2f} s, {tidy / floor:.2f} times bare DuckDB")
-        print(f"European: {untidy:.2f} s, {untidy / floor:.2f} times bare DuckDB on the clean file")
-        alone(write_clean, large, 10 * options.rows)
-        seconds, megabytes = alone(load, large)
-        print(f"ten times the rows: {seconds:.1f} s, {seconds / tidy:.1f} times as long, peak {megabytes:.0f} MB")
+    for name in [options.only] if options.only else parts:
+        with tempfile.TemporaryDirectory() as folder:
+            parts[name](Path(folder), options)
 
 
 if __name__ == "__main__":

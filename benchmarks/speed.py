@@ -19,7 +19,7 @@ from tabletrace import Conversation
 from tabletrace.samples import SALES, WEB_ROOT
 
 from .big_files import write_clean, write_wide
-from .intake_speed import alone
+from .intake_speed import QUESTION, alone
 
 QUESTIONS = {
     "total revenue by region": "SELECT region, SUM(revenue) FROM t GROUP BY 1 ORDER BY 2 DESC",
@@ -48,8 +48,20 @@ def whole_process(*arguments: str) -> tuple[float, float]:
     return time.perf_counter() - started, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
 
 
+def asking(file: Path) -> tuple[float, float]:
+    return whole_process("-m", "tabletrace", "ask", str(file), "-q", QUESTION, "--model", "builtin")
+
+
+def starting(file: Path) -> None:
+    """The first round is left out: it compiles the bytecode, as installing does."""
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    rounds = [(asking(file)[0], whole_process("-c", "import duckdb, langgraph.graph")[0]) for _ in range(6)]
+    ours, floor = map(statistics.median, zip(*rounds[1:], strict=True))
+    print(f"tabletrace ask on a small file: {ours:.2f} s; the imports: {floor:.2f} s; {ours / floor:.2f} times")
+
+
 def first_answer(file: Path) -> None:
-    ours = whole_process("-m", "tabletrace", "ask", str(file), "-q", "total revenue by region", "--model", "builtin")
+    ours = asking(file)
     theirs = whole_process("-c", PANDAS, str(file))
     print(f"file to first answer: {ours[0]:.1f} s, {ours[1]:.0f} MB; pandas: {theirs[0]:.1f} s, {theirs[1]:.0f} MB")
     print(f"  memory {ours[1] / theirs[1]:.2f} times pandas, time {ours[0] / theirs[0]:.2f} times")
@@ -62,7 +74,8 @@ def answers(chat: Conversation, file: Path) -> None:
             floor = median_seconds(partial(lambda sql: bare.execute(sql).fetchall(), sql))
             ours = median_seconds(partial(chat.ask, question))
             assert chat.turns[-1].status == "answered", chat.turns[-1]
-            print(f"{question}: {ours:.3f} s; bare {floor:.3f} s; {ours / (2 * floor + 0.1):.2f} of the allowance")
+            allowed = 1.5 * floor + 0.03
+            print(f"{question}: {ours:.3f} s; bare {floor:.3f} s; {ours / allowed:.2f} of 1.5 times that plus 0.03 s")
 
 
 def page_of(identity: str) -> AppTest:
@@ -85,15 +98,34 @@ def chart_sizes(identity: str) -> None:
         print(f"{question}: {size / 1e6:.2f} MB for the whole page")
 
 
+def conversation_of(turns: int) -> str:
+    with Conversation("builtin", save=True) as chat:
+        chat.load(SALES.files[0])
+        for _ in range(turns):
+            chat.ask(SALES.question)
+    return chat.id
+
+
 def redrawing() -> None:
-    seconds = []
-    for turns in (1, 50):
-        with Conversation("builtin", save=True) as chat:
-            chat.load(SALES.files[0])
-            for _ in range(turns):
-                chat.ask(SALES.question)
-        seconds.append(median_seconds(page_of(chat.id).run, 21))
+    seconds = [median_seconds(page_of(conversation_of(turns)).run, 21) for turns in (1, 50)]
     print(f"redrawing 1 turn: {seconds[0]:.3f} s; 50 turns: {seconds[1]:.3f} s, {seconds[1] / seconds[0]:.2f} times")
+
+
+def resume(identity: str) -> tuple[float, float]:
+    """Seconds to reopen, and to answer the next question."""
+    started = time.perf_counter()
+    with Conversation.open(identity, "builtin") as chat:
+        opened = time.perf_counter()
+        assert chat.ask(SALES.question).status == "answered"
+        return opened - started, time.perf_counter() - opened
+
+
+def resuming() -> None:
+    identities = conversation_of(20), conversation_of(200)
+    rounds = [[*resume(identities[0]), *resume(identities[1])] for _ in range(5)]
+    medians = list(map(statistics.median, zip(*rounds, strict=True)))
+    for work, short, long in zip(("reopening", "the next question"), medians[:2], medians[2:], strict=True):
+        print(f"{work} at 200 turns: {long:.3f} s; at 20: {short:.3f} s; {long / short:.2f} times")
 
 
 def prompt_characters(file: Path, protocol: str) -> int:
@@ -104,8 +136,9 @@ def prompt_characters(file: Path, protocol: str) -> int:
         os.environ.update(OPENAI_BASE_URL=address, OPENAI_API_KEY="none", MODEL_PROTOCOL=protocol)
         with Conversation("openai:none") as chat:
             chat.load(file)
-            events = chat.ask("total revenue by region").events
-    return sum(len(text) for event in events if event.type == "model_call" for _, text in event.sent)
+            # A guided model is called only where the built-in reasoner is unsure.
+            calls = [event for event in chat.ask("total turnover by region").events if event.type == "model_call"]
+    return sum(len(text) for _, text in calls[0].sent)
 
 
 def prompts(folder: Path, rows: int) -> None:
@@ -124,6 +157,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         os.environ["TABLETRACE_HOME"] = name
+        write_clean(small := folder / "few.csv", 1000)
+        starting(small)
         alone(write_clean, file := folder / "orders.csv", options.rows)
         first_answer(file)
         with Conversation("builtin", save=True) as chat:
@@ -131,6 +166,7 @@ def main() -> None:
             answers(chat, file)
         chart_sizes(chat.id)
         redrawing()
+        resuming()
         prompts(folder, options.wide_rows)
 
 
