@@ -38,7 +38,8 @@ def _by_label(workspace: Workspace, result: Result) -> dict[str, Row]:
 
 
 def _move(label: str, column: Column, before: float | None, after: float | None) -> str:
-    text = f"{column.label}{f' for {label}' if label else ''}: {format_cell(before, column)} → {format_cell(after, column)}"
+    name = f"{column.label} for {label}" if label else column.label
+    text = f"{name}: {format_cell(before, column)} → {format_cell(after, column)}"
     if not before or after is None or column.unit == "%" or column.fraction:
         return text
     percent = 100 * (float(after) - float(before)) / abs(float(before))

@@ -116,7 +116,9 @@ def _load(old: Workspace, table: Table, match: Match | None, new: Workspace) -> 
             for header, kind in table.options.types.items()
             if header in headers or header not in match.missing
         }
-        kept = table.options.model_dump(include={"date_order", "decimal_mark", "negative", "elapsed", "without", "combine"})
+        kept = table.options.model_dump(
+            include={"date_order", "decimal_mark", "negative", "elapsed", "without", "combine"}
+        )
         options = ReadOptions(**kept, types=types, rename=match.rename)
         editing.load(new, match.file, match.name, options, heeding_stop(), part=match.part, table=table.name)
     else:
