@@ -1,5 +1,6 @@
 """The baseline: the same model writes SQL from the raw schema, with one retry on an error."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import duckdb
@@ -19,6 +20,8 @@ def ask_plainly(model_name: str, files: list[Path], questions: list[str]) -> Rep
     if choice is None:
         raise SystemExit("The plain-SQL baseline needs a model.")
     model = wait_for(connect(choice))
+    # What follows the query is never used, and is most of a small model's time.
+    model = replace(model, chat=model.chat.model_copy(update={"stop": [";"]}))
     with duckdb.connect() as database:
         for file in files:
             database.execute(f'CREATE TABLE "{file.stem}" AS FROM read_csv(?)', [str(file)])

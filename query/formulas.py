@@ -13,8 +13,8 @@ MAX_CHARACTERS = 4000
 # The least and the most arguments of each.
 OURS = {
     "overall": (1, 1), "outliers": (1, 1), "rate": (1, 1), "share": (1, 9), "latest": (1, 2), "net": (1, 1),
-    "raw": (1, 1), "period": (2, 2), "during": (2, 3), "band": (2, 40), "days": (2, 2), "hours": (2, 2), "minutes": (2, 2),
-    "running": (1, 2), "moving": (2, 2), "previous": (1, 2), "change": (1, 2), "growth": (1, 2),
+    "raw": (1, 1), "period": (2, 2), "during": (2, 3), "band": (2, 40), "days": (2, 2), "hours": (2, 2),
+    "minutes": (2, 2), "running": (1, 2), "moving": (2, 2), "previous": (1, 2), "change": (1, 2), "growth": (1, 2),
     "per": (1, 9), "top": (2, 3), "bottom": (2, 3), "has": (1, 2), "in_group": (2, 2),
 }  # fmt: skip
 ALONG_TIME = ("running", "moving", "previous", "change", "growth")

@@ -257,7 +257,7 @@ def _passed_over(context: Context, word: Phrase, noun: Phrase) -> Built:
 
 def _unknown_rate(context: Context, word: Phrase, _: Phrase) -> Built:
     """Any yes-or-no column might be meant. An outcome mostly comes last."""
-    said, found = context.said(word), []
+    said, found = context.said(word), list[Phrase]()
     for table in context.matcher.tables.values():
         for column in reversed(table.columns):
             if flag := yes_and_no(table, column):
