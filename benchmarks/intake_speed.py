@@ -1,18 +1,21 @@
 """Loading speed as ratios within one run: python -m benchmarks.intake_speed"""
 
 import argparse
+import gc
 import os
 import resource
 import shutil
 import socket
 import statistics
-import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import redirect_stdout
 from multiprocessing import get_context
+from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
@@ -82,43 +85,51 @@ def shapes(folder: Path, options: argparse.Namespace) -> None:
     growth("1,000 columns against 100", [narrow], [wide], options.repeats)
 
 
-def server_megabytes(file: Path, uploaded: bool) -> float:
-    """What a server holds with the file loaded and its tab still open. Otherwise the file is named when it starts."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    command = [sys.executable, "-m", "tabletrace", "ui", "--no-browser", "--port", str(port)]
-    command += [] if uploaded else [str(file)]
-    home = tempfile.mkdtemp(dir=file.parent)
-    settings = {"TABLETRACE_HOME": home, "TMPDIR": home}
-    with subprocess.Popen(command, cwd=home, env=settings, stdout=subprocess.DEVNULL) as server:
-        try:
-            for _ in range(600):
-                with socket.socket() as knock:
-                    if knock.connect_ex(("127.0.0.1", port)) == 0:
-                        break
-                time.sleep(0.1)
-            with sync_playwright() as playwright:
-                page = playwright.chromium.launch(
-                    executable_path=os.environ.get("CHROMIUM") or shutil.which("chromium"),
-                    args=["--disable-background-networking", "--disable-component-update"],
-                ).new_page()
-                page.set_default_timeout(180_000)
-                page.goto(f"http://127.0.0.1:{port}")
-                if uploaded:
-                    page.locator("input[type=file]").set_input_files(file)
-                page.get_by_text("Try asking").wait_for()
-                time.sleep(5)
-                status = Path(f"/proc/{server.pid}/status").read_text()
-                return int(status.split("VmRSS:")[1].split()[0]) * 1024 / 1e6
-        finally:
-            server.terminate()
+def watched_server(home: Path, port: int, pipe: Connection) -> None:
+    """Once asked, tells how many uploaded bytes are still alive. Resident memory varies by more than a file's size."""
+    from streamlit.runtime.uploaded_file_manager import UploadedFile, UploadedFileRec
+
+    from tabletrace.hosting.launcher import serve
+
+    def report() -> None:
+        pipe.recv()
+        held = [found for found in gc.get_objects() if type(found) in (UploadedFile, UploadedFileRec)]
+        pipe.send(sum(found.size if isinstance(found, UploadedFile) else len(found.data) for found in held))
+
+    os.environ["TABLETRACE_HOME"] = str(home)
+    threading.Thread(target=report, daemon=True).start()
+    with redirect_stdout(None):
+        serve([], "127.0.0.1", port, False)
 
 
 def upload(folder: Path, options: argparse.Namespace) -> None:
-    alone(write_clean, file := folder / "upload.csv", 2 * options.rows)
-    size, uploaded, named = file.stat().st_size / 1e6, server_megabytes(file, True), server_megabytes(file, False)
-    print(f"server after an upload of {size:.0f} MB: {uploaded:.0f} MB; with the file read from disk: {named:.0f} MB")
-    print(f"  {(uploaded - named) / size:.2f} of the upload's size is still held")
+    alone(write_clean, file := folder / "upload.csv", options.rows)
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    ours, theirs = get_context("spawn").Pipe()
+    (server := get_context("spawn").Process(target=watched_server, args=(folder, port, theirs))).start()
+    try:
+        for _ in range(600):
+            with socket.socket() as knock:
+                if knock.connect_ex(("127.0.0.1", port)) == 0:
+                    break
+            time.sleep(0.1)
+        with sync_playwright() as playwright:
+            page = playwright.chromium.launch(
+                executable_path=os.environ.get("CHROMIUM") or shutil.which("chromium"),
+                args=["--disable-background-networking", "--disable-component-update"],
+            ).new_page()
+            page.set_default_timeout(180_000)
+            page.goto(f"http://127.0.0.1:{port}")
+            page.locator("input[type=file]").set_input_files(file)
+            page.get_by_text("Try asking").wait_for()
+            time.sleep(2)
+            ours.send(None)
+            held, size = ours.recv(), file.stat().st_size
+    finally:
+        server.terminate()
+        server.join()
+    print(f"an upload of {size / 1e6:.0f} MB, loaded and with its tab open: {held / size:.2f} of it is still held")
 
 
 def rows(folder: Path, options: argparse.Namespace) -> None:
@@ -142,7 +153,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=1_000_000)
     parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--only", choices=parts, help="upload needs Linux and Chromium")
+    parser.add_argument("--only", choices=parts, help="upload needs Chromium")
     options = parser.parse_args()
     for name in [options.only] if options.only else parts:
         with tempfile.TemporaryDirectory() as folder:

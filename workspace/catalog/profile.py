@@ -21,7 +21,7 @@ def profile_columns(cursor: Cursor, source: str, columns: list[Column]) -> tuple
     rows = cursor.execute(f"SELECT count(*) FROM {source}").fetchall()[0][0]
     # In groups, because each exact distinct count holds a hash table or a list of its own.
     size = 250 if rows <= FEW_ROWS else 25
-    profiles = {}
+    profiles: dict[str, Profile] = {}
     for start in range(0, len(columns), size):
         profiles |= _profile_group(cursor, source, columns[start : start + size], rows)
     return rows, profiles
