@@ -143,9 +143,7 @@ with st.container(width=720):
     )
     start = active if active and active.provider == provider else load_settings().choice(provider)
     if start is None:
-        st.write(
-            "A grammar, not an AI model. It needs no set-up, sends nothing anywhere, and says what it cannot read."
-        )
+        st.write("Rules, not an AI model. It needs no set-up, sends nothing anywhere, and says what it cannot read.")
         if st.button("Use the built-in reasoner", type="primary", disabled=active is None):
             use(None)
     elif picked := (ollama_form if provider == "ollama" else openai_form)(start):

@@ -1,6 +1,5 @@
 """The phrases that cover a question, sorted by the part that each plays."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -83,9 +82,3 @@ class Frame:
 
     def says(self, *words: str, before: int | None = None) -> bool:
         return not set(words).isdisjoint(self.words[:before])
-
-    def by_kind(self) -> dict[str, list[Phrase]]:
-        found = defaultdict(list)
-        for phrase in self.phrases:
-            found[phrase.kind].append(phrase)
-        return found

@@ -106,7 +106,7 @@ def normality(sample: Sample) -> Outcome:
     if len(numbers) < 3 or not np.ptp(numbers):
         raise QueryError(f"normality needs at least three values of {column.label}, not all the same.")
     test = stats.shapiro(numbers)
-    row = {"W": test.statistic, "p-value": test.pvalue, "Skew": stats.skew(numbers)}
+    row: dict[str, Any] = {"W": test.statistic, "p-value": test.pvalue, "Skew": stats.skew(numbers)}
     row |= {"Excess kurtosis": stats.kurtosis(numbers), "Rows": len(numbers)}
     notes = (
         [f"Tested on a random sample of {SHAPIRO_ROWS:,} rows."]

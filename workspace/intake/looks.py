@@ -21,7 +21,8 @@ class Looks:
 
     changes: dict[int, dict[int, str]] = field(default_factory=lambda: defaultdict(dict))
     """By line and column: the look that holds from there down."""
-    merges: list[Merge] = field(default_factory=list)
+    merges: list[Merge] | None = None
+    """Only for OpenDocument. Calamine gives those of the other formats."""
     hidden_rows: int = 0
     hidden_columns: int = 0
     errors: int = 0

@@ -23,6 +23,7 @@ class _Scan:
     def __init__(self) -> None:
         self.sheets: dict[str, Looks] = {}
         self._looks = Looks()
+        self._merges: list[Merge] = []
         self._line, self._repeats, self._at = 0, 1, 0
 
     def start(self, tag: str, attributes: dict[str, str]) -> None:
@@ -37,7 +38,8 @@ class _Scan:
         elif tag == "table:table-column" and attributes.get("table:visibility", "visible") != "visible":
             self._looks.hidden_columns += int(attributes.get("table:number-columns-repeated", 1))
         elif tag == "table:table":
-            self._looks = self.sheets[attributes.get("table:name", "")] = Looks()
+            self._merges = []
+            self._looks = self.sheets[attributes.get("table:name", "")] = Looks(merges=self._merges)
             self._line, self._repeats = 0, 1
 
     def _cell(self, cell: dict[str, str]) -> None:
@@ -45,7 +47,7 @@ class _Scan:
         self._at += int(cell.get("table:number-columns-repeated", 1))
         rows, columns = (int(cell.get(f"table:number-{way}-spanned", 1)) for way in ("rows", "columns"))
         if rows * columns > 1:
-            looks.merges.append(Merge(line, first, line + rows - 1, first + columns - 1))
+            self._merges.append(Merge(line, first, line + rows - 1, first + columns - 1))
         looks.errors += cell.get("calcext:value-type") == "error"
         if not (kind := cell.get("office:value-type")):
             looks.unsaved_formulas += "table:formula" in cell

@@ -39,21 +39,23 @@ def read_workbook(path: Path, progress: Progress) -> Iterator[tuple[str, Sheet]]
             for about in workbook.sheets_metadata:
                 if about.typ != SheetTypeEnum.WorkSheet:
                     continue
-                cells, looks = workbook.get_sheet_by_name(about.name), every_look.get(about.name, Looks())
+                looks = every_look.get(about.name, Looks())
+                cells = workbook.get_sheet_by_name(about.name, load_merged_cells=looks.merges is None)
                 if cells.height * cells.width > limits.WORKBOOK_CELLS:
                     raise IntakeError(f"sheet {about.name} has more than the limit of {limits.WORKBOOK_CELLS:,} cells.")
                 check_width(cells.width)
                 sheet = Sheet(_blocks(cells, looks, progress), notices=_notices(looks))
-                sheet.merges = looks.merges + [
-                    Merge(top + 1, left, bottom + 1, right)
-                    for (top, left), (bottom, right) in cells.merged_cell_ranges or ()
-                ]
+                sheet.merges = _merges(cells) if looks.merges is None else looks.merges
                 sheet.notices += [] if about.name in every_look else [NO_LOOKS]
                 if about.visible != SheetVisibleEnum.Visible:
                     sheet.notices.append("This sheet is hidden in the workbook.")
                 yield about.name, sheet
     except CalamineError as error:
         raise IntakeError(f"the workbook is damaged or has a password ({error}).") from error
+
+
+def _merges(cells: CalamineSheet) -> list[Merge]:
+    return [Merge(top + 1, left, bottom + 1, right) for (top, left), (bottom, right) in cells.merged_cell_ranges]
 
 
 def _looks(path: Path) -> dict[str, Looks]:
