@@ -142,11 +142,14 @@ def _equal_to(context: Context, first: Phrase, second: Phrase) -> Built:
     numeral, noun = (first, second) if first.kind == "numeral" else (second, first)
     column = context.column(noun)
     between = {word.text for word in context.matcher.words[first.end : second.start]}
-    # "Revenue in 2025" and "2025 revenue" name a year.
-    is_year = 1900 <= (numeral.number or 0) < 2100 and between.isdisjoint({"is", "was"})
-    is_year = is_year and bool(column) and noun.kind == "number" and adds_up(context, noun)
-    if not column or not column.numeric or is_year or (noun.kind != "number" and numeral is first):
+    if not column or not column.numeric or (noun.kind != "number" and numeral is first):
         return None
+    # "Revenue in 2025", "2025 revenue" and "price for 2025" name a year.
+    number, profile = numeral.number or 0, context.workspace.profile(column)
+    if noun.kind == "number" and 1900 <= number < 2100 and between.isdisjoint({"is", "was"}):
+        is_in_range = profile and profile.low is not None and profile.low <= number <= profile.high
+        if adds_up(context, noun) or not (is_in_range or column.role == "time"):
+            return None
     bound = Phrase("bound", meaning="=", values=(str(numeral.number),), table=numeral.meaning)
     return new_test(bounded(context, noun.formula, bound, noun), noun, cost=0.15, meaning="=", values=bound.values)
 
