@@ -5,7 +5,7 @@ import json
 import re
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import aclosing, suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -14,7 +14,7 @@ from langsmith import tracing_context
 from tabletrace.workspace import TabletraceError, clipped
 
 from ..events import Event, ModelCall
-from .writing import Writing, current_watcher, without_thinking, written_so_far
+from .writing import Writing, current_watcher, is_looping, without_thinking, written_so_far
 
 if TYPE_CHECKING:
     from langchain.chat_models import BaseChatModel
@@ -140,10 +140,16 @@ class Model:
             if not self.streams:
                 return await chat.ainvoke(messages, **options)
             pieces, text, reasoning, show = [], "", "", current_watcher.get()
-            async for piece in chat.astream(messages, **options):
-                pieces.append(piece)
-                text, reasoning = text + piece.text, reasoning + piece.additional_kwargs.get("reasoning_content", "")
-                show(written_so_far(text, reasoning))
+            stream: Any = chat.astream(messages, **options)
+            async with aclosing(stream):
+                async for piece in stream:
+                    pieces.append(piece)
+                    text += piece.text
+                    reasoning += piece.additional_kwargs.get("reasoning_content", "")
+                    show(written_so_far(text, reasoning))
+                    if self.is_small and is_looping(text):
+                        piece.response_metadata["finish_reason"] = "length"
+                        break
         return _joined(pieces)
 
 

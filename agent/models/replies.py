@@ -50,7 +50,7 @@ def call_ids(reply: AIMessage) -> list[str]:
 def calls_in(reply: AIMessage) -> list[Call]:
     text = spoken(reply)
     if was_cut_off(reply):
-        return [Call("reply", {}, fault="The reply was cut off at the length limit. Try again, more briefly.")]
+        return [Call("reply", {}, fault="The reply was cut off, as it ran too long. Call a tool, or answer briefly.")]
     calls = [Call(call["name"], call["args"]) for call in reply.tool_calls]
     calls += [
         Call(call["name"] or "unknown", {}, fault=f"The arguments were not valid JSON: {(call['args'] or '')[:200]}")

@@ -11,6 +11,7 @@ _THINKING = re.compile(rf"(?is)<{_TAG}>.*?(?:</{_TAG}>|$)")
 _OPENED_BY_TEMPLATE = re.compile(rf"(?is)^.*</{_TAG}>")
 _HALF_A_TAG = re.compile(r"</?[a-z]{0,8}$")
 REASONING_CHARACTERS = 400
+LOOP_CHARACTERS = 500
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,11 @@ current_watcher: ContextVar[Callable[[Writing], None]] = ContextVar("current_wat
 
 def without_thinking(text: str) -> str:
     return _OPENED_BY_TEMPLATE.sub("", _THINKING.sub("", text)).strip()
+
+
+def is_looping(text: str) -> bool:
+    """Whether the text ends in one passage, said over and over. A small model goes on so until it is stopped."""
+    return len(text) > LOOP_CHARACTERS and text[-LOOP_CHARACTERS:] in text[-2 * LOOP_CHARACTERS : -1]
 
 
 def written_so_far(text: str, reasoning: str) -> Writing:

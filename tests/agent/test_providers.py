@@ -158,6 +158,15 @@ def test_a_failure_names_cause_and_remedy_and_loses_nothing(server, monkeypatch,
         assert chat.ask(QUESTION).answer == "There are 2,000 rows."
 
 
+def test_a_small_model_that_repeats_itself_is_stopped_and_asked_again(server, monkeypatch):
+    monkeypatch.setenv("MODEL_PROTOCOL", "native")
+    server.parameters = 3e9
+    server.replies += [TRICKLE, ("sql", {"query": SQL}), "There are 2,000 rows."]
+    turn = ask("ollama:big")
+    assert (turn.answer, turn.warnings) == ("There are 2,000 rows.", [])
+    assert server.hung_up.wait(10)
+
+
 def test_a_missing_model_a_full_context_and_a_server_that_is_down(server, monkeypatch):
     assert "ollama pull absent" in ask("ollama:absent").answer
     monkeypatch.setenv("MODEL_PROTOCOL", "native")
