@@ -15,6 +15,7 @@ from .writing import without_thinking
 
 PARALLEL_CALLS = 12
 TOO_MANY = f"Only {PARALLEL_CALLS} calls of one reply are run."
+WRITTEN_CALL = re.compile(r'(?s)\{\s*"name"\s*:.*"(arguments|parameters)"\s*:.*\}')
 EMPTY = "The reply was empty. Call a tool, or give the answer."
 
 
@@ -66,9 +67,14 @@ def calls_in(reply: AIMessage) -> list[Call]:
     ]
 
 
+def words_after_call(reply: AIMessage) -> str:
+    written = None if reply.tool_calls else WRITTEN_CALL.search(spoken(reply))
+    return written.string[written.end() :].strip(" \n`]").removeprefix("</tool_call>").strip() if written else ""
+
+
 def _written_calls(text: str) -> list[Call]:
     """A call that the server passed on as words."""
-    if not (written := re.search(r'(?s)\{\s*"name"\s*:.*"(arguments|parameters)"\s*:.*\}', text)):
+    if not (written := WRITTEN_CALL.search(text)):
         return []
     thought = text[: written.start()].strip(" \n`[").removesuffix("<tool_call>")
     try:

@@ -10,7 +10,7 @@ from langchain.messages import AIMessage, AnyMessage, HumanMessage, SystemMessag
 from ..events import Event
 from ..run import Call, Finish
 from .model import Model, was_cut_off
-from .replies import call_ids, calls_in, spoken
+from .replies import call_ids, calls_in, spoken, words_after_call
 
 NO_REPLY = "(no reply)"
 """Several providers refuse an assistant's message that is empty."""
@@ -23,6 +23,7 @@ class Transcript:
     messages: list[AnyMessage]
     tools: list[dict[str, Any]]
     _waiting: deque[Call] = field(default_factory=deque)
+    _made: list[tuple[str, dict[str, Any]]] = field(default_factory=list)
     _unanswered: deque[str] = field(default_factory=deque)
     _shorter: deque[tuple[AnyMessage, str]] = field(default_factory=deque)
 
@@ -36,6 +37,12 @@ class Transcript:
             self.messages.append(reply if is_usable else AIMessage(spoken(reply)[:1000] or NO_REPLY))
             if not self._waiting:
                 return Finish(spoken(reply))
+            asked = [(call.tool, call.arguments) for call in self._waiting]
+            if asked[0] in self._made and (answer := words_after_call(reply)):
+                # A small model quotes the call that it made, and then answers.
+                self._waiting.clear()
+                return Finish(answer)
+            self._made += asked
         return self._waiting.popleft()
 
     def record(self, outcome: str, shorter: str = "") -> None:

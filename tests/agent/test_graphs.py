@@ -1,5 +1,6 @@
 """The single agent and the supervisor, driven by a scripted model that calls tools."""
 
+import json
 import threading
 
 import pytest
@@ -33,6 +34,13 @@ def test_one_result_feeds_the_next(north):
     assert (turn.status, turn.warnings, turn.usage.calls, f"{turn.table.iat[0, 0]:,.2f}") == ("answered", [], 3, north)
     assert "Result r1" in model.prompts[1][-1].text
     assert len(model.prompts[1][-1].text.splitlines()) < 10
+
+
+def test_a_call_written_as_words_runs_once_and_its_quotation_is_no_second_call(north):
+    arguments = {"show": ["sum(revenue)"], "where": "region = 'North'"}
+    written = json.dumps({"name": "aggregate", "arguments": arguments})
+    turn, _ = ask([f"{written}\nThe North made 150.", f"r1: {written}\n\nThe North made {north}."])
+    assert (turn.answer, turn.warnings, turn.usage.calls) == (f"The North made {north}.", [], 2)
 
 
 def test_mistakes_become_observations(north):
