@@ -8,6 +8,10 @@ import duckdb
 SYLLABLES = ("bal", "cor", "dun", "fen", "gim", "hop", "lar", "mek")
 
 
+def _execute(sql: str) -> duckdb.DuckDBPyConnection:
+    return duckdb.execute(f"SET enable_progress_bar = false; {sql}")
+
+
 def _rows(count: int) -> str:
     return f"""
         SELECT range + 1 AS order_id,
@@ -24,7 +28,7 @@ def _rows(count: int) -> str:
 
 
 def write_clean(path: Path, rows: int) -> None:
-    duckdb.execute(f"COPY ({_rows(rows)}) TO '{path}' (HEADER)")
+    _execute(f"COPY ({_rows(rows)}) TO '{path}' (HEADER)")
 
 
 def write_european(path: Path, rows: int) -> None:
@@ -35,13 +39,11 @@ def write_european(path: Path, rows: int) -> None:
 
     body = path.with_suffix(".body")
     changes = f"strftime(order_date, '%d.%m.%Y') AS order_date, {money('unit_price')} AS unit_price"
-    duckdb.execute(
+    _execute(
         f"COPY (SELECT * REPLACE ({changes}, {money('revenue')} AS revenue) FROM ({_rows(rows)}))"
         f" TO '{body}' (HEADER, DELIMITER ';', NEW_LINE '\\r\\n')"
     )
-    quantity, revenue = duckdb.execute(
-        f"SELECT sum(quantity), {money('sum(revenue)')} FROM ({_rows(rows)})"
-    ).fetchall()[0]
+    quantity, revenue = _execute(f"SELECT sum(quantity), {money('sum(revenue)')} FROM ({_rows(rows)})").fetchall()[0]
     with path.open("wb") as file:
         file.write("Umsatzübersicht in €\r\nAlle Filialen\r\n\r\n".encode("cp1252"))
         file.write(body.read_bytes())
@@ -57,7 +59,7 @@ def write_wide(path: Path, rows: int, columns: int) -> None:
         else f"'Kind ' || hash(order_id, {at}) % 5 AS trait_{at}"
         for at in range(columns - 10)
     ]
-    duckdb.execute(f"COPY (SELECT *, {', '.join(extra)} FROM ({_rows(rows)})) TO '{path}' (HEADER)")
+    _execute(f"COPY (SELECT *, {', '.join(extra)} FROM ({_rows(rows)})) TO '{path}' (HEADER)")
 
 
 def write_months(folder: Path, count: int, rows: int = 200) -> list[Path]:
@@ -66,7 +68,7 @@ def write_months(folder: Path, count: int, rows: int = 200) -> list[Path]:
     for at, file in enumerate(files):
         day = f"(DATE '2020-01-01' + INTERVAL {at} MONTH)::DATE + (order_id % 28)::INTEGER"
         month = f"SELECT * REPLACE ({day} AS order_date) FROM ({_rows(count * rows)}) WHERE order_id % {count} = {at}"
-        duckdb.execute(f"COPY ({month}) TO '{file}' (HEADER)")
+        _execute(f"COPY ({month}) TO '{file}' (HEADER)")
     return files
 
 
@@ -75,7 +77,7 @@ def write_linked(folder: Path, count: int, rows: int = 200) -> list[Path]:
     names = ["order", *(f"{first}{last}" for first in SYLLABLES for last in SYLLABLES)][:count]
     write_clean(folder / "orders.csv", rows)
     for parent, name in pairwise(names):
-        duckdb.execute(
+        _execute(
             f"COPY (SELECT range + 1 AS {name}_id, 1 + hash(range, 1) % {rows} AS {parent}_id,"
             f" 'Kind ' || hash(range, 2) % 5 AS {name}_kind, '{name} ' || range AS {name}_name,"
             f" hash(range, 3) % 9000 / 100 AS {name}_cost FROM range({rows})) TO '{folder / name}s.csv' (HEADER)"

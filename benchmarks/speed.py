@@ -11,8 +11,10 @@ import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 import duckdb
+from streamlit.runtime.pages_manager import PagesManager
 from streamlit.testing.v1 import AppTest
 
 from tabletrace import Conversation
@@ -81,17 +83,24 @@ def answers(chat: Conversation, file: Path) -> None:
 def page_of(identity: str) -> AppTest:
     page = AppTest.from_file(WEB_ROOT / "app.py", default_timeout=120)
     page.query_params["c"] = identity
-    assert not page.run().exception, page.exception
+    return drawn(page)
+
+
+def drawn(page: AppTest) -> AppTest:
+    """AppTest forgets the app's navigation between runs, and would run the chat page without its frame."""
+    with patch.object(PagesManager, "is_pages_directory_enabled", False):
+        assert not page.run().exception, page.exception
     return page
 
 
 def chart_sizes(identity: str) -> None:
     page = page_of(identity)
     for question in CHARTS:
-        page.chat_input[0].set_value(question).run()
+        page.chat_input[0].set_value(question)
+        drawn(page)
         while page.chat_input[0].proto.disabled:
             time.sleep(0.2)
-            page.run()
+            drawn(page)
         protos = [getattr(node, "proto", None) for node in page.main]
         assert page.get("plotly_chart"), question
         size = sum(proto.ByteSize() for proto in protos if proto is not None)
@@ -107,7 +116,7 @@ def conversation_of(turns: int) -> str:
 
 
 def redrawing() -> None:
-    seconds = [median_seconds(page_of(conversation_of(turns)).run, 21) for turns in (1, 50)]
+    seconds = [median_seconds(partial(drawn, page_of(conversation_of(turns))), 21) for turns in (1, 50)]
     print(f"redrawing 1 turn: {seconds[0]:.3f} s; 50 turns: {seconds[1]:.3f} s, {seconds[1] / seconds[0]:.2f} times")
 
 

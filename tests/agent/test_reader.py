@@ -65,3 +65,11 @@ def test_case(chats, tables, questions, outcome, said):
     else:
         assert turn.status in ("declined", "needs_clarification"), seen
         assert all(text in turn.answer for text in said), seen
+
+
+@pytest.mark.parametrize("held", [0, 200_000])
+def test_a_label_is_found_among_more_than_the_profile_lists(monkeypatch, held):
+    monkeypatch.setattr("tabletrace.agent.reader.matches.cells.MAX_HELD", held)
+    rows = "".join(f"Shop X{at % 6000},{2 * at}\n" for at in range(12_000))
+    with chat_over("builtin", t=f"Seller,Amount\n{rows}") as chat:
+        assert chat.ask("total amount for shop x17").table.iat[0, 0] == 34 + 12_034

@@ -25,6 +25,11 @@ from ..conftest import add_table, chat_over
 WHOLE = "combined_sales"
 
 
+@pytest.fixture(autouse=True, params=[0, 1000], ids=["as a view", "as a copy"])
+def either_way(request, monkeypatch):
+    monkeypatch.setattr("tabletrace.workspace.catalog.wholes.FEW_ROWS", request.param)
+
+
 def month(number, days=(1, 2, 3)):
     """Its revenue is 300 times its number, and 6."""
     rows = (f"2025-{number:02}-{day:02},{('North', 'South')[day % 2]},{100 * number + day}\n" for day in days)

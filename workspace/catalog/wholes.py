@@ -6,6 +6,7 @@ from ..receipt import ReadOptions
 from ..schema import typed_columns
 from .grouping import group, judged
 from .likeness import likeness
+from .profile import FEW_ROWS
 from .publishing import drop_readable, drop_uploaded, forget, forget_likeness, measured, publish
 from .stored import Change
 from .tables import Kin, Table
@@ -91,7 +92,9 @@ def _build(change: Change, name: str, parts: list[Table], kin: Kin) -> None:
         drop_readable(change, old)
         drop_uploaded(change, name)
     # A view takes no room. It cannot read a cleaned part, though, whose name a model's view of that part hides.
-    kind = "TABLE" if any(part.steps for part in parts) else "VIEW"
+    # And planning it, part by part, takes longer than copying a few rows.
+    is_small = sum(part.rows for part in parts) <= FEW_ROWS
+    kind = "TABLE" if is_small or any(part.steps for part in parts) else "VIEW"
     cursor.execute(f"CREATE {kind} uploaded.{quoted(name)} AS {union.sql}")
     cursor.execute(f"CREATE VIEW {quoted(name)} AS FROM uploaded.{quoted(name)}")
     columns = typed_columns(union.columns, cursor.sql(f"FROM {quoted(name)} LIMIT 0").to_arrow_table().schema)

@@ -3,6 +3,8 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
+import pyarrow as pa
+import pyarrow.compute as pc
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
@@ -15,6 +17,10 @@ from .words import is_noun_for, key_of, stem
 
 MAX_WORDS = 12
 MAX_PARTLY = 4
+MAX_LENGTH = 150
+MAX_FOUND = 20
+MAX_HELD = 200_000
+"""A column with more labels is read again for each search."""
 
 
 @dataclass(frozen=True)
@@ -30,12 +36,13 @@ class Cells:
         self._exact: dict[tuple[str, ...], list[tuple[Column, str]]] = defaultdict(list)
         self._stemmed: dict[str, list[tuple[Column, str]]] = defaultdict(list)
         self._by_word: dict[str, list[tuple[Column, str, list[str]]]] = defaultdict(list)
+        self._held: dict[str, pa.Table] = {}
         for column in table.columns:
             for label in {label_key(value): value for value in reversed(table.profiles[column.name].values)}.values():
                 self._add(column, label)
 
     def _add(self, column: Column, label: str) -> None:
-        key = key_of(label) if len(label) < 150 else ()
+        key = key_of(label) if len(label) < MAX_LENGTH else ()
         if not 0 < len(key) <= MAX_WORDS:
             return
         self._exact[key].append((column, label))
@@ -129,12 +136,24 @@ class Cells:
         return [CellMatch(GUESS + 0.2, *pair) for label, _, _ in close for pair in labels[label]]
 
     def search(self, workspace: Workspace, texts: list[str]) -> list[CellMatch]:
-        """Columns with too many labels to hold are searched in place."""
+        """Exact matches in the columns whose labels are too many for the profile to list."""
         found = []
-        for column in self._table.columns:
+        for column in self._table.columns if texts and workspace.shows_rows else []:
             profile = self._table.profiles[column.name]
-            if texts and column.kind == "text" and profile.distinct and not profile.values:
-                among = build("LOWER($x)", x=column).isin(*(term(text.lower()) for text in texts))
-                rows = workspace.fetch(select(self._table.name, column).distinct().where(among), 20)
-                found += [CellMatch(0.05, column, label) for (label,) in rows]
+            if column.kind == "text" and profile.distinct and not profile.values:
+                find = self._among_held if profile.distinct <= MAX_HELD else self._in_place
+                labels = find(workspace, column, [text.lower() for text in texts])
+                found += [CellMatch(0.05, column, label) for label in labels[:MAX_FOUND]]
         return found
+
+    def _among_held(self, workspace: Workspace, column: Column, texts: list[str]) -> list[str]:
+        if column.name not in self._held:
+            query = select(self._table.name, column, build("LOWER($x)", x=column)).distinct()
+            self._held[column.name] = workspace.read(query.where(build(f"LENGTH($x) < {MAX_LENGTH}", x=column)))
+        labels, lowered = self._held[column.name].columns
+        return sorted(labels.filter(pc.is_in(lowered, pa.array(texts))).to_pylist())
+
+    def _in_place(self, workspace: Workspace, column: Column, texts: list[str]) -> list[str]:
+        among = build("LOWER($x)", x=column).isin(*map(term, texts))
+        query = select(self._table.name, column).distinct().where(among)
+        return [label for (label,) in workspace.fetch(query, MAX_FOUND)]
