@@ -4,9 +4,10 @@ import asyncio
 import json
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import aclosing, suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
 from langsmith import tracing_context
@@ -79,8 +80,9 @@ class Model:
         emit: Callable[[Event], None],
         tools: list[dict[str, Any]] | None = None,
         form: dict[str, Any] | None = None,
+        is_enough: Callable[[str], bool] = lambda _: False,
     ) -> "AIMessage":
-        """`form` is a JSON schema for the reply. Not every server keeps to it."""
+        """`form` is a JSON schema for the reply, which not every server keeps to. `is_enough` ends a reply early."""
         options = self.constrained(form) if form and self.constrained else {}
         if not self.fits(messages, tools or []):
             raise ModelError(
@@ -94,10 +96,11 @@ class Model:
         try:
             # The clients' own timeouts are for each read, so a reply that trickles would never end.
             async with asyncio.timeout(self.timeout) as limit:
-                reply = await self._with_retries(messages, tools, options, limit.when())
+                ask = partial(self._reply, messages, tools, options, is_enough)
+                reply = await self._with_retries(ask, limit.when())
                 if self.roomier and was_cut_off(reply) and not reply.tool_calls and not without_thinking(reply.text):
                     self.chat, self.roomier = self.roomier, None
-                    reply = await self._with_retries(messages, tools, options, limit.when())
+                    reply = await self._with_retries(ask, limit.when())
             usage: Any = reply.usage_metadata or {}
             call.reply = _text_of(reply)
             call.input_tokens, call.output_tokens = usage.get("input_tokens", 0), usage.get("output_tokens", 0)
@@ -112,16 +115,10 @@ class Model:
         is_plain = isinstance(reply.content, str)
         return reply.model_copy(update={"content": without_thinking(reply.text)}) if is_plain else reply
 
-    async def _with_retries(
-        self,
-        messages: "list[AnyMessage]",
-        tools: list[dict[str, Any]] | None,
-        options: dict[str, Any],
-        deadline: float | None,
-    ) -> "AIMessage":
+    async def _with_retries(self, ask: "Callable[[], Awaitable[AIMessage]]", deadline: float | None) -> "AIMessage":
         for usual in RETRY_PAUSES:
             try:
-                return await self._reply(messages, tools, options)
+                return await ask()
             except Exception as error:
                 pause = _pause_asked_by(error) or usual
                 is_too_late = deadline is not None and asyncio.get_running_loop().time() + pause >= deadline
@@ -129,10 +126,14 @@ class Model:
                     raise
             current_watcher.get()(Writing())
             await asyncio.sleep(pause)
-        return await self._reply(messages, tools, options)
+        return await ask()
 
     async def _reply(
-        self, messages: "list[AnyMessage]", tools: list[dict[str, Any]] | None, options: dict[str, Any]
+        self,
+        messages: "list[AnyMessage]",
+        tools: list[dict[str, Any]] | None,
+        options: dict[str, Any],
+        is_enough: Callable[[str], bool],
     ) -> "AIMessage":
         chat = self.chat.bind_tools(tools) if tools else self.chat
         # Probes run outside the graph, and the environment could send them to LangSmith.
@@ -147,8 +148,8 @@ class Model:
                     text += piece.text
                     reasoning += piece.additional_kwargs.get("reasoning_content", "")
                     show(written_so_far(text, reasoning))
-                    if self.is_small and is_looping(text):
-                        piece.response_metadata["finish_reason"] = "length"
+                    if (is_whole := is_enough(text)) or (self.is_small and is_looping(text)):
+                        piece.response_metadata["finish_reason"] = "stop" if is_whole else "length"
                         break
         return _joined(pieces)
 

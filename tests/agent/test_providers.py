@@ -158,6 +158,17 @@ def test_a_failure_names_cause_and_remedy_and_loses_nothing(server, monkeypatch,
         assert chat.ask(QUESTION).answer == "There are 2,000 rows."
 
 
+@BOTH
+def test_a_guided_model_is_not_waited_for_once_its_query_is_whole(server, monkeypatch, model):
+    monkeypatch.setenv("MODEL_PROTOCOL", "guided")
+    monkeypatch.setenv("MODEL_TIMEOUT", "20")
+    text = f"Thought: I count; no more.\nSQL: {SQL}; \nHowever, rather SQL: SELECT 1;"
+    server.replies.append(Reply(text, held=(rest := threading.Event())))
+    turn = ask(model)
+    rest.set()
+    assert turn.answer == "There are 2,000 rows."
+
+
 def test_a_small_model_that_repeats_itself_is_stopped_and_asked_again(server, monkeypatch):
     monkeypatch.setenv("MODEL_PROTOCOL", "native")
     server.parameters = 3e9

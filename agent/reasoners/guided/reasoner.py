@@ -25,7 +25,7 @@ from ..stepwise import Steps, StepwiseReasoner
 from .evidence import evidence_for
 from .prompt import observation, opening
 from .repair import repaired
-from .replies import Reply, read_reply
+from .replies import Reply, read_reply, runs_on, up_to_query
 from .routing import routed
 
 MAX_TRIES = 3
@@ -88,8 +88,8 @@ class GuidedReasoner(StepwiseReasoner):
     def _loop(self, messages: list[AnyMessage]) -> Steps[Attempt]:
         written: list[str] = []
         while True:
-            message: AIMessage = yield partial(self._model.complete, list(messages), self.run.emit)
-            reply = read_reply(message)
+            message: AIMessage = yield partial(self._model.complete, list(messages), self.run.emit, is_enough=runs_on)
+            reply, said = read_reply(message), up_to_query(message.text)
             attempt = Attempt(reply) if reply.refusal else (yield from self._act(reply))
             is_stuck = reply.sql in written
             written.append(reply.sql)
@@ -97,8 +97,8 @@ class GuidedReasoner(StepwiseReasoner):
                 return attempt
             if attempt.result or not reply.sql:
                 # An error is in the trace already, as the action's observation.
-                self.run.emit(Revision(agent=SINGLE_AGENT, draft=message.text.strip(), faults=[attempt.fault]))
-            messages += [AIMessage(message.text), observation(self.run, attempt.fault, not attempt.result)]
+                self.run.emit(Revision(agent=SINGLE_AGENT, draft=said.strip(), faults=[attempt.fault]))
+            messages += [AIMessage(said), observation(self.run, attempt.fault, not attempt.result)]
 
     def _act(self, reply: Reply) -> Steps[Attempt]:
         if not reply.sql:
