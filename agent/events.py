@@ -89,6 +89,7 @@ class ModelCall(BaseModel):
     reply: str = ""
     input_tokens: int = 0
     output_tokens: int = 0
+    tokens_estimated: bool = False
     seconds: float = 0
 
 

@@ -154,6 +154,10 @@ class Joined:
                 scope.relation(rows).name for rows in sorted(owners)
             ]
             scope.note(f"The join repeats rows of {names[0]}, so each was counted once.")
+            if any(
+                scope.repeats(owners, self.joined_for(*(exp.column("_", rows) for rows in owners), key)) for key in keys
+            ):
+                scope.note(f"A row of {names[0]} counts in full in each group that it is in, so the groups overlap.")
         if isinstance(figure, exp.Count) and figure.this.is_star:
             (rows,) = owners
             every_row = rows == self._base and not any(self._is_outer(other) for other in joined)

@@ -84,6 +84,8 @@ class RowSql:
         if isinstance(node, exp.DateDiff):
             ends = {part: self._ended(node.args[part], lower) for part in ("this", "expression")}
             return exp.DateDiff(**{**node.copy().args, **ends})
+        if isinstance(node, exp.Is) and isinstance(node.expression, exp.Null) and self._is_open_ended(node.this):
+            return exp.Is(**{**node.copy().args, "this": self._ended(node.this, lower)})
         if isinstance(node, exp.If) and not (node.parent and node.parent.args.get("this")):
             others = {part: lower(node.args[part]) for part in ("true", "false") if node.args.get(part)}
             return exp.If(this=lower(node.this, True), **others)
@@ -152,6 +154,10 @@ class RowSql:
             f"{label} means “no end” in {profile.open_ended:,} of the table's rows, which count as blank here."
         )
         return build("CASE WHEN $x < $end THEN $x END", x=date, end=NO_END)
+
+    def _is_open_ended(self, date: exp.Expr) -> bool:
+        profile = self.scope.profile(bare(date))
+        return bool(profile and profile.open_ended)
 
     def ended(self, date: exp.Expr) -> exp.Expr:
         return self._ended(date, self.value)

@@ -101,9 +101,13 @@ class Model:
                 if self.roomier and was_cut_off(reply) and not reply.tool_calls and not without_thinking(reply.text):
                     self.chat, self.roomier = self.roomier, None
                     reply = await self._with_retries(ask, limit.when())
-            usage: Any = reply.usage_metadata or {}
             call.reply = _text_of(reply)
-            call.input_tokens, call.output_tokens = usage.get("input_tokens", 0), usage.get("output_tokens", 0)
+            if usage := reply.usage_metadata:
+                call.input_tokens, call.output_tokens = usage["input_tokens"], usage["output_tokens"]
+            else:
+                # A server counts only at a reply's end, which one that was ended early never reaches.
+                call.input_tokens = sum(len(text) for _, text in call.sent) // CHARACTERS_A_TOKEN
+                call.output_tokens, call.tokens_estimated = len(call.reply) // CHARACTERS_A_TOKEN, True
         except Exception as error:
             raise self.explain(error) from error
         finally:

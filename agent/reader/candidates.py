@@ -34,6 +34,8 @@ class Search:
     workspace: Workspace
     question: str
     earlier: Reading | None = None
+    after_unanswered: bool = False
+    """Then "their" may point to something that was never worked out."""
     misfits: list[str] = field(default_factory=list)
     """What was wrong with readings that came close."""
 
@@ -139,7 +141,8 @@ class Search:
             return _about(anew(chooser, near), earlier.query)
 
         if earlier is None:
-            lone = [Guess("")] if needs_an_earlier(frame) else []
+            leans = self.after_unanswered and (points_back(frame) or carries_on(frame))
+            lone = [Guess("")] if leans or needs_an_earlier(frame) else []
             yield from (candidate.plus(0, lone) for candidate in every_way(anew, misfits))
             return
         points, goes_on = points_back(frame), carries_on(frame, second)

@@ -42,11 +42,13 @@ class _Tried:
     error: str = ""
 
 
-def read(workspace: Workspace, question: str, earlier: Reading | None = None) -> list[Reading]:
+def read(
+    workspace: Workspace, question: str, earlier: Reading | None = None, after_unanswered: bool = False
+) -> list[Reading]:
     """Raises Unanswerable with the readings to choose from, or with what is missing."""
     if len(question.split()) > MAX_WORDS:
         raise Unanswerable(f"That is over {MAX_WORDS} words. Ask one thing at a time.")
-    search = Search(workspace, question, earlier)
+    search = Search(workspace, question, earlier, after_unanswered)
     found = search.candidates()
     sure = _different(workspace, [candidate for candidate in found if not candidate.guesses], MAX_RIVALS, MARGIN)
     if sure and sure[0].candidate.cost > found[0].cost + 0.5:
@@ -72,7 +74,7 @@ def read_in_turn(workspace: Workspace, question: str, earlier: Reading | None, u
     if not unanswered:
         return read(workspace, question, earlier)
     try:
-        return read(workspace, question)
+        return read(workspace, question, after_unanswered=True)
     except Unanswerable as alone:
         with suppress(Unanswerable):
             return read(workspace, ", ".join(text.rstrip("?. ") for text in [*unanswered[-MAX_JOINED:], question]))
@@ -204,8 +206,9 @@ def _is_missing_thing(search: Search, word: str) -> bool:
     at = words.index(text) if text in words else 0
     before = next((other for other in reversed(words[:at]) if "glue" not in kinds_of(other) or other == "each"), "")
     is_name = word[0].isupper() and at > 0 and not search.question.istitle() and not search.question.isupper()
-    is_known_noun = canonical(text) in RELATED or (text,) in TERMS
     is_verb = text.endswith(("ed", "ing", "ly"))
+    may_be_a_column = any(p.start == at for p in search.parser.phrases("label", "number", "date", "flag"))
+    is_known_noun = (canonical(text) in RELATED or (text,) in TERMS) and not (is_verb and may_be_a_column)
     in_slot = bool(kinds_of(before) & SLOT_KINDS) or before == "which"
     return not kinds_of(text) and not word[0].isdigit() and (is_name or is_known_noun or (in_slot and not is_verb))
 

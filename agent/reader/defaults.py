@@ -64,6 +64,16 @@ def main_amounts(table: Table) -> list[Column]:
     return [column for column in amounts if column.unit and not column.unit.islower()] or amounts
 
 
+def lines_within(workspace: Workspace, table: str, others: set[str]) -> Table | None:
+    """The rows that split this table's amount, where a question is about something that only they have."""
+    paths = [join_path(workspace.relationships, [table], other) for other in sorted(others)]
+    steps = [path[0] for path in paths if path]
+    lines = [
+        workspace.tables[step.table] for step in steps if step.parent == table and step.cardinality != "one-to-one"
+    ]
+    return next((found for found in lines if main_amounts(found)), None)
+
+
 def main_dates(workspace: Workspace, table: str) -> list[Column]:
     """When a row happened, the likeliest first. It goes without saying only where there is just one."""
     for near in looked_up_from(workspace, table):

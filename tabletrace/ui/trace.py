@@ -82,6 +82,7 @@ def show_trace(
                     labelled("Faults", "\n".join(event.faults))
             case ModelCall():
                 tokens = counted(event.input_tokens + event.output_tokens, "token")
+                tokens = f"about {tokens}" if event.tokens_estimated else tokens
                 with st.expander(
                     f"Model call :gray[· {tokens} · {duration(event.seconds)}]",
                     icon=":material/neurology:",

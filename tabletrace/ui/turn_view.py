@@ -45,7 +45,9 @@ def show_question(turn: Turn) -> None:
 
 def usage_line(turn: Turn) -> str:
     usage, mode = turn.usage, f"{MODES[turn.asked.mode]} mode"
-    calls = [counted(usage.calls, "model call"), f"{usage.input_tokens:,} tokens in, {usage.output_tokens:,} out"]
+    tokens = f"{usage.input_tokens:,} tokens in, {usage.output_tokens:,} out"
+    is_rough = any(event.type == "model_call" and event.tokens_estimated for event in turn.events)
+    calls = [counted(usage.calls, "model call"), f"about {tokens}" if is_rough else tokens]
     return " · ".join([model_name(turn.asked.model), mode, *(calls if usage.calls else []), duration(usage.seconds)])
 
 

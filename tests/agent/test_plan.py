@@ -275,7 +275,7 @@ VISITS = "Country,Converted,Revenue\nDE,1,10\nDE,0,1\nDE,0,2\nDE,0,3\nFR,1,5\nFR
     ("goal", "opening"),
     [
         ("analyse conversion", "The top country by converted rate is FR, with 50%."),
-        ("analyse the conversion rate and revenue", "The top country by converted rate is FR, with 50%."),
+        ("analyse the conversion rate and revenue", "The top country by conversion rate is FR, with 50%."),
         ("analyse revenue of converted rows", "The top country by revenue, where Converted is (1|yes), is DE"),
         ("analyse revenue for not converted", "The top country by revenue, where Converted is (0|no), is FR"),
         ("analyse the not converted", "The top country by revenue, where Converted is (0|no), is FR"),

@@ -225,3 +225,9 @@ def test_a_query_over_a_query_and_conditions_on_groups(data):
         (len(passing), plain(passing["sum"].median()))
     ]
     assert result_of(workspace, table=inner, show="count(*)").query["table"]["having"] == "n >= 8 AND paid > avg(paid)"
+
+
+@pytest.mark.parametrize(("by", "overlap"), [("product", True), ("channel", False)])
+def test_groups_that_share_an_order_are_said_to_overlap(data, by, overlap):
+    result = result_of(data[0], table="orders", show=["sum(freight)", "sum(quantity)"], by=by)
+    assert any("the groups overlap" in note for note in result.notes) is overlap

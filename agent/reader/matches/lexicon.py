@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from functools import cache
 from importlib.resources import files
 
+from rapidfuzz.distance import OSA
+
 from .words import split_words, stem
 
 
@@ -68,6 +70,24 @@ KNOWN_WORDS = {
     *SAME,
 }
 """Words that are spelt as they were meant, and so are never taken for a slip."""
+
+
+def function_words_like(word: str) -> list[tuple[str, str]]:
+    """The kinds of "correlate", for "corelate". Only in a long word is a gap or a swap no other word."""
+    if len(word) < 7 or canonical(word) in KNOWN_WORDS:
+        return []
+    near = [
+        key
+        for key in FUNCTION_WORDS
+        if len(key) == 1 and key[0][0] == word[0] and key[0][-1] == word[-1] and OSA.distance(key[0], word) == 1
+        if len(key[0]) > len(word) or sorted(key[0]) == sorted(word)
+    ]
+    return FUNCTION_WORDS[near[0]] if len(near) == 1 else []
+
+
+def way_of(*words: str) -> str | None:
+    """ "fall" or "rise" for a word of movement, and "" for one that may be either."""
+    return next((meaning for kind, meaning in FUNCTION_WORDS.get(words, []) if kind == "moved"), None)
 
 
 def kinds_of(*words: str) -> set[str]:

@@ -10,9 +10,11 @@ from ..defaults import main_amounts, purchase_id, words_of, yes_and_no
 from ..frame import SILENT
 from ..phrase import GUESS, Field, Guess, Phrase, on_column
 from .cells import CellMatch
+from .headers import SLIP
 from .index import Index, column_phrases, indexes_for
-from .lexicon import CLASSES, FUNCTION_WORDS, KNOWN_WORDS, canonical, kinds_of
+from .lexicon import CLASSES, FUNCTION_WORDS, KNOWN_WORDS, RELATED, canonical, function_words_like, kinds_of
 from .literals import literals_at
+from .neighbours import longest_first, minding_movement, without_idle_minus
 from .tables import tables_in_play
 from .terms import TERMS, sure_columns, terms_in
 from .words import Word, is_past, key_of, read_number, split_words, stem
@@ -20,7 +22,6 @@ from .words import Word, is_past, key_of, read_number, split_words, stem
 MAX_WORDS = 12
 MAX_HEADER_WORDS = 8
 MAX_MATCHES = 10
-INSIDE_A_LONGER = 0.25
 LOOSE_LINKS = {"each": 0.3, "every": 0.3, "by": 0.45, "-": 0.2}
 """What it costs to pass over a word that nearly always links two things."""
 ALSO_A_FUNCTION_WORD = 0.35
@@ -45,23 +46,6 @@ PLAIN_KINDS = {
 QUOTED = re.compile(r"""(?<!\w)(?:"([^"]+)"|“([^”]+)”|'([^']+)'(?!\w)|‘([^’]+)’(?!\w))""")
 
 
-def _longest_first(found: list[Phrase]) -> list[Phrase]:
-    """The "least" of "at least" and the 30 of the label 30-34 are seldom meant on their own."""
-    wholes = [
-        p
-        for p in found
-        if p.end - p.start > 1 and p.cost < 0.11 and p.kind not in (*SILENT, "drawing", "inquiring", "quotation")
-    ]
-    return [
-        p.but(cost=p.cost + INSIDE_A_LONGER * (2 if p.kind == "extreme" else 1))
-        if not p.tables
-        and p.kind not in (*SILENT, "period")
-        and any(w.start <= p.start and p.end <= w.end and w.end - w.start > p.end - p.start for w in wholes)
-        else p
-        for p in found
-    ]
-
-
 class Matcher:
     def __init__(self, workspace: Workspace, question: str, near: str = "") -> None:
         self._workspace, self._question = workspace, question
@@ -75,15 +59,10 @@ class Matcher:
 
     def matches(self) -> list[Phrase]:
         found = [phrase for start in range(len(self.words)) for phrase in self._from(start)]
-        found = _longest_first(self._without_idle_minus(found) + self._quotations())
+        found = longest_first(
+            without_idle_minus(minding_movement(found, self._texts), self._texts) + self._quotations()
+        )
         return found + self._for_unknown_words(found)
-
-    def _without_idle_minus(self, found: list[Phrase]) -> list[Phrase]:
-        """A dash between two number columns subtracts."""
-        numbers = [p for p in found if p.kind == "number" and p.cost < 0.4]
-        starts, ends = {p.start for p in numbers}, {p.end for p in numbers}
-        between = {at for at in ends if at + 1 in starts and self._texts[at] == "-"}
-        return [p for p in found if p.kind != "glue" or p.start not in between]
 
     def _from(self, start: int) -> Iterator[Phrase]:
         for end in range(start + 1, min(start + MAX_WORDS, len(self.words)) + 1):
@@ -130,6 +109,9 @@ class Matcher:
         if not sure or kind == "grain":
             return LOOSE_LINKS.get(self._texts[start], 0) if kind in SILENT and end == start + 1 else 0
         if self.said(start, end).isupper() and not self._question.isupper() and kind in SILENT:
+            return GUESS
+        # In "spend by brand", there is nothing before the verb for it to tie.
+        if kind == "verb" and all(kinds_of(word) & {"glue", "follows"} for word in self._texts[:start]):
             return GUESS
         if kind in SILENT:
             return 0.5 if min(sure) < 0.1 else 0.3 if kind != "glue" and min(sure) < 0.7 else 0
@@ -346,13 +328,18 @@ class Matcher:
         for at in unknown:
             text, said = self._texts[at], self.said(at, at + 1)
             more.append(Phrase("unknown", at, at + 1, values=(said,)))
+            more += [Phrase(kind, at, at + 1, SLIP, meaning=meaning) for kind, meaning in function_words_like(text)]
             for index in self.indexes if text.isalpha() else []:
                 more += [self._value(match, at, at + 1) for match in index.cells.like(text)]
                 if (
                     (singular(text) != text or "count" in kinds_of(*self._texts[at + 1 : at + 2]))
                     and (text,) not in TERMS
                     and not said.isupper()
-                    and (len(self.indexes) == 1 or canonical(text) not in KNOWN_WORDS)
+                    and (
+                        len(self.indexes) == 1
+                        or canonical(text) not in KNOWN_WORDS
+                        or canonical(index.table.name) in RELATED.get(canonical(text), [])
+                    )
                 ):
                     name = index.table.name
                     guesses = self._guesses(GUESS, at, at + 1, index.table, f"the rows of {name}")

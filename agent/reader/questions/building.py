@@ -9,9 +9,9 @@ from tabletrace.query import Compiled, Query, compile_query
 from tabletrace.workspace import Column, QueryError, listed
 
 from ...reading import Lead, Reading
-from ..defaults import hops_between, is_of_class, looked_up_from, main_amounts, names_of_rows, words_of
+from ..defaults import hops_between, is_of_class, lines_within, looked_up_from, main_amounts, names_of_rows, words_of
 from ..frame import Candidate, Frame, Misfit
-from ..matches.headers import MONEY
+from ..matches.headers import MONEY, SYNONYM
 from ..matches.lexicon import canonical
 from ..parsing import Context
 from ..phrase import Field, Phrase, on_column
@@ -36,6 +36,7 @@ class Builder:
         if (rivals := self.workspace.rivals_of(self.table)) and self.tables.keys().isdisjoint(rivals):
             self.notes.append(f"This is from {self.table}, and not from {listed(rivals, 'or')}.")
         self._check_owners()
+        self._check_grain()
         self.dates = Dates(context, frame, chooser, self.table, year)
         self.conditions = Conditions(context, frame, chooser, self.table, self.dates)
 
@@ -79,6 +80,20 @@ class Builder:
             if is_of and noun.field and noun.field.table != rows.table and noun.cost > 0.25:
                 self.chooser.guess(self.context.said(noun))
 
+    def _named_tables(self) -> set[str]:
+        return {table for phrase in self.frame.phrases for table in phrase.tables}
+
+    def _check_grain(self) -> None:
+        """ "Spend on footwear" is that of the lines, and not all of each order that has some."""
+        nouns = [
+            inner for phrase in self.frame.phrases for part in (phrase, *phrase.parts) for inner in (part, *part.parts)
+        ]
+        for noun in nouns:
+            if noun.kind == "number" and noun.field and noun.cost >= SYNONYM:
+                is_main = self.context.column(noun) in main_amounts(self.workspace.tables[noun.field.table])
+                if is_main and lines_within(self.workspace, noun.field.table, self._named_tables()):
+                    self.chooser.guess(self.context.said(noun))
+
     def rows(self, leave: list[Phrase] | None = None) -> Query:
         tests = self.conditions.taken(leave)
         return Query(table=self.table, show=("*",), where=" AND ".join(tests))
@@ -121,7 +136,10 @@ class Builder:
         workspace = self.workspace
         children = [workspace.tables[name] for name in self.context.children(self.table)]
         tables = [workspace.tables[self.table], *children, *looked_up_from(workspace, self.table)]
-        amounts = next((found for table in tables if (found := main_amounts(table))), [])
+        holder = next((table for table in tables if main_amounts(table)), tables[0])
+        for _ in workspace.tables:
+            holder = lines_within(workspace, holder.name, self._named_tables() - {self.table}) or holder
+        amounts = main_amounts(holder)
         if len(amounts) == 1 and (is_of_class(amounts[0], "amount") or amounts[0].unit):
             self.notes.append(f"The amount is {amounts[0].label}.")
         else:
@@ -168,6 +186,10 @@ class Builder:
         if lead == "growth" or all(IN_PERCENT.search(" ".join(query.show)) for query in queries):
             self.frame.take("in_percent")
         self.frame.check_all_used()
+        for event in self.frame.phrases:
+            # "Contracts that ended" need not be all that have an end date.
+            if (event.kind, event.meaning) == ("event", "verb") and self.dates.chosen is None:
+                self.chooser.guess(self.context.said(event))
         reading = Reading(queries[0], noun=noun, lead=lead, notes=tuple(dict.fromkeys(self.notes + self.dates.notes)))
         return Candidate(tuple(replace(reading, query=query, **more) for query in queries))
 

@@ -38,7 +38,7 @@ class Dates:
         bound = [
             phrase
             for phrase in self.frame.phrases
-            if phrase.kind in ("when", "key") and phrase.field and phrase.meaning
+            if phrase.kind == "event" or (phrase.kind in ("when", "key") and phrase.field and phrase.meaning)
         ]
         loose = [date for date in self.frame.peek("date") if (column := self.context.column(date)) and column.temporal]
         if bound:
@@ -265,7 +265,7 @@ class Conditions:
             raise Misfit
         if any(test.table == "versus" for test in tests):
             raise Misfit
-        formulas += [self.formula(test) for test in tests]
+        formulas += [self.formula(test) for test in tests] + self._events()
         if _cannot_all_hold(formulas):
             raise Misfit
         if (
@@ -276,6 +276,12 @@ class Conditions:
         ):
             formulas.append(f"has({self._child()})")
         return formulas
+
+    def _events(self) -> list[str]:
+        """Only some rows may have such a date."""
+        tables, dates = self._context.workspace.tables, [event.field for event in self._frame.take("event")]
+        profiles = {date: tables[date.table].profiles[date.name] for date in dates if date}
+        return [f"{date} IS NOT NULL" for date, profile in profiles.items() if profile.blanks or profile.open_ended]
 
     def _with_year_so_far(self, tests: list[Phrase]) -> list[Phrase]:
         """ "Year to date through June 2014" starts in January 2014."""

@@ -4,6 +4,7 @@ from tabletrace.query import Query
 from tabletrace.workspace import quoted
 
 from ..frame import Candidate, Misfit
+from ..matches.lexicon import way_of
 from ..phrase import Phrase
 from ..rules.figures import adds_up, figure_of
 from ..rules.groups import is_few_numbers
@@ -167,6 +168,9 @@ def summary_of(b: Builder) -> Candidate:
     ):
         # "How many are there of each" is about groups that another part names.
         raise Misfit
+    if summary.move and way_of(*frame.words[summary.move.start : summary.move.end]) == "fall":
+        # Sorted by their drop, the groups may start at either end.
+        b.chooser.guess(b.context.said(summary.move))
     usual = figures[0][0] if figures else summary.keys[0]
     order = order_of(
         b, summary.keys[0] if summary.keys and frame.says("alphabetical", "alphabetically") else usual, down=True
@@ -174,7 +178,7 @@ def summary_of(b: Builder) -> Candidate:
     query = rows.but(
         show=[shown for _, shown in figures],
         by=summary.keys,
-        having=" AND ".join(t.formula for t in having),
+        having=" AND ".join(filter(None, [*(t.formula for t in having), summary.moved])),
         order=order,
     )
     query = b.other_tables(query)
@@ -182,7 +186,7 @@ def summary_of(b: Builder) -> Candidate:
         return b.done(Query(table=query, show=("count(*)",)), noun=counts_groups)
     if summary.outer:
         return b.done(_over_groups(query, summary, usual), lead=summary.lead)
-    return b.done(query, noun=summary.noun, lead="list" if having else summary.lead)
+    return b.done(query, noun=summary.noun, lead="list" if having or summary.moved else summary.lead)
 
 
 def identity_of(b: Builder, table: str) -> list[str]:

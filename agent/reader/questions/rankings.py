@@ -5,7 +5,7 @@ from tabletrace.workspace import is_additive, name_words, singular
 
 from ..defaults import better_end, is_of_class, looked_up_from, names_of_rows
 from ..frame import Candidate, Misfit
-from ..matches.lexicon import CLASSES, canonical
+from ..matches.lexicon import CLASSES, canonical, way_of
 from ..phrase import Field, Phrase, on_column
 from ..rules.figures import adds_up
 from ..rules.groups import is_few_numbers
@@ -317,7 +317,7 @@ class Ranking:
             summary.keys, each.keys = each.keys, []
         if not summary.keys or not figures:
             raise Misfit
-        having = " AND ".join(test.formula for test in frame.take("group_test"))
+        having = " AND ".join(filter(None, [*(test.formula for test in frame.take("group_test")), summary.moved]))
         query = rows.but(
             show=[shown for _, shown in figures],
             by=[k for k in summary.keys if k not in each.keys],
@@ -329,4 +329,17 @@ class Ranking:
             if measure and measure.values == ("count",) and measure.parts and measure.parts[0].kind == "rows"
             else ""
         )
+        if summary.move:
+            self._follow(summary.move)
         return self._finish(query, figures[0][0], figures[0][1], [*subjects, *wholes], noun)
+
+    def _follow(self, move: Phrase) -> None:
+        """The biggest drop is the lowest change, and the biggest change may be either."""
+        ranking, chooser, way = self._ranking, self._b.chooser, way_of(*self._frame.words[move.start : move.end])
+        if ranking.meaning not in DOWN or ranking.formula or way in (None, "rise"):
+            return
+        if not DOWN[ranking.meaning]:
+            # What fell the least need not be what rose the most.
+            chooser.guess(self._b.context.said(move))
+        if way == "fall" or chooser.pick([False, True]):
+            self._ranking = ranking.but(meaning="low" if DOWN[ranking.meaning] else "high")

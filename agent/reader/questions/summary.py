@@ -8,11 +8,13 @@ from tabletrace.workspace import singular
 from ...reading import Lead
 from ..defaults import is_of_class, main_amounts
 from ..frame import Misfit
-from ..matches.lexicon import kinds_of
+from ..matches.lexicon import kinds_of, way_of
 from ..phrase import Field, Phrase, on_column
 from .building import Builder
 
 JOINERS = {"and", ",", "&", ";", "with", "plus", "vs", "versus", "against", "compared", "as", "/", "?", ".", "or"}
+ORDERING = ("ranking", "sorting", "sort")
+AMONG = ("among", "amongst")
 
 
 class Summary:
@@ -29,6 +31,10 @@ class Summary:
         self.inner_keys: list[str] = []
         self.left: list[Phrase] = []
         """Conditions that are not on the rows, since a figure or a group has taken them."""
+        self.move: Phrase | None = None
+        """The word for a change, where the change is what is ranked or sorted by."""
+        self.moved = ""
+        """The test on the groups in "which products declined"."""
 
     def take_keys(self, nouns: list[Phrase]) -> None:
         for noun in nouns:
@@ -231,7 +237,11 @@ class Summary:
             for phrase in frame.phrases
             if phrase.kind in ("rows", "record", "number", "figure", "label") and phrase.start > share.start
         ]
-        verbs = [at for at, word in enumerate(frame.words) if nouns and at >= nouns[0].end and _is_verb(word)]
+        among = next((at for at, word in enumerate(frame.words) if at > share.start and word in AMONG), 0)
+        if before := [test for test in tests if share.start < test.start < among and test.kind != "when"]:
+            return before
+        subject = nouns or after
+        verbs = [at for at, word in enumerate(frame.words) if subject and at >= subject[0].end and _is_verb(word)]
         if said := [test for test in after if verbs and test.start >= verbs[0]]:
             return said if not self.keys or any(t.kind != "when" for t in said) else []
         rest = after or [test for test in tests if test.kind != "when"]
@@ -253,7 +263,9 @@ class Summary:
         figures = figures or [(b.figure(amount := b.default_amount()), b.shown(amount))]
         first = figures[0][0]
         if word.kind == "growth":
-            return self._growth(word, figures)
+            figures = self._growth(word, figures)
+            self._keep_those_that_moved(word, figures)
+            return figures
         if word.kind == "moving" and not word.number:
             raise Misfit("Say how many periods the moving average is over, as in “3 month moving average”.")
         if not self.time_key and (word.kind == "moving" or not self.keys or frame.peek("when")):
@@ -275,10 +287,31 @@ class Summary:
         self.lead = "course" if self.time_key else self.lead
         return [(along, along), *figures]
 
+    def _keep_those_that_moved(self, word: Phrase, figures: list[tuple[str, str]]) -> None:
+        frame = self._frame
+        way = way_of(*frame.words[word.start : word.end])
+        if not way or self.move or frame.words[word.end - 1] == "growth":
+            return
+        if "many" in frame.words[: word.start]:
+            # How many products declined is not how their number changed.
+            self._chooser.guess(self._context.said(word))
+        if frame.says("which", "that", "who", "whose", "where", before=word.start) or any(
+            noun.kind in ("label", "grain") and "what" in frame.words[max(noun.start - 1, 0) : noun.end]
+            for noun in frame.phrases
+        ):
+            moves = [formula for formula, shown in figures if shown.startswith("change(") or shown.endswith('"change"')]
+            if not moves:
+                raise Misfit
+            self.moved = f"{moves[0]} {'<' if way == 'fall' else '>'} 0"
+
     def _growth(self, word: Phrase, figures: list[tuple[str, str]]) -> list[tuple[str, str]]:
         frame, b, first = self._frame, self.b, figures[0][0]
         whens, unit = frame.peek("when"), f", {writing.text(word.meaning)}" if word.meaning else ""
         periods = [period for when in whens for period in when.parts]
+        # "The highest revenue, with its growth" ranks the revenue.
+        if any(p.kind in ORDERING and JOINERS.isdisjoint(frame.words[p.end : word.start]) for p in frame.phrases):
+            self.move = word
+        in_percent = frame.says("%", "percent", "percentage", "growth", "fastest")
         if (
             len(periods) == 2
             and periods[0].meaning == periods[1].meaning != ""
@@ -301,7 +334,7 @@ class Summary:
             change, growth = f"({after}) - ({before})", f"100 * (({after}) - ({before})) / abs({before})"
             moves = [(growth, f'{growth} AS "growth"'), (change, f'{change} AS "change"')]
             return [
-                *(moves if frame.says("%", "percent", "percentage", "growth") else moves[::-1]),
+                *(moves if in_percent else moves[::-1]),
                 (before, before),
                 (after, after),
             ]
@@ -310,7 +343,9 @@ class Summary:
         if not self.time_key and not frame.says("yoy") and len(periods) != 1:
             raise Misfit
         moves = [(f"{name}({first}{unit})",) * 2 for name in ("growth", "change")]
-        return [*moves, *figures] if frame.peek("ranking") or not self.time_key else [*figures, *moves]
+        if self.move:
+            return [*(moves if in_percent or word.meaning else moves[::-1]), *figures]
+        return [*figures, *moves] if self.time_key else [*moves, *figures]
 
 
 def _is_verb(word: str) -> bool:

@@ -108,7 +108,7 @@ def _filled(context: Context, word: Phrase, noun: Phrase) -> Built:
         )
     return (
         new_test(f"{noun.formula} IS NOT NULL", noun, cost=cost)
-        if noun.kind in ("label", "date") and profile.blanks
+        if noun.kind in ("label", "date") and (profile.blanks or profile.open_ended)
         else None
     )
 

@@ -77,7 +77,14 @@ def _in_unit(context: Context, number: Phrase, unit: Phrase) -> Built:
     )
 
 
+def _taking(context: Context, word: Phrase, number: Phrase) -> Built:
+    """ "How long does shipping take", of a column that holds a length of time."""
+    column = context.column(number)
+    return same(number) if context.said(word) == "how long" and column and time_unit_of(column) else None
+
+
 RULES = [
+    Rule("elapsed number", _taking),
     Rule("number span|money", _in_unit),
     Rule("span|elapsed between date and date", _time_between),
     Rule("span|elapsed from date to date", _time_between),

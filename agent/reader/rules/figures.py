@@ -7,6 +7,7 @@ from tabletrace.workspace import Learned, is_additive, quoted, singular, traits_
 from ..defaults import words_of, yes_and_no
 from ..matches.headers import GENERIC
 from ..matches.lexicon import canonical
+from ..matches.words import is_past
 from ..parsing import SKIPPED, Built, Context, Rule
 from ..phrase import GUESS, Guess, Phrase, same
 
@@ -103,14 +104,6 @@ def counted(context: Context, count: Phrase, noun: Phrase) -> Built:
     if noun.kind == "number" and column and column.kind == "integer":
         # "How many units" adds them up, and "average number of units" takes them as they are.
         return same(noun, cost=0.05, values=("counted",))
-    if (
-        noun.kind == "date"
-        and column
-        and column.temporal
-        and singular(said := context.said(noun)) != said
-        and "date" not in said
-    ):
-        return Phrase("figure", cost=0.35, formula=f"count({noun.formula})", parts=(noun,), values=("count",))
     if noun.kind in ("label", "key", "grain") and not (column and column.role == "measure"):
         # Counting Customer Type does not count customers.
         kind_unsaid = (
@@ -133,6 +126,13 @@ def _counted_after(context: Context, noun: Phrase, count: Phrase) -> Built:
     return counted(context, count, noun) if context.said(count) in ("count", "counts", "tally", "frequency") else None
 
 
+def _volume(context: Context, rows: Phrase, word: Phrase) -> Built:
+    """ "Ticket volume" is their number, unless the data has quantities."""
+    if context.said(word) != "volume" or context.columns_about("sold") or context.columns_about("volume"):
+        return None
+    return counted(context, word, rows)
+
+
 def _distinct(context: Context, *parts: Phrase) -> Phrase:
     noun = parts[-1]
     formula = figure_of(context, noun) if noun.kind == "rows" else f"count(DISTINCT {noun.formula})"
@@ -151,7 +151,8 @@ def _owned(context: Context, first: Phrase, second: Phrase) -> Built:
     rows, noun = (first, second) if first.kind == "rows" else (second, first)
     if not noun.field or noun.field.table != rows.table or noun.table or rows.number:
         return None
-    is_compound = rows is first and singular(rows.meaning) == rows.meaning
+    is_done = noun.kind == "date" and is_past(context.said(noun))
+    is_compound = rows is first and singular(rows.meaning) == rows.meaning and not is_done
     return same(noun, cost=-0.1 - 0.2 * (noun.cost > 0.3), table=rows.table) if is_compound else None
 
 
@@ -252,7 +253,7 @@ def _coined(_: Context, *parts: Phrase) -> Built:
 
 def _passed_over(context: Context, word: Phrase, noun: Phrase) -> Built:
     """An unknown word before a noun need not part the noun from what goes before."""
-    return same(noun, cost=SKIPPED - 0.1, guesses=(Guess(context.said(word), skipped=True),))
+    return same(noun, cost=SKIPPED - 0.1, guesses=(Guess(word.values[0], skipped=True),))
 
 
 def _unknown_rate(context: Context, word: Phrase, _: Phrase) -> Built:
@@ -312,8 +313,10 @@ RULES = [
             else None
         ),
     ),
-    Rule("count rows|record|label|number|date|key|grain", counted),
+    Rule("count rows|record|label|number|key|grain", counted),
     Rule("rows|record|label !count", _counted_after),
+    Rule("rows !descriptor", _volume),
+    Rule("descriptor rows", lambda c, word, rows: _volume(c, rows, word)),
     Rule(f"count distinct rows|key|{NOUNS}", _distinct),
     Rule(
         "count distinct label !and label",

@@ -136,9 +136,10 @@ def _by_more(_: Context, group: Phrase, __: Phrase, noun: Phrase) -> Built:
 def _ranked_by(context: Context, end: Phrase, noun: Phrase) -> Built:
     counts = end.meaning in ("most", "fewest")
     if noun.kind in ("rows", "record", "label", "date") and counts:
+        said = noun.meaning if any(test.kind == "event" for test in noun.tests) else context.said(noun)
         figure = (
             counted(context, end, noun)
-            if singular(context.said(noun)) != context.said(noun) or "number" in context.said(end)
+            if singular(said) != said or noun.meaning == "people" or "number" in context.said(end)
             else None
         )
         # "The most sales" may be the most rows, or the most money.

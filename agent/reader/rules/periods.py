@@ -3,8 +3,10 @@
 from decimal import Decimal
 
 from tabletrace.query import GRAINS
+from tabletrace.workspace import singular
 
 from ..defaults import words_of
+from ..matches.lexicon import canonical
 from ..parsing import Built, Context, Rule
 from ..phrase import Phrase, same
 
@@ -31,6 +33,25 @@ def _time_of_day(_: Context, word: Phrase, *rest: Phrase) -> Built:
     if hours[1:]:
         return Phrase("recurring", formula=f"BETWEEN {hours[0]} AND {hours[1] - 1}") if hours[0] < hours[1] else None
     return Phrase("recurring", formula=f"{'>=' if word.meaning.startswith('>') else '<'} {hours[0]}")
+
+
+def _happened(context: Context, *parts: Phrase) -> Built:
+    """ "Hires", "people hired": the rows that have such a date, which is the one that periods go by."""
+    date, said = parts[-1], context.said(parts[-1])
+    column, is_plural = context.column(date), singular(said) != said
+    if (
+        not (column and column.temporal and date.field)
+        or date.table
+        or {"dat", "tim"} & set(map(canonical, said.split()))
+    ):
+        return None
+    table = date.field.table
+    if (parts[0].table != table or parts[0].number) if parts[1:] else not is_plural:
+        return None
+    event = date.but(kind="event", cost=0, guesses=(), meaning="" if is_plural else "verb")
+    return Phrase(
+        "rows", cost=0.35 if is_plural else 0.1, table=table, meaning=parts[0].meaning or said, tests=(event,)
+    )
 
 
 def _dated(context: Context, date: Phrase, when: Phrase) -> Built:
@@ -79,6 +100,8 @@ RULES = [
         ),
     ),
     Rule("date|number when", _dated),
+    Rule("date", _happened),
+    Rule("rows date", _happened),
     Rule(
         "grain when",
         lambda _, grain, when: same(when) if all(part.meaning == grain.meaning for part in when.parts) else None,
