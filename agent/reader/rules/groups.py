@@ -136,7 +136,8 @@ def _by_more(_: Context, group: Phrase, __: Phrase, noun: Phrase) -> Built:
 def _ranked_by(context: Context, end: Phrase, noun: Phrase) -> Built:
     counts = end.meaning in ("most", "fewest")
     if noun.kind in ("rows", "record", "label", "date") and counts:
-        said = noun.meaning if any(test.kind == "event" for test in noun.tests) else context.said(noun)
+        is_event = any(test.kind == "event" for test in noun.tests)
+        said = noun.meaning if is_event else context.said(noun)
         figure = (
             counted(context, end, noun)
             if singular(said) != said or noun.meaning == "people" or "number" in context.said(end)
@@ -145,7 +146,7 @@ def _ranked_by(context: Context, end: Phrase, noun: Phrase) -> Built:
         # "The most sales" may be the most rows, or the most money.
         cost = 0.35 if canonical(noun.meaning or "-") in MONEY and "number" not in context.said(end) else 0
         return (
-            same(end, kind="ranking", parts=(figure,), cost=cost)
+            same(end, kind="ranking", parts=(figure,), cost=cost - 0.5 * is_event)
             if isinstance(figure, Phrase) and not end.parts
             else None
         )
