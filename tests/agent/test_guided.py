@@ -94,6 +94,15 @@ def test_a_query_with_no_evidence_is_the_first_offer_and_one_click_from_its_answ
     assert len(model.prompts) == 1
 
 
+def test_the_models_offer_does_not_hide_what_the_data_lacks():
+    question = "budget by region"
+    with sales_chat() as chat:
+        alone = chat.ask(question)
+    turn, _ = ask(question, "Thought: Budget is revenue.\nSQL: SELECT region, SUM(revenue) FROM sales GROUP BY region")
+    assert (alone.status, turn.status) == ("declined", "needs_clarification")
+    assert "I found nothing in the data for “budget”" in turn.answer
+
+
 @pytest.mark.parametrize(("logprob", "status"), [(-0.01, "answered"), (-2.5, "needs_clarification")])
 def test_a_query_that_accounts_for_every_word_is_answered_unless_the_model_hesitated(logprob, status):
     tokens = [{"token": "Thought: Hm.\n", "logprob": -3}, {"token": f"SQL: {SPREAD}", "logprob": logprob}]

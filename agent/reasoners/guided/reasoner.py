@@ -132,7 +132,8 @@ class GuidedReasoner(StepwiseReasoner):
         offers = [Offer(text=text, readings=[reading]), *(offer for offer in doubt.offers if offer.text != text)]
         ask = "The model's reading comes first, but I could not confirm it. Do you mean one of these?"
         if not doubt.offers:
-            ask = "I could not confirm the model's reading. Do you mean this?"
+            # What the reader found missing is the user's best reason to doubt the model.
+            ask = f"{doubt.text} The model has a reading, which I could not confirm. Do you mean this?"
         return refused(self.run, Unanswerable(ask, offers=offers[:MAX_OFFERS]))
 
     def _say(self, text: str) -> None:
