@@ -24,7 +24,8 @@ UNFOLDED_RECEIPTS = 3
 # The box loses the focus while it is disabled. On a touch screen, giving it back would cover the answer with keys.
 AFTER_A_TURN = """setTimeout(() => {
   document.querySelector(".st-key-latest-turn")?.scrollIntoView({behavior: "smooth"});
-  const isFree = !document.querySelector("[role=dialog]") && !document.activeElement.matches("input, textarea");
+  const isInUse = document.activeElement.matches("input, textarea, [data-testid=stSidebar] *");
+  const isFree = !document.querySelector("[role=dialog]") && !isInUse;
   if (isFree && matchMedia("(hover: hover)").matches) {
     document.querySelector("[data-testid=stChatInputTextArea]")?.focus({preventScroll: true});
   }
