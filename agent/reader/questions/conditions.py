@@ -146,6 +146,8 @@ class Dates:
         if when.kind == "recurring":
             days = writing.condition(str(Field.of(self.column())), "weekday", when.values)
             return f"NOT {days}" if when.meaning == "not" else days
+        if when.kind == "event":
+            return f"{when.field} IS NOT NULL"
         tests = self.tests(when)
         either = f"({' OR '.join(tests)})" if len(tests) > 1 else tests[0]
         return f"NOT ({either})" if when.number else either
@@ -281,6 +283,12 @@ class Conditions:
         """Only some rows may have such a date."""
         tables, dates = self._context.workspace.tables, [event.field for event in self._frame.take("event")]
         profiles = {date: tables[date.table].profiles[date.name] for date in dates if date}
+        if len(profiles) > 1:
+            # Hires and leavers are each counted by a date of their own, and are not the rows that are both.
+            raise Misfit
+        for when in self._frame.phrases if profiles else []:
+            if when.kind == "when" and when.field and when.field not in profiles:
+                self._chooser.guess(self._context.said(when))
         return [f"{date} IS NOT NULL" for date, profile in profiles.items() if profile.blanks or profile.open_ended]
 
     def _with_year_so_far(self, tests: list[Phrase]) -> list[Phrase]:

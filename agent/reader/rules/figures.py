@@ -178,7 +178,7 @@ def _with_own_tests(context: Context, phrase: Phrase, other: Phrase) -> str:
 
 
 def _ratio(context: Context, above: Phrase, below: Phrase, scale: str = "") -> Built:
-    if above.tests and below.tests:
+    if (above.tests and below.tests) or any(test.kind == "event" for test in (*above.tests, *below.tests)):
         return None
     return Phrase(
         "figure",
