@@ -20,6 +20,7 @@ from .periods import (
     partial_period_notes,
     period_named,
 )
+from .row_rules import conditions_for_rows
 from .running import on_source, plainly, run_query
 from .taking_apart import taken_apart
 from .totals import totals_by
@@ -43,6 +44,7 @@ __all__ = [
     "check_definition",
     "compile_query",
     "computed_column",
+    "conditions_for_rows",
     "definition_of",
     "is_figure",
     "is_relative",

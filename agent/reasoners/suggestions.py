@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tabletrace.workspace import Column, Table, Workspace, is_additive, spoken
+from tabletrace.workspace import Column, Table, Workspace, is_additive, spoken, traits_of
 
 from ..reader import looked_up_from, main_amounts, main_dates, mentions_in, read, yes_and_no
 from ..reading import Unanswerable
@@ -28,6 +28,10 @@ def _is_read(workspace: Workspace, question: str) -> bool:
         return bool(read(workspace, question))
     except Unanswerable:
         return False
+
+
+def _is_in_several_currencies(workspace: Workspace, column: Column) -> bool:
+    return bool(column.origin and traits_of(workspace, workspace.tables[column.origin[0]]).currency(column))
 
 
 def _questions(workspace: Workspace, table: Table, preferred: list[Column]) -> Iterator[str]:
@@ -56,7 +60,9 @@ def _questions(workspace: Workspace, table: Table, preferred: list[Column]) -> I
         if dates:
             yield f"Plot {figure} by {spoken(dates[0].label)}" if len(dates) > 1 else f"Plot {figure} over time"
         yield from (f"Top 3 {label} by {figure}" for label in labels[:1])
-        others = [column for column in measures[1:] if distinct(column) > 2]
+        if _is_in_several_currencies(workspace, measure):
+            break
+        others = [c for c in measures[1:] if distinct(c) > 2 and not _is_in_several_currencies(workspace, c)]
         yield from (f"Correlation between {name} and {spoken(other.label)}" for other in others[:1])
         if distinct(measure) > 2:
             yield f"Histogram of {name}"

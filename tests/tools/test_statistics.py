@@ -5,7 +5,7 @@ from scipy import stats
 
 from tabletrace.workspace import QueryError, to_frame
 
-from ..conftest import call
+from ..conftest import add_table, call, chat_over
 
 
 def analyse(samples, analysis, *columns, source="sales", **arguments):
@@ -94,3 +94,31 @@ def test_regression(samples, sales):
         [reach * theirs.stderr, reach * theirs.intercept_stderr]
     )
     assert found["R squared"][0] == approx(theirs.rvalue**2)
+
+
+COUNTRIES = "country,visitors,sales\nArdia,7,10\nBelmar,5,30\nCorvia,2,60\nWorld,14,100\n"
+PAYMENTS = "team,amount,currency,hours\nA,10.50,USD,1\nA,1000,JPY,9\nB,4.50,USD,3\nB,3000,JPY,2\nB,6.50,USD,4\n"
+
+
+def test_a_member_that_holds_the_others_is_no_observation(workspace):
+    add_table(workspace, "t.csv", COUNTRIES)
+    assert analyse(workspace, "correlation", "visitors", "sales", source="t")["Correlation"][0] == approx(-1)
+    assert call(workspace, "chart", source="t", kind="scatter", x="visitors", y="sales").result.rows == 3
+
+
+def test_amounts_in_several_currencies_are_compared_only_within_one(workspace):
+    add_table(workspace, "t.csv", PAYMENTS)
+    with pytest.raises(QueryError, match="several currencies"):
+        analyse(workspace, "t_test", "amount", source="t", group_by="team")
+    with pytest.raises(QueryError, match="several currencies"):
+        call(workspace, "chart", source="t", kind="histogram", x="amount")
+    assert call(workspace, "chart", source="t", kind="box", x="currency", y="amount").result.rows == 2
+    dollars = call(workspace, "filter", source="t", where="currency = 'USD'").result.name
+    found = analyse(workspace, "correlation", "amount", "hours", source=dollars)["Correlation"][0]
+    assert found == approx(stats.pearsonr([10.5, 4.5, 6.5], [1, 3, 4]).statistic)
+
+
+def test_nothing_that_mixes_currencies_is_suggested_or_planned():
+    with chat_over("builtin", t=PAYMENTS) as chat:
+        assert {chat.ask(question).status for question in chat.suggestions()} == {"answered"}
+        assert {step.status for step in chat.ask("analyse the correlations", "plan").plan.steps} == {"done"}

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from sqlglot import exp
 
-from tabletrace.query import Query, run_query
+from tabletrace.query import Query, conditions_for_rows, run_query
 from tabletrace.workspace import Column, QueryError, Relation, Workspace, as_float, build, name_words, select, term
 
 
@@ -19,9 +19,13 @@ def columns_for(workspace: Workspace, source: str, formulas: Sequence[str]) -> t
             if is_name(formula, relation) and name_words(formula) not in defined
         ]
         if len(found) == len(formulas):
-            return relation, [column for column in found if column]
+            columns = [column for column in found if column]
+            formulas = [column.name for column in columns]
+            if not conditions_for_rows(workspace, source, list(dict.fromkeys(formulas))):
+                return relation, columns
     different = list(dict.fromkeys(formulas))
-    rows = run_query(workspace, Query(show=tuple(different)), source)
+    query = Query.checked(show=different, where=conditions_for_rows(workspace, source, different))
+    rows = run_query(workspace, query, source)
     if len(rows.columns) != len(different):
         raise QueryError("Give one column, or one formula, for each.")
     return rows, [rows.columns[different.index(formula)] for formula in formulas]

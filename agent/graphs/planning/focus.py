@@ -19,7 +19,7 @@ from tabletrace.tools import (
     quantity_of,
     yes_condition,
 )
-from tabletrace.workspace import Column, QueryError, Workspace, listed, name_words, singular
+from tabletrace.workspace import Column, QueryError, Table, Workspace, listed, name_words, singular, traits_of
 
 from ...events import Answer
 from ...plan import Plan
@@ -107,6 +107,11 @@ def focus_of(workspace: Workspace, goal: str) -> Focus:
         found,
         [column.label for loaded in workspace.tables.values() for column in loaded.columns],
     )
+
+
+def fit_to_correlate(workspace: Workspace, table: Table) -> list[Column]:
+    traits = traits_of(workspace, table)
+    return [c for c in table.measures if table.profiles[c.name].distinct > 2 and not traits.currency(c)]
 
 
 def check_against_goal(report: Answer, plan: Plan, focus: Focus) -> None:

@@ -12,7 +12,7 @@ from ...plan import Phase, Plan
 from ...reader import mentions_in, read
 from ...reading import Unanswerable
 from .data_checks import repeated_rows, safe_cleanings
-from .focus import Focus
+from .focus import Focus, fit_to_correlate
 
 LEAST_STEPS, MOST_STEPS = 3, 7
 ENOUGH_ROWS, ENOUGH_DAYS = 20, 60
@@ -199,7 +199,7 @@ class _Offer:
 
     def _correlations(self) -> list[Step]:
         table = self._table
-        varied = sum(table.profiles[column.name].distinct > 2 for column in table.measures)
+        varied = len(fit_to_correlate(self._workspace, table))
         if varied < 2 or (table.rows < ENOUGH_ROWS and "correlations" not in self._focus.themes):
             return []
         return [Step("correlations", "Find correlations", "Find the number columns that move together.")]

@@ -27,7 +27,7 @@ from ...reading import Reading
 from ...reasoners.program import Program
 from ...reasoners.stepwise import Steps
 from ...run import Call
-from .focus import Amount, Focus, name_of
+from .focus import Amount, Focus, fit_to_correlate, name_of
 
 LEADERS = 10
 MAX_CORRELATED = 6
@@ -236,7 +236,7 @@ class Surveys:
 
     def correlations(self) -> Steps[list[Found]]:
         table, named = self._workspace.tables[self._focus.table], self._focus.mentions.columns
-        varied = [column for column in table.measures if table.profiles[column.name].distinct > 2]
+        varied = fit_to_correlate(self._workspace, table)
         columns = chosen if len(chosen := [c for c in named if c in varied]) > 1 else varied[:MAX_CORRELATED]
         result = yield from self._query("statistics", {"analysis": "correlation", "columns": [c.name for c in columns]})
         at = {column.label: place for place, column in enumerate(result.columns)}
