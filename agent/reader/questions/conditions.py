@@ -281,15 +281,18 @@ class Conditions:
 
     def _events(self) -> list[str]:
         """Only some rows may have such a date."""
-        tables, dates = self._context.workspace.tables, [event.field for event in self._frame.take("event")]
-        profiles = {date: tables[date.table].profiles[date.name] for date in dates if date}
-        if len(profiles) > 1:
+        events = {event.field: event for event in self._frame.take("event") if event.field}
+        if not events:
+            return []
+        if len(events) > 1:
             # Hires and leavers are each counted by a date of their own, and are not the rows that are both.
             raise Misfit
-        for when in self._frame.phrases if profiles else []:
-            if when.kind == "when" and when.field and when.field not in profiles:
+        ((date, event),) = events.items()
+        for when in self._frame.phrases:
+            if when.kind == "when" and when.field and when.field != date:
                 self._chooser.guess(self._context.said(when))
-        return [f"{date} IS NOT NULL" for date, profile in profiles.items() if profile.blanks or profile.open_ended]
+        profile = self._context.workspace.tables[date.table].profiles[date.name]
+        return [self._dates.test(event)] if profile.blanks or profile.open_ended else []
 
     def _with_year_so_far(self, tests: list[Phrase]) -> list[Phrase]:
         """ "Year to date through June 2014" starts in January 2014."""
